@@ -12,8 +12,10 @@ from layerscope_app.diagram.stack import Diagrams
 from layerscope_app.document.assessment import Assessment
 from layerscope_app.document.course import Course
 from layerscope_app.document.document import Document
+from layerscope_app.document.laboratory import Laboratory
 from layerscope_app.document.recovery import Recovery
 from layerscope_app.document.storage import Storage
+from layerscope_app.experiments.panel import ExperimentsPanel, experiments_menu
 from layerscope_app.export.menu import ExportMenu
 from layerscope_app.files.commands import FileCommands
 from layerscope_app.lessons.menu import lessons_menu
@@ -21,6 +23,7 @@ from layerscope_app.lessons.pane import LessonPane
 from layerscope_app.mathematics.panel import MathematicsPanel
 from layerscope_app.panels.arrangement import Arrangement
 from layerscope_app.panels.help import help_menu
+from layerscope_app.panels.member_bar import MemberBar
 from layerscope_app.panels.menus import EditMenu, train_menu, view_menu
 from layerscope_app.panels.notice_bar import NoticeBar
 from layerscope_app.panels.sidebar import sidebar
@@ -39,6 +42,7 @@ class Window(QMainWindow):
         self.arrangement = Arrangement(self)
         self._assessment = Assessment(document)
         self.course = Course(document, self._assessment)
+        self.laboratory = Laboratory(document)
         self._may_close = False
         self._build_views()
         self._build_menus()
@@ -58,11 +62,14 @@ class Window(QMainWindow):
         self.addToolBar(Toolbar(document))
         self.setStatusBar(StatusBar(document))
         self.diagrams, self.mathematics = Diagrams(document), MathematicsPanel(document)
-        self.results = Results(document, self._assessment)
+        self.results = Results(document, self._assessment, self.laboratory)
         side = sidebar(
             document, self.files.buttons, LessonPane(document, self.course, self.results)
         )
-        centre = column(self.diagrams, NoticeBar(document), self.mathematics, spacing=0)
+        below = holding(column(self.mathematics))
+        self.experiments = ExperimentsPanel(document, self.laboratory, in_place_of=below)
+        bars = MemberBar(document), NoticeBar(document)
+        centre = column(self.diagrams, *bars, below, self.experiments, spacing=0)
         centre.setStretchFactor(self.diagrams, 1)
         splitter = QSplitter(Qt.Orientation.Horizontal, handleWidth=1)
         for part in (side, holding(centre), self.results):
@@ -104,6 +111,7 @@ class Window(QMainWindow):
             edit,
             view,
             train_menu(document),
+            experiments_menu(document, self.laboratory),
             lessons_menu(document, self.course, self.files),
         ]
         for menu in (*menus, help_menu(self, menus)):

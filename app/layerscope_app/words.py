@@ -3,11 +3,12 @@
 import math
 import re
 
-from layerscope.analysis.scores import SHARES
+from layerscope.analysis.scores import SHARES, Coverage
 from layerscope.data.table import Column, Table, spelled
 from layerscope.network.graph import Graph
 from layerscope.network.layer import INPUT
-from layerscope.project.worker import Snapshot
+from layerscope.project.snapshot import Snapshot
+from layerscope.project.sweep import Row
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 
@@ -105,3 +106,17 @@ def table_size(table: Table) -> str:
 def worked(value: float) -> str:
     """Four decimals, as in a worked sum, or three digits of what those would hide."""
     return fixed(value, 4) if value == 0 or abs(value) >= 1e-3 else significant(value, 3)
+
+
+def coverage(found: Coverage) -> str:
+    width = significant(found.width, 3)
+    return f"The {found.level}% interval covers {found.covered:.1%}; it is {width} wide"
+
+
+def swept_score(measure: str, row: Row) -> str:
+    if row.score is None:
+        return row.status
+    text = score(measure, row.score)
+    if row.deviation is not None:
+        text += f" ± {score(measure, row.deviation, 2)}"
+    return text + f" ({row.status})" * (row.status != "finished")

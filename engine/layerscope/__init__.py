@@ -4,8 +4,9 @@ from layerscope.data.model import Model
 from layerscope.errors import DivergedError, LayerscopeError
 from layerscope.network.layer import Layer
 from layerscope.network.network import Network, Signals
+from layerscope.project.opening import open_project
 from layerscope.project.project import Project
-from layerscope.project.shortcuts import fit, load, save, scores, train
+from layerscope.project.shortcuts import best_of, fit, load, save, scores, sweep, train
 from layerscope.training.history import History
 from layerscope.training.optimizers import SGD, AdaGrad, Adam, AdamW, Momentum, Nesterov, RMSprop
 from layerscope.training.settings import Training
@@ -29,9 +30,12 @@ __all__ = [
     "Signals",
     "Trainer",
     "Training",
+    "best_of",
     "fit",
     "load",
+    "open_project",
     "save",
     "scores",
+    "sweep",
     "train",
 ]

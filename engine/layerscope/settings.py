@@ -128,3 +128,10 @@ SEED = Spec(
     least=0,
     most=2**32 - 1,
 )
+ENSEMBLE = Spec(
+    "Ensemble",
+    "How many networks to train at once, each from the next seed. Predictions use their mean.",
+    int,
+    least=1,
+    most=256,
+)

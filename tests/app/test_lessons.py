@@ -63,6 +63,18 @@ def test_one_neuron(study):
     assert (signals.z[0], signals.output) == (-1.5, 0)
 
 
+@pytest.mark.parametrize("seed", [None, 1])
+def test_physics(study, seed):
+    student, t = study("physics", seed), np.linspace(8 / 3, 8, 50)[:, None]
+    errors, losses = [], []
+    for _ in range(3):
+        snapshot = student.step().snapshot
+        errors.append(np.std(snapshot.model.outputs(t) - snapshot.setup.dataset.sample.truth(t)))
+        losses.append(snapshot.history.validation[-1])
+    assert errors[1] < min(errors[0], errors[2]) / 20
+    assert losses[2] > 10 * max(losses[:2])
+
+
 def test_thirteen_parameters(study):
     student = study("thirteen-parameters")
     assert student.step().network.parameter_count == 13
@@ -282,7 +294,7 @@ def test_a_bad_lesson_is_refused(tmp_path, content, message):
 def test_the_command_lists_the_lessons(capsys):
     assert main(["lesson"]) == 0
     assert capsys.readouterr().out.split() == list(lesson_files())
-    assert len(lesson_files()) == 12
+    assert len(lesson_files()) == 13
     assert main(["lesson", "nothing"]) == 2
 
 

@@ -8,7 +8,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import layerscope as ls
-from layerscope.data.formulas import parse
+from layerscope.data.parsing import parse
 from layerscope.data.prediction import write_csv
 from layerscope.project.opening import open_project
 

@@ -100,10 +100,10 @@ def test_a_full_disk_leaves_the_old_file_whole(tmp_path, monkeypatch):
 @pytest.mark.parametrize(
     ("edit", "message"),
     [
-        (lambda saved: saved.update(version=2), "newer Layerscope"),
+        (lambda saved: saved.update(version=99), "newer Layerscope"),
         (lambda saved: saved["data"].update(rows=10**9), "limit is 50,000,000"),
         (lambda saved: saved["graph"]["layers"][0].update(size=10**6), "4,096"),
-        (lambda saved: saved["run"].update(epochs=10**12), "wrong shape"),
+        (lambda saved: saved["run"].update(epochs=10**9), "wrong shape"),
         (lambda saved: saved["graph"].update(inputs=9), "do not fit"),
         (lambda saved: saved["training"].update(optimizer="os.system"), "Optimizer must be"),
         (lambda saved: saved["data"]["columns"][1].update(labels=[]), "out of range"),

@@ -22,6 +22,7 @@ _VIEWS = (
     "confusion",
     "loss",
     "accuracy",
+    "physics",
 )
 _EXAMPLES = """examples:
   layerscope export fit.layerscope network.svg

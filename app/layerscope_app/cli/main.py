@@ -7,6 +7,8 @@ import sys
 
 COMMANDS = {
     "train": "train without a window",
+    "sweep": "train a grid of settings, and rank them",
+    "runs": "compare a project's kept runs",
     "describe": "say how a table was read",
     "predict": "predict for the rows of a table",
     "export": "write a figure, the curves or an animation",

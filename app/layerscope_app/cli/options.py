@@ -2,18 +2,34 @@
 
 import argparse
 from collections.abc import Callable
+from pathlib import Path
 from typing import Any, NoReturn
 
+from layerscope.atomic import check_writable
 from layerscope.data.builtin import Sample
 from layerscope.data.reading.options import KIND, Reading
 from layerscope.data.usage import Usage, parse_shares
 from layerscope.errors import LayerscopeError
 from layerscope.network.layer import Layer
-from layerscope.project.options import FOR_ALL_LAYERS, FOR_HIDDEN
+from layerscope.physics.settings import Term
+from layerscope.project.opening import ENDING, REWIND, is_project
+from layerscope.project.options import FOR_ALL_LAYERS, FOR_HIDDEN, OF_THE_SETUP
 from layerscope.project.setup import parse_sizes
 from layerscope.settings import Spec, specs
-from layerscope.training.optimizers import OPTIMIZER, OPTIMIZERS
+from layerscope.training.optimizers import OPTIMIZER, OPTIMIZER_SETTINGS
 from layerscope.training.settings import Training
+
+
+class Varied(list[Any]):
+    """The values of a setting that was given more than once."""
+
+
+class _Collect(argparse.Action):
+    def __call__(self, parser: Any, found: Any, value: Any, option: str | None = None) -> None:
+        if hasattr(found, self.dest):
+            old = getattr(found, self.dest)
+            value = Varied([*old, value] if isinstance(old, Varied) else [old, value])
+        setattr(found, self.dest, value)
 
 
 class Parser(argparse.ArgumentParser):
@@ -39,6 +55,10 @@ class Parser(argparse.ArgumentParser):
         places = [str(each.metavar) for each in self._actions if not each.option_strings]
         self.usage = f"%(prog)s {' '.join(places)} [options]"
         return super().format_help()
+
+    def collect_repeats(self) -> None:
+        """For the options added from now on."""
+        self.register("action", None, _Collect)
 
     def values(self, arguments: list[str]) -> dict[str, Any]:
         return vars(self.parse_args(arguments))
@@ -96,6 +116,18 @@ def _numbers(count: int) -> Callable[[str], tuple[int, ...]]:
 def _kind(text: str) -> tuple[str, str]:
     column, _, kind = text.rpartition("=")
     return column, KIND.parse(kind)
+
+
+def check_out(out: Path | None) -> None:
+    """Before the long work whose project goes there."""
+    if out and not is_project(out):
+        raise LayerscopeError(f"--out needs a name that ends in {ENDING}, not {out}.")
+    if out:
+        check_writable(out)
+
+
+def _weights(text: str) -> list[float]:
+    return [specs(Term)["weight"].parse(word) for word in text.split(",")]
 
 
 def add_reading(parser: Parser) -> None:
@@ -170,8 +202,19 @@ def add_settings(parser: Parser) -> None:
 
     training = parser.add_argument_group("training")
     add_spec(training, "optimizer", OPTIMIZER)
-    of_optimizers = {
-        name: spec for kind in OPTIMIZERS.values() for name, spec in specs(kind).items()
-    }
-    for name, spec in (of_optimizers | specs(Training)).items():
+    for name, spec in (OPTIMIZER_SETTINGS | specs(Training) | OF_THE_SETUP).items():
         add_spec(training, name, spec)
+
+    physics = parser.add_argument_group("physics", "d(x,t,2) is the second derivative of x by t.")
+    add_repeated(physics, "--physics", "TERM", 'What you know: "d(x,t,2) = -4*x", or "y >= 0".')
+    add_repeated(physics, "--range", "t=0:8", "Where the terms hold, if not just at the data.")
+    physics.add_argument(
+        "--physics-weight",
+        type=reading(_weights),
+        metavar="X[,X…]",
+        help="For all terms, or for each. 1 by default, which suits any units.",
+    )
+
+    past = parser.add_argument_group("a saved project's past")
+    past.add_argument("--restore", metavar="RUN", help="Go on from the kept run of this name.")
+    add_spec(past, "rewind", REWIND)

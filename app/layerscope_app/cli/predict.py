@@ -3,9 +3,10 @@
 import sys
 from pathlib import Path
 
+from layerscope.data.intervals import INTERVAL
 from layerscope.data.prediction import flag_notice, predict_for, write_csv
 from layerscope.project.loading import load_project
-from layerscope_app.cli.options import Parser, add_reading
+from layerscope_app.cli.options import Parser, add_reading, add_spec
 from layerscope_app.cli.summary import tell
 
 _EXAMPLES = """examples:
@@ -20,6 +21,12 @@ def main(arguments: list[str]) -> int:
     parser = Parser("predict", "Predict for each row of a table.", _EXAMPLES)
     parser.add_argument("model", metavar="MODEL", help="A .layerscope file.")
     parser.add_argument("table", metavar="TABLE")
+    add_spec(parser, "interval", INTERVAL)
+    parser.add_argument(
+        "--spread",
+        action="store_true",
+        help="Add an ensemble's standard deviation between seeds. It is no error bar.",
+    )
     add_reading(parser)
     values = parser.values(arguments)
     model = load_project(Path(values.pop("model"))).model

@@ -11,7 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from layerscope.analysis.scores import PartScores
-from layerscope_app.words import counted, printable, score
+from layerscope_app.words import counted, coverage, printable, score, significant
 
 
 def as_json(value: Any) -> Any:
@@ -52,7 +52,15 @@ def print_summary(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
     epochs = counted(report["epochs"], "epoch")
     print(f"Stopped after {epochs} and {report['seconds']:.1f} s: {report['stopped']}.")
     seen = " The test set was already seen." * report["test_seen_before"]
-    print(f"The scores are for the weights of epoch {report['kept_epoch']:,}.{seen}\n")
+    weights = f"the weights of epoch {report['kept_epoch']:,}"
+    if report["ensemble"] > 1:
+        early = settings["early_stop"] != "off"
+        weights = f"the mean of {report['ensemble']} members" + ", each at its best epoch" * early
+    print(f"The scores are for {weights}.{seen}")
+    for term in report["physics"]:
+        value = significant(math.nan if term["value"] is None else term["value"], 3)
+        print(f"The term {printable(term['formula'])} ends at {value}; 0 means that it holds.")
+    print()
     classes = report["classes"]
     print_table(
         (
@@ -80,6 +88,8 @@ def print_summary(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
         left=3,
     )
     name, last = list(parts.items())[-1]
+    for found in last.intervals:
+        print(f"\n{printable(found.target)}, on the test rows: {coverage(found)}.")
     if last.confusion and len(classes) <= 12:
         print(f"\nThe {name} rows of each true class, by predicted class:\n")
         print_table(

@@ -12,14 +12,14 @@ from rich import progress
 from rich.console import Console
 
 from layerscope.analysis.scores import score_parts
-from layerscope.atomic import check_writable
 from layerscope.data.builtin import SETS
 from layerscope.errors import DivergedError, LayerscopeError
-from layerscope.project.opening import ENDING, is_project
+from layerscope.project.opening import ENDING
 from layerscope.project.project import Project
 from layerscope.project.saving import save_project, without_data
 from layerscope.project.shortcuts import ready_to_run
-from layerscope_app.cli.options import Parser, add_settings
+from layerscope.training.history import TERM
+from layerscope_app.cli.options import Parser, add_settings, check_out
 from layerscope_app.cli.summary import as_json, print_summary, tell
 from layerscope_app.words import significant
 
@@ -42,16 +42,17 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="Report as JSON.")
     parser.add_argument("--out", type=Path, metavar=f"F{ENDING}", help="Save the project.")
     parser.add_argument("--no-data", action="store_true", help="Save the model without its rows.")
+    parser.add_argument("--keep-run", metavar="NAME", help="Keep the run in the saved project.")
     add_settings(parser)
     values = parser.values(arguments)
     parts = ["train", "validation", *["test"] * values.pop("test", False)]
     wants_json = values.pop("json", False)
 
     out, no_data = values.pop("out", None), values.pop("no_data", False)
-    if out and not is_project(out):
-        raise LayerscopeError(f"--out needs a name that ends in {ENDING}, not {out}.")
-    if out:
-        check_writable(out)
+    keep = values.pop("keep_run", None)
+    check_out(out)
+    if keep is not None and (no_data or not out):
+        raise LayerscopeError("--keep-run needs --out, and the rows.")
     if out and no_data and out.resolve() == Path(values["data"]).resolve():
         raise LayerscopeError("--no-data would erase this project's own rows. Choose another name.")
 
@@ -62,6 +63,8 @@ def main(arguments: list[str]) -> int:
     if "test" in parts and not len(dataset.rows["test"]):
         raise LayerscopeError("The split has no test rows to score.")
 
+    if keep is not None:
+        project.experiments.check_room(keep)
     began, status = time.perf_counter(), 0
     try:
         stopped = _train(project)
@@ -75,6 +78,8 @@ def main(arguments: list[str]) -> int:
         print(json.dumps(as_json(report | {part: asdict(each) for part, each in scores.items()})))
     else:
         print_summary(report, scores)
+    if keep is not None and project.state.epoch:
+        project = project.keep(keep)
     if out:
         save_project(without_data(project) if no_data else project, out)
     return status
@@ -130,6 +135,13 @@ def _report(project: Project, stopped: str, seconds: float) -> dict[str, Any]:
         "network": list(setup.graph.sizes.values()),
         "parameters": setup.graph.parameter_count,
         "settings": setup.training.as_values(),
+        "dtype": setup.dtype,
+        "ensemble": setup.ensemble,
+        "physics": [
+            {**asdict(term), "value": float(curve[kept - 1]) if len(curve) else None}
+            for term in setup.physics.terms
+            for curve in [state.history.curve(TERM + term.formula)]
+        ],
         "epochs": state.epoch,
         "kept_epoch": kept,
         "stopped": stopped,

@@ -225,6 +225,9 @@ class Fold(QWidget):
     def toggle(self) -> None:
         self._show(self._content.isHidden())
 
+    def unfold(self) -> None:
+        self._show(True)
+
     def _show(self, shown: bool) -> None:
         self._content.setVisible(shown)
         self._button.setText(f"{'−' if shown else '+'}  {self._title}")

@@ -6,7 +6,8 @@ from itertools import combinations
 
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from layerscope.data.formulas import FUNCTIONS, quoted
+from layerscope.data.formulas import FUNCTIONS
+from layerscope.data.parsing import quoted
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import Layer
 from layerscope.settings import Spec, specs

@@ -6,7 +6,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from layerscope.analysis.scores import PartScores, score_parts
-from layerscope.project.worker import Snapshot
+from layerscope.project.snapshot import Snapshot
 from layerscope_app.document.document import Document
 
 
@@ -17,7 +17,7 @@ class Scored:
     test_seen_before: bool
 
     def is_of(self, now: Snapshot) -> bool:
-        ours, theirs = self.snapshot.model.network, now.model.network
+        ours, theirs = self.snapshot.predictor.network, now.predictor.network
         return ours.graph == theirs.graph and np.array_equal(ours.parameters, theirs.parameters)
 
 
@@ -55,7 +55,7 @@ class Assessment(QObject):
         self._document.jobs.start(
             which,
             label,
-            lambda progress: score_parts(snapshot.model, dataset, parts, progress),
+            lambda progress: score_parts(snapshot.predictor, dataset, parts, progress),
             show,
         )
 

@@ -41,8 +41,7 @@ class Course(QObject):
     def open(self, lesson: "Lesson") -> None:
         """Undo leads back to the project before."""
         document = self._document
-        self._begin(lesson.prepared())
-        document.replaced.emit()
+        self._begin(lesson.prepared(), replacing=True)
         document.worksheet.forget()
         document.viewing.choose(
             view="neurons", panel="forward", edges="weight", bias_node=False, sort=False
@@ -76,9 +75,9 @@ class Course(QObject):
                 document.configure("Lesson step", action.set or {}, action.restart)
             self._then(lambda: self._finish(action))
 
-    def _begin(self, project: Project) -> None:
+    def _begin(self, project: Project, replacing: bool = False) -> None:
         self._document.jobs.cancel("data")
-        self._document.begin("Lesson", project.setup, lambda _: project)
+        self._document.begin("Lesson", project.setup, lambda _: project, replacing)
 
     def _then(self, work: Callable[[], None]) -> None:
         """Once the window shows the edits made so far."""

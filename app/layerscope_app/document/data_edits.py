@@ -22,8 +22,7 @@ Load = Callable[[Progress], tuple[Table, Usage]]
 def new_network(document: Document, sizes: str) -> None:
     setup = Setup.from_sizes(sizes)
     document.jobs.cancel("data")
-    document.begin("New network", setup, lambda _: Project.begin(setup))
-    document.replaced.emit()
+    document.begin("New network", setup, lambda _: Project.begin(setup), replacing=True)
 
 
 def open_sample(document: Document, sample: Sample) -> None:
@@ -65,15 +64,20 @@ def open_rows(
 
     def adopt(result: tuple[Dataset, bool]) -> None:
         (dataset, attach), old = result, document.setup
+        same_set = sample and old.dataset and old.dataset.table.name == sample.name
+        replacing = not (revising or same_set)
         if attach and old.dataset is None:
             setup = old.attached(dataset)
             document.begin(
-                label, setup, lambda project: Project.begin(setup, project.state.parameters)
+                label,
+                setup,
+                lambda project: Project.begin(setup, project.state.parameters),
+                replacing,
             )
             text = "The network kept its weights and the way it reads its columns."
             document.notices.post("mended", Notice(text))
         else:
-            _restart(document, label, dataset, settings)
+            _restart(document, label, dataset, settings, replacing)
             if sample and old.dataset and not old.dataset.sample:
                 text = f"This replaced your work on {old.dataset.table.name}."
                 document.notices.post("mended", Notice(text, mends=(("Undo", document.undo),)))
@@ -82,9 +86,6 @@ def open_rows(
                     "The data does not fit that network's inputs and outputs, so this is a new one."
                 )
                 document.notices.post("mended", Notice(text, mends=(("Undo", document.undo),)))
-        same_set = sample and old.dataset and old.dataset.table.name == sample.name
-        if not (revising or same_set):
-            document.replaced.emit()
         done()
 
     document.jobs.start("data", "Preparing the rows", prepare, adopt, failed)
@@ -131,9 +132,13 @@ def _ready(dataset: Dataset, setup: Setup, progress: Progress) -> Dataset:
 
 
 def _restart(
-    document: Document, label: str, dataset: Dataset, settings: dict[str, Any] | None = None
+    document: Document,
+    label: str,
+    dataset: Dataset,
+    settings: dict[str, Any] | None = None,
+    replacing: bool = False,
 ) -> None:
     setup = document.setup.with_data(dataset)
     if settings:
         setup = configured(setup, **settings)
-    document.begin(label, setup, lambda project: project.restarted(setup))
+    document.begin(label, setup, lambda project: project.restarted(setup), replacing)

@@ -16,10 +16,12 @@ from layerscope.arrays import Array
 from layerscope.data.dataset import Secrecy
 from layerscope.errors import LayerscopeError
 from layerscope.network.activations import ACTIVATIONS
-from layerscope.project.options import configured
+from layerscope.project.description import physics_settings
+from layerscope.project.experiments import Experiments
+from layerscope.project.options import configured, starts_anew
 from layerscope.project.project import Project
 from layerscope.project.setup import Setup
-from layerscope.project.worker import Snapshot
+from layerscope.project.snapshot import Snapshot
 from layerscope.training.losses import LOSSES
 from layerscope.training.trainer import AT_THE_LIMIT
 from layerscope_app.document.jobs import Jobs
@@ -36,12 +38,13 @@ class Document(QObject):
     setup_changed = Signal()
     frame = Signal()
     selection_changed = Signal()
+    experiments_changed = Signal()
     replaced = Signal()
     """Other data or another network took the place of the project."""
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
-        self.setup = project.setup
+        self.setup, self.experiments = project.setup, project.experiments
         self.notices = Notices(self)
         self.steps = UndoStack(self)
         self._turns = Turns(self)
@@ -54,6 +57,8 @@ class Document(QObject):
         self.selected_parameter: Parameter | None = None
         self._outcome: str | None = None
         self.link.frame.connect(self._show_frame)
+        self.link.about_to_train.connect(self._settle_in_the_past)
+        self.link.view_changed.connect(self._follow_view)
         self.secrecies: dict[tuple[str, int], Secrecy] = {}
         """For each table seen so far, so that opening it again does not hide that."""
         self._note_data()
@@ -89,15 +94,33 @@ class Document(QObject):
         setup = self.setup.with_training(seed=seed)
         self.begin("New weights", setup, lambda _: Project.begin(setup))
 
-    def begin(self, label: str, setup: Setup, start: Callable[[Project], Project]) -> None:
-        """Replace the run by another one, paused."""
+    def begin(
+        self, label: str, setup: Setup, start: Callable[[Project], Project], replacing: bool = False
+    ) -> None:
+        """Replace the run by another one, paused. `replacing` leaves the whole project behind."""
         self.link.pause()
         self._apply(label, setup, start, new_run=True)
+        if replacing:
+            step = self.steps.done[-1]
+            step.replacing, step.experiments = True, vars(Experiments())
+            self._swap_experiments(step)
+            self.replaced.emit()
+
+    def change_experiments(self, label: str, **changes: Any) -> None:
+        self.steps.push(step := Step(label, self.setup, False, experiments=changes))
+        self._swap_experiments(step)
+
+    def show_experiments(self, experiments: Experiments) -> None:
+        self.experiments = experiments
+        self.experiments_changed.emit()
 
     def open(self, project: Project) -> None:
         """Undo does not reach back into the project before."""
         self.link.pause()
         self.link.edit(lambda _: project, new_run=True)
+        self.link.look_at(rewound=None)
+        self.jobs.cancel("sweep")
+        self.show_experiments(project.experiments)
         self.steps.clear()
         self.select(None)
         self._adopt(project.setup)
@@ -114,13 +137,20 @@ class Document(QObject):
 
     def configure(self, label: str, settings: dict[str, Any], anew: bool) -> None:
         """Apply settings by name, to this run or to one from fresh weights."""
-        setup = configured(self.setup, **settings)
+        old, setup = self.setup, configured(self.setup, **settings)
         if anew:
             self.begin(label, setup, lambda _: Project.begin(setup))
-        elif setup.graph == self.setup.graph:
-            self.set_training(**setup.training.as_values())
-        else:
+        elif starts_anew(old, setup):
+            self.begin(label, setup, lambda project: project.begun_again(setup))
+        elif setup.graph != old.graph:
             self.reshape(label, setup)
+        elif (setup.physics, setup.interval) != (old.physics, old.interval):
+            mark = label * (setup.physics != old.physics)
+            self._apply(label, setup, lambda project: project.edited(setup, mark), whole=False)
+        else:
+            self.set_training(**setup.training.as_values())
+        if setup.physics and (setup.dtype != old.dtype or (setup.equations and not old.equations)):
+            self._tell(physics_settings(setup))
 
     def reshape(self, label: str, setup: Setup) -> None:
         """Change layers or derived inputs. Training goes on."""
@@ -152,9 +182,12 @@ class Document(QObject):
             raise LayerscopeError(f"The block is {sizes[0]}, but only {sizes[1]} fit from here.")
         kind = "a block" if values.size > 1 else "a weight" if parameter.source else "a bias"
         label = label or f"Edit {kind}"
-        mark = "" if self.steps.continues(gesture) else label
+        mark, member = "" if self.steps.continues(gesture) else label, self.link.view.member
         self._apply(
-            label, self.setup, lambda p: p.with_value(parameter, value, mark), gesture=gesture
+            label,
+            self.setup,
+            lambda p: p.with_value(parameter, value, mark, member),
+            gesture=gesture,
         )
 
     def undo(self) -> None:
@@ -175,12 +208,34 @@ class Document(QObject):
         new_run: bool = False,
         gesture: object = None,
     ) -> None:
-        if not self.steps.continues(gesture):
-            step = Step(label, self.setup, whole, gesture)
-            self.steps.push(step)
-            change = step.parking(change) if whole else change
-        self.link.edit(change, new_run)
+        past = self.link.view.rewound if whole else None
+
+        def apply(present: Project) -> Project:
+            return change(present if past is None else present.rewound(past))
+
+        if self.steps.continues(gesture):
+            self.link.edit(apply, new_run)
+        else:
+            self.steps.push(step := Step(label, self.setup, whole, gesture))
+            self.link.edit(step.parking(apply) if whole else apply, new_run)
+        if whole:
+            self.link.look_at(rewound=None)
         self._adopt(setup)
+
+    def _settle_in_the_past(self) -> None:
+        if (epoch := self.link.view.rewound) is not None:
+            self._apply(f"Rewind to epoch {epoch:,}", self.setup, lambda project: project)
+
+    def _follow_view(self) -> None:
+        if self.link.view.rewound is None:
+            self.notices.clear("rewound")
+
+    def _swap_experiments(self, step: Step) -> None:
+        old, changes = self.experiments, step.experiments
+        if "sweep" in changes:
+            self.jobs.cancel("sweep")
+        step.experiments = {name: getattr(old, name) for name in changes}
+        self.show_experiments(replace(old, **changes))
 
     def _cross(self, step: Step) -> None:
         self.jobs.cancel("data")
@@ -188,13 +243,18 @@ class Document(QObject):
         if step.whole:
             self.link.pause()
             self.link.edit(step.swap, new_run=True)
+            self.link.look_at(rewound=None)
         else:
             self.link.edit(lambda project: project.edited(setup))
         self._adopt(setup)
+        self._swap_experiments(step)
+        if step.replacing:
+            self.replaced.emit()
 
     def _adopt(self, setup: Setup) -> None:
         self.notices.clear("refusal", "mended", "done")
         old, self.setup = self.setup, setup
+        self.link.look_at(member=min(self.link.view.member, setup.ensemble - 1))
         if setup.dataset is not old.dataset:
             self._note_data()
         self.setup_changed.emit()
@@ -234,6 +294,8 @@ class Document(QObject):
             text = f"Training stopped at epoch {snapshot.epoch:,} because {snapshot.stopped}."
             if snapshot.kept_epoch:
                 text += f" The weights are those of epoch {snapshot.kept_epoch:,}, the best."
+            elif snapshot.setup.ensemble > 1 and snapshot.setup.training.early_stop != "off":
+                text += " Each member has the weights of its own best epoch."
             mends = (("Train on", self._lift_limit),) * (snapshot.stopped == AT_THE_LIMIT)
             self.notices.post("run", Notice(text, mends=mends))
         else:

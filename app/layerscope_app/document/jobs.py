@@ -35,7 +35,7 @@ class Jobs(QObject):
     def __init__(self, turns: Turns, failed: Callable[[str], None], parent: QObject) -> None:
         super().__init__(parent)
         self._turns, self._failed = turns, failed
-        self._pool = ThreadPoolExecutor(1, "layerscope-job")
+        self._pools = {apart: ThreadPoolExecutor(1, "layerscope-job") for apart in (False, True)}
         self.pending: list[Job] = []
         self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
@@ -47,12 +47,16 @@ class Jobs(QObject):
         done: Callable[[T], None],
         failed: Callable[[str], None] | None = None,
         cancellable: bool = True,
+        apart: bool = False,
     ) -> None:
-        """Replaces earlier work on the same topic. `done` and `failed` run on the GUI thread."""
+        """Replaces earlier work on the same topic. `done` and `failed` run on the GUI thread.
+
+        Work that only waits for other processes goes `apart`, where it holds up no other job.
+        """
         self.cancel(topic)
         job = Job(topic, label, done, failed or self._failed, cancellable)
         self.pending.append(job)
-        future = self._pool.submit(self._run, job, work)
+        future = self._pools[apart].submit(self._run, job, work)
         future.add_done_callback(lambda finished: self._finished.emit(job, finished))
         self.changed.emit()
 
@@ -63,7 +67,8 @@ class Jobs(QObject):
 
     def close(self) -> None:
         self.cancel()
-        self._pool.shutdown()
+        for pool in self._pools.values():
+            pool.shutdown()
 
     def _run(self, job: Job, work: Callable[[Progress], T]) -> T:
         rested = 0.0

@@ -3,11 +3,15 @@
 import math
 import time
 from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any
 
 from PySide6.QtCore import QObject, Qt, QTimer, Signal
 
 from layerscope.project.project import Project
-from layerscope.project.worker import Snapshot, Worker
+from layerscope.project.snapshot import Snapshot, View
+from layerscope.project.worker import Worker
 from layerscope_app.document.turns import Turns
 
 _SECONDS_A_FRAME = {"max": 1 / 32}
@@ -18,12 +22,15 @@ class Link(QObject):
     frame = Signal()
     running_changed = Signal()
     stepped = Signal()
+    about_to_train = Signal()
+    view_changed = Signal()
     _published = Signal()
 
     def __init__(self, project: Project, turns: Turns, parent: QObject) -> None:
         super().__init__(parent)
         self.running = False
         self.pace = "watch"
+        self.view = View()
         self.changes = 0
         """How many orders so far have changed the project."""
         self._oldest_wanted = 0
@@ -45,6 +52,7 @@ class Link(QObject):
             self._oldest_wanted = self.worker.sent
 
     def play(self, epochs: float = math.inf, paced: bool = True) -> None:
+        self.about_to_train.emit()
         self.worker.play(epochs, paced)
         self.changes += 1
         self._set_running(True)
@@ -54,10 +62,21 @@ class Link(QObject):
         self._set_running(False)
 
     def step(self) -> None:
+        self.about_to_train.emit()
         self.worker.step()
         self.changes += 1
         self._set_running(False)
         self.stepped.emit()
+
+    def look_at(self, **changes: Any) -> None:
+        if (view := replace(self.view, **changes)) != self.view:
+            self.view = view
+            self.worker.look_at(view)
+            self.view_changed.emit()
+
+    def fetch_shown(self) -> Future[Project]:
+        """At the epoch that the window shows."""
+        return self.worker.fetch(self.view.rewound)
 
     def set_pace(self, pace: str) -> None:
         self.pace = pace

@@ -15,6 +15,8 @@ class Notice:
     alarming: bool = False
     mends: tuple[tuple[str, Callable[[], None]], ...] = ()
     """A label and an action for each button beside it."""
+    lasting: bool = False
+    """Whether it says what is on screen, and so cannot be dismissed."""
 
 
 class Notices(QObject):

@@ -15,6 +15,7 @@ def predict_to_file(
     document: Document, source: Path, out: Path, reading: Reading | None = None
 ) -> None:
     snapshot, reading = document.snapshot, reading or Reading()
+    spread = document.viewing.choices.spread and snapshot.setup.ensemble > 1
     document.notices.clear("done")
 
     def work(progress: Progress) -> str | Doubt:
@@ -23,7 +24,9 @@ def predict_to_file(
         if out.resolve() == source.resolve():
             raise LayerscopeError("The predictions would overwrite the table. Choose another name.")
         try:
-            frame = predict_for(snapshot.model, source, between(progress, 0, 0.6), **vars(reading))
+            frame = predict_for(
+                snapshot.predictor, source, between(progress, 0, 0.6), spread, **vars(reading)
+            )
         except DoubtError as error:
             return error.doubt
         with replacing(out) as draft, draft.open("w", encoding="utf-8-sig", newline="") as file:

@@ -5,11 +5,16 @@ from PySide6.QtCore import QObject, Signal
 
 from layerscope.analysis.response import Response, respond
 from layerscope.arrays import Array
+from layerscope.data.intervals import bounds
 from layerscope.data.preparation import Preparation
 from layerscope.data.variable import Variable
+from layerscope.errors import LayerscopeError
 from layerscope.network.network import Signals
-from layerscope.project.worker import Snapshot
+from layerscope.project.snapshot import Snapshot
 from layerscope_app.words import decimals_for
+
+_SIZING = {True: 10**7, False: 3 * 10**8}
+"""The most products to spend on an interval, while training and while paused."""
 
 
 class Probe(QObject):
@@ -22,6 +27,7 @@ class Probe(QObject):
         self._snapshot = snapshot
         self._signals: Signals | None = None
         self._response: Response | None = None
+        self._half_widths: Array | None = None
         self.renewed = False
         """Whether the latest snapshot brought other columns or rows."""
         self.values: Array = np.empty(0)
@@ -42,14 +48,48 @@ class Probe(QObject):
 
     @property
     def prediction(self) -> Array:
-        """The targets in their own units, or each class's probability."""
+        """The shown member's targets in their own units, or each class's probability."""
         found: Array = self.preparation.decode(self.signals.output)[0]
         return found
 
     @property
+    def mean_prediction(self) -> Array:
+        if self._snapshot.setup.ensemble == 1:
+            return self.prediction
+        found: Array = self._snapshot.predictor.mean_for(self.signals.x)[0]
+        return found
+
+    def bounds(self, predicted: Array) -> Array | None:
+        """Of the interval around rows × targets, if one is set and can be sized in a frame."""
+        snapshot, model = self._snapshot, self._snapshot.predictor
+        dataset, margins = snapshot.setup.dataset, model.calibration
+        if model.interval is None or margins is None:
+            return None
+        rows = len(dataset.rows["validation"]) if dataset else 0
+        if rows * (model.network.parameters.size + 1000) > _SIZING[snapshot.running]:
+            return None
+        if self._half_widths is None:
+            try:
+                self._half_widths = model.half_widths()
+            except LayerscopeError:  # a model without its rows has too few for this level
+                return None
+        assert self._half_widths is not None
+        return bounds(self.preparation.targets, predicted, self._half_widths)
+
+    @property
+    def spans(self) -> list[tuple[float, float]]:
+        return self._snapshot.setup.spans
+
+    @property
     def response(self) -> Response:
         if self._response is None:
-            self._response = respond(self._snapshot.model, self.values, self.axes)
+            self._response = respond(
+                self._snapshot.predictor,
+                self._snapshot.view.member,
+                self.values,
+                self.axes,
+                self.spans,
+            )
         return self._response
 
     @property
@@ -62,15 +102,15 @@ class Probe(QObject):
 
     def follow(self, snapshot: Snapshot) -> None:
         old, self._snapshot = self._snapshot.setup, snapshot
-        self._signals = self._response = None
+        self._signals = self._response = self._half_widths = None
         new = snapshot.setup
         self.renewed = old.preparation is not new.preparation or old.dataset is not new.dataset
+        self.renewed |= old.physics != new.physics and old.spans != new.spans
         if not self.renewed:
             return
         if _identity(old.preparation) == _identity(self.preparation):
             self.row = self._among = None
-            spans = np.array([variable.span for variable in self.preparation.inputs])
-            self.values = self.values.clip(*spans.T)
+            self.values = self.values.clip(*np.array(self.spans).T)
         else:
             self._start_afresh()
 

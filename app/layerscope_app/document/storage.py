@@ -1,6 +1,7 @@
 """The project's file: opening, saving, and whether there is unsaved work."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
@@ -24,14 +25,16 @@ class Storage(QObject):
             document.setup_changed,
             document.link.running_changed,
             document.link.stepped,
+            document.experiments_changed,
         ):
             signal.connect(self.changed)
         document.replaced.connect(self._forget_path)
 
     @property
-    def version(self) -> tuple[int, bool]:
+    def version(self) -> tuple[object, ...]:
         dataset = self._document.setup.dataset
-        return self._document.link.changes, bool(dataset and dataset.secrecy.test_seen)
+        seen = bool(dataset and dataset.secrecy.test_seen)
+        return self._document.link.changes, seen, self._document.experiments
 
     @property
     def unsaved(self) -> bool:
@@ -81,13 +84,14 @@ class Storage(QObject):
     def write(
         self, path: Path, label: str, done: Callable[[], None], with_data: bool = True
     ) -> None:
-        fetched = self._document.link.worker.fetch()
+        link, experiments = self._document.link, self._document.experiments
+        fetched = link.worker.fetch() if with_data else link.fetch_shown()
 
         def work(progress: Progress) -> None:
             from layerscope.project.saving import save_project, without_data
 
-            project = fetched.result()
-            save_project(project if with_data else without_data(project), path, progress)
+            project = replace(fetched.result(), experiments=experiments)
+            save_project(project if with_data else without_data(project, progress), path, progress)
 
         self._document.jobs.start("save", label, work, lambda _: done(), cancellable=False)
 

@@ -1,13 +1,16 @@
 """The undo stack. It is bounded by memory, which Qt's cannot be."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from typing import Any
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from layerscope.data.dataset import Dataset
 from layerscope.project.project import Project
 from layerscope.project.setup import Setup
+from layerscope.training.film import Checkpoint
 
 BUDGET = 500 * 2**20
 
@@ -22,8 +25,12 @@ class Step:
     """Whether the training state is swapped too, and not the settings alone."""
     gesture: object = None
     """Edits with the same gesture, such as those of one drag, are one step."""
+    experiments: dict[str, Any] = field(default_factory=dict)
+    """The kept runs or the sweep, if the edit changed them."""
+    replacing: bool = False
+    """Whether another project took this one's place."""
     project: Project | None = None
-    """Only the worker's thread reads and writes it."""
+    """Only the worker's thread writes it."""
 
     def parking(self, change: Callable[[Project], Project]) -> Callable[[Project], Project]:
         def apply(present: Project) -> Project:
@@ -52,12 +59,15 @@ class UndoStack(QObject):
     def push(self, step: Step) -> None:
         self.done.append(step)
         self.undone.clear()
-        total, datasets = 0, set[Dataset]()
+        total, datasets, checkpoints = 0, set[Dataset](), set[Checkpoint]()
         for kept, old in enumerate(reversed(self.done)):
             setup = old.setup
             if old.whole:  # the weights, the start, the best and the optimizer's memory
                 arrays = 3 + setup.training.optimizer.moments
-                total += setup.graph.length * arrays * (8 if setup.dtype == "float64" else 4)
+                size = setup.ensemble * setup.graph.length * np.dtype(setup.dtype).itemsize
+                film = set(old.project.state.film.checkpoints if old.project else ()) - checkpoints
+                total += size * arrays * (1 + len(film))
+                checkpoints |= film
             if setup.dataset and setup.dataset not in datasets:
                 total += setup.dataset.nbytes * bool(datasets)
                 datasets.add(setup.dataset)

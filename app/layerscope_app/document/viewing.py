@@ -13,7 +13,7 @@ from layerscope.analysis.quantities import QUANTITIES, by_activity, carried
 from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
 from layerscope.network.network import Network
-from layerscope.project.worker import Snapshot
+from layerscope.project.snapshot import Snapshot
 from layerscope.settings import Settings, Spec, setting
 from layerscope.training.examples import Examples
 from layerscope.training.history import History
@@ -43,6 +43,15 @@ class Choices(Settings):
     sort: bool = setting(
         False,
         Spec("Sort by activity", "Put the hidden nodes with the largest mean |y| on top.", bool),
+    )
+    spread: bool = setting(
+        False,
+        Spec(
+            "Spread between seeds",
+            "Shows how far the members disagree, in the curve plot and in predictions. It is no "
+            "error bar: members can agree and all be wrong. For that, set an interval.",
+            bool,
+        ),
     )
     bias_node: bool = setting(
         False, Spec("Bias as a weight", "Draw each bias as an edge from a fixed input of 1.", bool)
@@ -75,8 +84,9 @@ class Viewing(QObject):
             self.changed.emit()
 
     def follow(self, snapshot: Snapshot) -> None:
-        old, self._snapshot, self._pass = self._snapshot.setup, snapshot, None
-        if snapshot.setup is not old:
+        old, member = self._snapshot.setup, self._snapshot.view.member
+        self._snapshot, self._pass = snapshot, None
+        if snapshot.setup is not old or snapshot.view.member != member:
             self._sample, self._sizes = None, {}
         if snapshot.setup is not old or not snapshot.running:  # nodes hold still during training
             self._orders = self._ailing = None
@@ -119,14 +129,14 @@ class Viewing(QObject):
         assert now is not None
         film, until = snapshot.film, time.perf_counter() + _FRAMES_AT_ONCE
         frames = {
-            e: frame
-            for e, frame in zip(film.epochs, film.frames, strict=True)
-            if e < snapshot.epoch
+            c.epoch: c.state.parameters for c in film.spread_out() if c.epoch < snapshot.epoch
         }
         self._sizes = {e: each for e, each in self._sizes.items() if frames.get(e) is each[0]}
         for epoch in frames.keys() - self._sizes.keys():
             if time.perf_counter() < until:
-                network = Network.around(snapshot.setup.graph, frames[epoch])
+                network = Network.around(snapshot.setup.graph, frames[epoch]).member(
+                    snapshot.view.member
+                )
                 self._sizes[epoch] = (
                     frames[epoch],
                     gradient_sizes(backpropagate(network, now.examples, snapshot.setup.training)),

@@ -7,7 +7,7 @@ from layerscope.analysis.rehearsal import Rehearsal
 from layerscope.arrays import Array, rows_of
 from layerscope.errors import LayerscopeError
 from layerscope.project.project import Project
-from layerscope.project.worker import Snapshot
+from layerscope.project.snapshot import Snapshot
 from layerscope.training.examples import Examples
 from layerscope_app.document.probe import Probe
 
@@ -90,20 +90,18 @@ class Worksheet(QObject):
         return self._snapshot.project
 
     def rehearsal(self, source: str) -> Rehearsal:
-        network, setup, noise = self._snapshot.model.network, self._snapshot.setup, None
+        network, setup = self._snapshot.model.network, self._snapshot.setup
         if source == "batch":
             trainer = self.project.trainer
             _check_size(network.graph.length, trainer.batch_size)
             examples, noise = trainer.coming_batch()
-        else:
-            rows = (
-                self.typed if source == "typed" else (self._probe.signals.x, self._probe_target())
-            )
-            _check_size(network.graph.length, len(rows[0]))
-            examples = Examples.checked(rows, network, "typed")
-            if setup.training.loss == "cross-entropy":
-                examples.check_probabilities(network.layers[-1].activation)
-        return Rehearsal.of(network, examples, setup.training, noise)
+            return Rehearsal.of(network, examples, setup.training, noise, self.project.add_physics)
+        rows = self.typed if source == "typed" else (self._probe.signals.x, self._probe_target())
+        _check_size(network.graph.length, len(rows[0]))
+        examples = Examples.checked(rows, network, "typed")
+        if setup.training.loss == "cross-entropy":
+            examples.check_probabilities(network.layers[-1].activation)
+        return Rehearsal.of(network, examples, setup.training)
 
     def walk_to(self, stage: int | None) -> None:
         """It follows the probe, which goes to a data row if it has no target."""

@@ -1,7 +1,6 @@
 """Views of a project that are never on screen, for the command line and for animations."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -11,22 +10,22 @@ from PySide6.QtWidgets import QWidget
 
 from layerscope.atomic import replacing
 from layerscope.errors import LayerscopeError
-from layerscope.network.network import Network
 from layerscope.progress import Progress, unwatched
 from layerscope.project.project import Project
-from layerscope.training.history import History
+from layerscope.project.snapshot import Activity, Snapshot, View
 from layerscope_app.controls.figure import Figure
 from layerscope_app.diagram.stack import Diagrams
 from layerscope_app.document.assessment import Assessment
 from layerscope_app.document.document import Document
+from layerscope_app.document.laboratory import Laboratory
 from layerscope_app.document.viewing import VIEWS
 from layerscope_app.export.figures import as_image
+from layerscope_app.plots.curves import TABS
 from layerscope_app.plots.printing import paint_plot
 from layerscope_app.plots.results import Results
 from layerscope_app.theme.look import font, look
 
 PLOTS = {"map": "Output", "fit": "Fit", "residuals": "Residuals", "confusion": "Confusion"}
-CURVES = ("loss", "accuracy")
 _FRAME_MILLISECONDS = 120
 
 
@@ -35,7 +34,10 @@ class Studio(QObject):
         super().__init__(parent)
         self._project = project
         self.document = document = Document(project, self)
-        self._diagrams, self._results = Diagrams(document), Results(document, Assessment(document))
+        self._diagrams, self._results = (
+            Diagrams(document),
+            Results(document, Assessment(document), Laboratory(document)),
+        )
         for widget, size in ((self._diagrams, QSize(860, 620)), (self._results, QSize(480, 860))):
             _stage(widget, size * look.zoom)
 
@@ -48,11 +50,11 @@ class Studio(QObject):
         if name in VIEWS:
             self.document.viewing.choose(view=name)
             view: Any = self._diagrams.shown
-        elif name in CURVES:
+        elif name in TABS:
             view = self._results.curves
-            if not self._project.state.epoch or not view.tabs.isTabVisible(CURVES.index(name)):
+            if not self._project.state.epoch or not view.tabs.isTabVisible(TABS.index(name)):
                 raise LayerscopeError(f"This project has no {name} curves.")
-            view.tabs.setCurrentIndex(CURVES.index(name))
+            view.tabs.setCurrentIndex(TABS.index(name))
         else:
             self._results.show_page(PLOTS[name])
             view = self._results.pages[PLOTS[name]]
@@ -68,17 +70,9 @@ class Studio(QObject):
                 "There is no run to animate. Train first; a very large network keeps no frames."
             )
         diagram, plots = self.figure("neurons"), (self.figure("map"), self.figure("loss"))
-        for epoch, parameters in zip(state.film.epochs, state.film.frames, strict=True):
-            if epoch < state.epoch:
-                model = replace(last.model, network=Network.around(last.setup.graph, parameters))
-                history = History(
-                    last.history.table[:, :epoch],
-                    tuple(m for m in last.history.marks if m.epoch <= epoch),
-                )
-                self.document.link.show(
-                    replace(last, model=model, history=history, best_epoch=None, kept_epoch=None)
-                )
-                yield _composed(diagram, plots, f"Epoch {epoch:,}")
+        for epoch in (each.epoch for each in state.film.spread_out() if each.epoch < state.epoch):
+            self.document.link.show(Snapshot.of(self._project.rewound(epoch), View(), Activity()))
+            yield _composed(diagram, plots, f"Epoch {epoch:,}")
         self.document.link.show(last)
         yield _composed(
             diagram,

@@ -59,7 +59,7 @@ def _along_first_input(document: Document) -> tuple[Array, Array]:
     """Values of the first input, and the network's inputs there, with the rest at the probe."""
     probe = document.probe
     raw = np.tile(probe.values, (120, 1))
-    low, high = probe.preparation.inputs[0].span
+    low, high = probe.spans[0]
     raw[:, 0] = np.linspace(min(low, probe.values[0]), max(high, probe.values[0]), len(raw))
     return raw[:, 0], probe.preparation.encode(raw)
 

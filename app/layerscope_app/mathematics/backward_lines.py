@@ -47,9 +47,11 @@ def _name(rehearsal: Rehearsal, parameter: Parameter) -> Atom:
 
 def loss_lines(rehearsal: Rehearsal, row: int, per_line: int) -> Lines:
     cost: list[Group] = [[symbol("C"), Atom(f" = {LOSSES[rehearsal.settings.loss].label.lower()}")]]
-    if penalty := rehearsal.penalty:
-        cost += [[Atom(" + penalties ≈ "), _number(rehearsal.loss), Atom(" + "), _number(penalty)]]
-    cost.append(_result(rehearsal.loss + penalty))
+    extras = {"penalties": rehearsal.penalty, "physics": rehearsal.physics}
+    if extras := {name: value for name, value in extras.items() if value}:
+        sums = [atom for value in extras.values() for atom in (Atom(" + "), _number(value))]
+        cost.append([Atom(f" + {' + '.join(extras)} ≈ "), _number(rehearsal.loss), *sums])
+    cost.append(_result(rehearsal.cost))
     stages, examples = rehearsal.rows.stages, rehearsal.rows.examples
     for letter, values in (("x", examples.x), ("y", stages[-1].y), ("t", examples.t)):
         cost.append(
@@ -150,6 +152,9 @@ def chain_lines(rehearsal: Rehearsal, parameter: Parameter, row: int) -> Lines:
         if strength and source:
             line.append([Atom(general_form)])
             terms.append([Atom(f" + {strength:g}·"), _number(value)])
+    if rehearsal.physics:
+        line.append([Atom(" + physics")])
+        terms.append([Atom(" + "), _number(parameter.value(rehearsal.physics_gradient))])
     check = Fraction([Atom("C(w + h) − C(w − h)")], [Atom("2h")])
     difference = [
         Atom("     "),

@@ -23,4 +23,6 @@ class NoticeBar(Slot):
 
     def _line(self, topic: str, notice: Notice) -> QFrame:
         dismiss = "Dismiss", partial(self._notices.clear, topic)
-        return notice_line(notice.text, notice.alarming, (*notice.mends, dismiss))
+        return notice_line(
+            notice.text, notice.alarming, notice.mends + (dismiss,) * (not notice.lasting)
+        )

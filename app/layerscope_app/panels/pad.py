@@ -63,7 +63,11 @@ class Pad(QWidget):
             self._paint_bars(painter, box)
 
     def _paint_bars(self, painter: QPainter, pad: QRectF) -> None:
-        preparation, values, colours = self._probe.preparation, self._probe.prediction, look.colours
+        preparation, values, colours = (
+            self._probe.preparation,
+            self._probe.mean_prediction,
+            look.colours,
+        )
         names = preparation.classes or preparation.output_names
         likeliest = np.sort(np.argsort(-values)[:_MOST_BARS])
         size, left, height = look.px(10), pad.right() + 8, pad.height() / _MOST_BARS

@@ -24,6 +24,7 @@ from layerscope_app.controls.widgets import (
     row,
 )
 from layerscope_app.document.document import Document
+from layerscope_app.panels.forecast import Forecast
 from layerscope_app.panels.pad import Pad
 from layerscope_app.theme.look import look
 from layerscope_app.words import pretty, significant
@@ -41,7 +42,8 @@ class _Slider(QSlider):
 class InputRow(QWidget):
     def __init__(self, document: Document, index: int, variable: Variable, short: bool) -> None:
         super().__init__()
-        self._probe, self._index, self._variable = document.probe, index, variable
+        self._probe, self._index = document.probe, index
+        self._span = document.probe.spans[index]
         title = pretty(variable.title)
         name = Readout()
         name.setText(title)
@@ -58,7 +60,7 @@ class InputRow(QWidget):
             self._box.setPlaceholderText("(not in training)")
             self.setLayout(row(name, self._box))
             return
-        low, high = variable.span
+        low, high = self._span
         spec = Spec(title, _TIP, above=0) if variable.log else Spec(title, _TIP)
         self._box = NumberBox(
             document,
@@ -89,14 +91,14 @@ class InputRow(QWidget):
     def refresh(self) -> None:
         self._box.refresh()
         if self._slider and not self._slider.isSliderDown():
-            low, high = self._variable.span
+            low, high = self._span
             with QSignalBlocker(self._slider):
                 self._slider.setValue(
                     round(_NOTCHES * min(1, max(0, (self._value - low) / (high - low))))
                 )
 
     def _slide(self, notch: int) -> None:
-        low, high = self._variable.span
+        low, high = self._span
         self._probe.move({self._index: low + (high - low) * notch / _NOTCHES}, snap=True)
 
     def _move(self, value: float) -> None:
@@ -131,7 +133,9 @@ class ProbePanel(QWidget):
                 spacing=4,
             )
         )
-        self.setLayout(column(label("Inputs", "heading"), self._content, self._picker))
+        self.setLayout(
+            column(label("Inputs", "heading"), self._content, self._picker, Forecast(document))
+        )
         self._probe.columns_changed.connect(self._build)
         self._probe.moved.connect(self._refresh)
         self._build()

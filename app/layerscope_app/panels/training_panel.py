@@ -2,10 +2,12 @@
 
 from PySide6.QtWidgets import QWidget
 
+from layerscope.project.options import OF_THE_SETUP
 from layerscope.settings import SEED, specs
 from layerscope_app.controls.fields import field, optimizer_field, training_field
 from layerscope_app.controls.widgets import Fold, Slot, column, explained, form, label
 from layerscope_app.document.document import Document
+from layerscope_app.panels.physics_panel import PhysicsPanel
 from layerscope_app.theme.look import font, look
 
 
@@ -22,6 +24,7 @@ class TrainingPanel(QWidget):
                 label("Cost", "heading"),
                 form(*self._made("loss", "l2")),
                 Fold("L1, class weights", form(*self._made("l1", "class_weights"))),
+                PhysicsPanel(document),
                 6,
                 label("Training", "heading"),
                 form(*self._made("epochs", "early_stop")),
@@ -33,6 +36,7 @@ class TrainingPanel(QWidget):
                         seed,
                     ),
                 ),
+                Fold("Ensemble, interval", form(*map(self._setup_field, OF_THE_SETUP))),
                 spacing=5,
             )
         )
@@ -42,6 +46,18 @@ class TrainingPanel(QWidget):
     def _made(self, *names: str) -> list[QWidget]:
         self._fields |= {name: training_field(self._document, name) for name in names}
         return [self._fields[name] for name in names]
+
+    def _setup_field(self, name: str) -> QWidget:
+        document, spec = self._document, OF_THE_SETUP[name]
+        self._fields[name] = field(
+            document,
+            spec,
+            lambda: getattr(document.setup, name),
+            lambda value: document.configure(
+                f"{spec.label} {spec.show(value)}", {name: value}, False
+            ),
+        )
+        return self._fields[name]
 
     def _reseed(self, seed: int) -> None:
         if seed != self._document.setup.training.seed:
@@ -54,6 +70,7 @@ class TrainingPanel(QWidget):
             ("class_weights", setup.preparation.classes is not None),
             ("schedule_length", training.schedule != "constant"),
             ("schedule_factor", training.schedule in ("step", "plateau")),
+            ("interval", setup.preparation.classes is None),
             ("patience", training.early_stop != "off"),
         ):
             self._fields[name].setEnabled(applies)

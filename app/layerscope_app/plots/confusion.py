@@ -36,7 +36,7 @@ class Matrix(QWidget):
         explained(self, "Confusion matrix", tip)
 
     def show_rows(self, rows: PartRows) -> None:
-        outputs = rows.predicted(self._document.snapshot.model)
+        outputs = rows.predicted(self._document.snapshot.predictor)
         self.counts = confusion(rows.true, outputs)
         self._rows, self._true, self._called = rows.rows, rows.true[:, 0], outputs.argmax(1)
         self.update()
@@ -147,11 +147,11 @@ class Confusion(QWidget):
         setup = self._document.snapshot.setup
         if setup.dataset is None or not setup.preparation.classes or not self.isVisible():
             return
-        parts = visible_parts(setup.dataset)
-        if self._built != (setup.dataset, parts, setup.graph.length):
-            self._built = setup.dataset, parts, setup.graph.length
+        parts, work = visible_parts(setup.dataset), setup.ensemble * setup.graph.length
+        if self._built != (setup.dataset, parts, work):
+            self._built = setup.dataset, parts, work
             self._parts = {
-                part: PartRows.chosen(setup.dataset, part, setup.graph, _MOST) for part in parts
+                part: PartRows.chosen(setup.dataset, part, work, _MOST) for part in parts
             }
             self._part = self._part if self._part in parts else parts[-1]
             spec = Spec(

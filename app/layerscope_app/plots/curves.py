@@ -1,115 +1,85 @@
-"""Train and validation loss and accuracy by epoch, with the best epoch and each change marked."""
+"""Loss, accuracy and the physics terms by epoch. Dragging along them rewinds the window."""
 
+import functools
 import math
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen, QShowEvent, QTransform
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
 
 from layerscope.analysis.buckets import Buckets
 from layerscope.arrays import Array
+from layerscope.project.experiments import KeptRun
 from layerscope.settings import Spec
-from layerscope.training.history import Mark
+from layerscope.training.gauge import CURVE_ROWS
+from layerscope.training.history import TERM
 from layerscope.training.losses import LOSSES
-from layerscope.training.trainer import CURVE_ROWS
 from layerscope_app.controls.fields import TickBox
-from layerscope_app.controls.widgets import as_tip, column, row, tab_bar
+from layerscope_app.controls.widgets import as_tip, button, column, row, tab_bar
 from layerscope_app.document.document import Document
+from layerscope_app.document.rewinding import rewind
+from layerscope_app.plots.curve_items import Band, MarksItem
 from layerscope_app.plots.plot import Key, Plot
 from layerscope_app.plots.printing import PlotFigure
-from layerscope_app.theme.look import font, look
+from layerscope_app.theme.look import look
 
-_TIP = "Both curves are measured at each epoch's end, with dropout off and without penalties."
+TABS = ("loss", "accuracy", "physics")
+_PARTS = ("train", "validation")
+_TIP = (
+    "Both curves are measured at each epoch's end, with dropout off and without penalties. "
+    "Drag along them to see the network at an earlier epoch."
+)
+_LOG = Spec("Log scale", "A logarithmic axis shows a small loss as clearly as a large one.", bool)
+_KEEP = "Keep this run, to overlay its curve on later ones and to restore it."
 
 
-class MarksItem(pg.GraphicsObject):  # type: ignore[misc]
-    """Upright lines with labels. A label that would cover a later one is left to the tooltip."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.marks: tuple[Mark, ...] = ()
-        self.best: int | None = None
-
-    def boundingRect(self) -> QRectF:
-        area: QRectF = self.viewRect() or QRectF()
-        return area
-
-    def viewRangeChanged(self) -> None:
-        self.prepareGeometryChange()
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        to_screen = painter.transform()
-        painter.setTransform(QTransform())
-        self.paint_on_page(painter, to_screen, to_screen.mapRect(self.boundingRect()))
-
-    def paint_on_page(self, painter: QPainter, to_screen: QTransform, box: QRectF) -> None:
-        colours = look.colours
-        face = font(look.px(10), tabular=False)
-        metrics, taken = QFontMetricsF(face), math.inf
-        veil = QColor(colours.paper)
-        veil.setAlphaF(0.75)
-        painter.setFont(face)
-        for mark in self.marks[:-200:-1]:
-            x = round(to_screen.map(QPointF(mark.epoch, 0)).x())
-            painter.setPen(QPen(QColor(colours.muted), 1, Qt.PenStyle.DotLine))
-            painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
-            if x < taken - metrics.height():
-                taken = x
-                painter.save()
-                painter.translate(
-                    x - 3 if x > box.left() + 12 else x + metrics.ascent() + 1, box.top() + 16
-                )
-                painter.rotate(-90)
-                text = metrics.elidedText(mark.text, Qt.TextElideMode.ElideRight, box.height() - 20)
-                width = metrics.horizontalAdvance(text)
-                painter.fillRect(QRectF(-width, -metrics.ascent(), width, metrics.height()), veil)
-                painter.drawText(QPointF(-width, 0), text)
-                painter.restore()
-        if self.best:
-            x, text = round(to_screen.map(QPointF(self.best, 0)).x()), f"best {self.best:,}"
-            painter.setPen(QPen(QColor(colours.validation), 1, Qt.PenStyle.DashLine))
-            painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
-            width = metrics.horizontalAdvance(text)
-            left = x + 4 if x + 4 + width < box.right() else x - 4 - width
-            painter.drawText(QPointF(left, box.top() + metrics.ascent()), text)
+@dataclass(frozen=True)
+class _Line:
+    label: str
+    colour: str
+    epochs: Array
+    values: Array
 
 
 class Curves(PlotFigure):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, keep: Callable[[], None]) -> None:
         super().__init__()
         self._document, self._buckets = document, Buckets()
+        self._kept: dict[KeptRun, Buckets] = {}
         self.plot, self.key = Plot("Training curves"), Key()
         self.plot.across.whole = True
         self.plot.across.name("epoch")
-        self.curves = {
-            part: self.plot.put(
-                pg.PlotCurveItem(antialias=True),
-                1,
-            )
-            for part in ("train", "validation")
-        }
-        for curve in self.curves.values():
-            curve.setSegmentedLineMode("on")  # far quicker than stroking one jagged path
-        self.marks = self.plot.put(MarksItem(), 2)
-        self.tabs = tab_bar("Curve", _TIP, ("Loss", "Accuracy"))
+        self.plot.setCursor(Qt.CursorShape.SizeHorCursor)
+        self.curves: dict[str, Any] = {}
+        """By their labels."""
+        self.bands = {part: self.plot.put(Band(look.colours.of_part(part))) for part in _PARTS}
+        self.marks = self.plot.put(MarksItem(), 3)
+        self.tabs = tab_bar("Curve", _TIP, [name.capitalize() for name in TABS])
         self.tabs.currentChanged.connect(self._redraw)
         self._logarithmic = True
-        spec = Spec(
-            "Log scale", "A logarithmic axis shows a small loss as clearly as a large one.", bool
-        )
-        self._log = TickBox(document, spec, lambda: self._logarithmic, self._set_log)
+        self._log = TickBox(document, _LOG, lambda: self._logarithmic, self._set_log)
         self._log.setText("log")
+        self._keep = button("Keep", _KEEP, keep, name="Keep the run")
         self._drawn: object = None
         self._heights: tuple[float, float] | None = None
-        layout = column(row(self.tabs, None, self._log), self.key, self.plot, spacing=2)
+        head = row(self.tabs, None, self._log, self._keep, spacing=4)
+        layout = column(head, self.key, self.plot, spacing=2)
         layout.setStretchFactor(self.plot, 1)
         self.setLayout(layout)
+        self.plot.pointed.connect(self._point)
         document.frame.connect(self._refresh)
+        document.experiments_changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
+
+    def _point(self, epoch: float) -> None:
+        rewind(self._document, epoch)
 
     def _set_log(self, on: bool) -> None:
         self._logarithmic = on
@@ -120,53 +90,116 @@ class Curves(PlotFigure):
         self._refresh()
 
     def _refresh(self) -> None:
-        snapshot = self._document.snapshot
-        history, setup = snapshot.history, snapshot.setup
-        state = history.lineage, len(history), len(history.marks), snapshot.best_epoch, id(setup)
+        snapshot, runs = self._document.snapshot, self._document.experiments.runs
+        history, setup = snapshot.whole_history, snapshot.setup
+        marks = history.marks, snapshot.best_epoch, snapshot.view.rewound
+        state = history.lineage, len(history), marks, id(setup), runs
         if state == self._drawn or not self.isVisible():
             return
         self._drawn = state
         self.tabs.setTabVisible(1, setup.preparation.classes is not None)
-        accuracy = self.tabs.currentIndex() == 1
-        log = self._logarithmic and not accuracy
-        self._log.setEnabled(not accuracy)
-        self.plot.up.decades, self.plot.up.percent = log, accuracy
-
-        epochs, curves = self._buckets.points(history)
-        shown = {part: _heights(curves[part + "_accuracy" * accuracy], log) for part in self.curves}
-        low, high = self._range(np.concatenate(list(shown.values())), log, accuracy)
-        self.plot.show_range((0, _room_for(len(history))), (low, high))
-        for part, values in shown.items():
-            # A lone epoch is a short dash, since a line needs two points.
-            xs, ys = (
-                (epochs + np.array([-0.1, 0.1]), values.repeat(2))
-                if len(epochs) == 1
-                else (epochs, values)
-            )
-            # A wide pen costs by the length of the line, and a long run's is very jagged.
-            self.curves[part].setPen(
-                look.colours.of_part(part), width=1.6 * look.zoom if len(xs) < 400 else 1
-            )
-            self.curves[part].setData(xs, ys.clip(low, 2 * high - low), connect="finite")
-
+        self.tabs.setTabVisible(2, bool(setup.physics))
+        self.tabs.setTabText(0, LOSSES[setup.training.loss].label if not setup.physics else "Loss")
+        self._keep.setEnabled(bool(len(history)))
+        tab = TABS[self.tabs.currentIndex()]
+        self._log.setEnabled(tab != "accuracy")
+        self.plot.up.decades = self._logarithmic and tab != "accuracy"
+        self.plot.up.percent = tab == "accuracy"
+        self.plot.up.text = self.tabs.tabText(self.tabs.currentIndex())  # on screen the tab says it
+        self._draw(tab)
         if history.marks != self.marks.marks or not history.marks:
             changes = [f"Epoch {mark.epoch:,.0f}: {mark.text}" for mark in history.marks[-12:]]
             self.plot.setToolTip(as_tip("\n".join([_TIP, *changes])))
-        self.marks.marks, self.marks.best = history.marks, snapshot.best_epoch
+        self.marks.marks, self.marks.best, self.marks.rewound = marks
         self.marks.update()
-        sampled = f" (a fixed {CURVE_ROWS:,} rows)" * (setup.train_rows > CURVE_ROWS)
-        entries = [("train", look.colours.train, "-"), (sampled.strip(), "", "")][
-            : 1 + bool(sampled)
-        ]
-        if setup.dataset and len(setup.dataset.rows["validation"]):
-            entries.append(("validation", look.colours.validation, "-"))
-        self.key.show_entries(entries)
-        self.tabs.setTabText(0, LOSSES[setup.training.loss].label)
-        self.plot.up.text = self.tabs.tabText(self.tabs.currentIndex())  # on screen the tab says it
 
-    def _range(self, values: Array, log: bool, accuracy: bool) -> tuple[float, float]:
+    def _draw(self, tab: str) -> None:
+        snapshot, colours = self._document.snapshot, look.colours
+        setup, ending = snapshot.setup, "_accuracy" * (tab == "accuracy")
+        epochs, curves = self._buckets.points(snapshot.whole_history)
+        unmeasured = np.full(len(epochs), np.nan)
+        if tab == "physics":
+            lines = [
+                _Line(
+                    t.formula, colours.of_class(k), epochs, curves.get(TERM + t.formula, unmeasured)
+                )
+                for k, t in enumerate(setup.physics.terms)
+            ]
+            remarks = []
+        else:
+            held = bool(setup.dataset and len(setup.dataset.rows["validation"]))
+            lines = [
+                _Line(part, colours.of_part(part), epochs, curves[part + ending])
+                for part in _PARTS[: 1 + held]
+            ]
+            kept, left_out = self._kept_lines(ending)
+            lines += kept
+            remarks = [
+                *[f"mean and range of {setup.ensemble}"] * (setup.ensemble > 1),
+                *[f"train: a fixed {CURVE_ROWS:,} rows"] * (setup.train_rows > CURVE_ROWS),
+                *[f"{left_out} with another loss"] * bool(left_out),
+            ]
+        spreads = {
+            part: [self._raised(curves[name]) for name in names]
+            for part in _PARTS
+            if (names := [f"{part}{ending}_{end}" for end in ("lowest", "highest")])[0] in curves
+            and tab != "physics"
+        }
+        heights = [self._raised(line.values) for line in lines]
+        low, high = self._range(
+            np.concatenate([[], *heights, *functools.reduce(operator.iadd, spreads.values(), [])])
+        )
+        last = max((line.epochs[-1] for line in lines if len(line.epochs)), default=0)
+        self.plot.show_range((0, _room_for(last)), (low, high))
+        for part, band in self.bands.items():
+            band.hide()
+            if part in spreads:
+                band.show_between(epochs, *(each.clip(low, high) for each in spreads[part]))
+        for label in self.curves.keys() - {line.label for line in lines}:
+            self.plot.drop(self.curves.pop(label))
+        for line, values in zip(lines, heights, strict=True):
+            self._trace(line, values.clip(low, 2 * high - low))
+        entries = [(line.label, line.colour, "-") for line in lines]
+        self.key.show_entries([*entries, *((remark, "", "") for remark in remarks)])
+
+    def _kept_lines(self, ending: str) -> tuple[list[_Line], int]:
+        """Each kept run's validation curve, and how many cannot be compared on this one."""
+        runs, loss = self._document.experiments.runs, self._document.snapshot.setup.training.loss
+        self._kept = {run: self._kept.get(run) or Buckets() for run in runs}
+        lines = []
+        for place, run in enumerate(runs):
+            if ending or run.project.setup.training.loss == loss:
+                epochs, curves = self._kept[run].points(run.project.state.history)
+                part, colour = "validation" if run.merit else "train", look.colours.of_class(place)
+                lines.append(_Line(run.name, colour, epochs, curves[part + ending]))
+        return lines, len(runs) - len(lines)
+
+    def _trace(self, line: _Line, heights: Array) -> None:
+        if line.label not in self.curves:
+            item = self.plot.put(pg.PlotCurveItem(antialias=True), 1 + (line.label in _PARTS))
+            item.setSegmentedLineMode("on")  # far quicker than stroking one jagged path
+            self.curves[line.label] = item
+        item, epochs = self.curves[line.label], line.epochs
+        if len(epochs) == 1:  # a short dash, since a line needs two points
+            epochs, heights = epochs + np.array([-0.1, 0.1]), heights.repeat(2)
+        # A wide pen costs by the length of the line, and a long run's is very jagged.
+        item.setPen(line.colour, width=1.6 * look.zoom if len(epochs) < 400 else 1)
+        item.setData(epochs, heights, connect="finite")
+
+    def _raised(self, values: Array) -> Array:
+        """On a log scale, a loss of zero sits just below the smallest other one."""
+        if not self.plot.up.decades:
+            return values
+        heights: Array = np.log10(np.maximum(values, values[values > 0].min(initial=1) / 2))
+        return heights
+
+    def _range(self, values: Array) -> tuple[float, float]:
         """It moves in jumps, so the axis is seldom redrawn. A blow-up does not flatten the rest."""
-        values = values[np.isfinite(values)]
+        values, log, accuracy = (
+            values[np.isfinite(values)],
+            self.plot.up.decades,
+            self.plot.up.percent,
+        )
         if not len(values):
             return (-2, 0.2) if log else (0, 1.03)
         low, high = float(values.min()), float(values.max())
@@ -175,21 +208,10 @@ class Curves(PlotFigure):
         extent, old = (high - low) or 0.1, self._heights
         if not (old and old[0] <= low and high <= old[1] and old[1] - old[0] < 1.6 * extent):
             below = 0 if not (log or accuracy) else 0.15 * extent
-            self._heights = old = (
-                low - below,
-                1 + 0.04 * (1 - low or 1) if accuracy else high + 0.1 * extent,
-            )
+            top = 1 + 0.04 * (1 - low or 1) if accuracy else high + 0.1 * extent
+            self._heights = old = low - below, top
         return old
 
 
-def _heights(values: Array, log: bool) -> Array:
-    """On a log scale, a loss of zero sits just below the smallest other one."""
-    if not log:
-        return values
-    floor = values[values > 0].min(initial=1) / 2
-    heights: Array = np.log10(np.maximum(values, floor))
-    return heights
-
-
-def _room_for(epochs: int) -> float:
+def _room_for(epochs: float) -> float:
     return math.ceil(12 * 1.25 ** math.ceil(math.log(max(1, epochs / 11.7), 1.25)))

@@ -76,13 +76,13 @@ class FitPlot(PlotFigure):
 
     def _refresh(self) -> None:
         snapshot = self._document.snapshot
-        dataset, graph = snapshot.setup.dataset, snapshot.setup.graph
+        dataset, work = snapshot.setup.dataset, snapshot.predictor.network.parameters.size
         if dataset is None or dataset.preparation.classes or not self.isVisible():
             return
         parts = visible_parts(dataset)
-        if self._built != (dataset, parts, graph.length):
-            self._built = dataset, parts, graph.length
-            self._parts = {part: PartRows.chosen(dataset, part, graph, _MOST) for part in parts}
+        if self._built != (dataset, parts, work):
+            self._built = dataset, parts, work
+            self._parts = {part: PartRows.chosen(dataset, part, work, _MOST) for part in parts}
             self._output %= len(dataset.preparation.targets)
             self._build_choosers(bool(dataset.usage.sigmas))
         target, k = dataset.preparation.targets[self._output], self._output
@@ -94,7 +94,7 @@ class FitPlot(PlotFigure):
             self._bars[part].setVisible(rows is not None and rows.sigmas is not None and not pulls)
             if rows is None:
                 continue
-            predicted = np.nan_to_num(rows.predicted(snapshot.model)).clip(-1e100, 1e100)
+            predicted = np.nan_to_num(rows.predicted(snapshot.predictor)).clip(-1e100, 1e100)
             across, up = (
                 (predicted, rows.residuals(predicted, pulls))
                 if self._residuals

@@ -1,5 +1,6 @@
 """The network's output over one input (a curve) or two (a map), with the data and the probe."""
 
+import math
 from functools import partial
 from typing import Any
 
@@ -15,6 +16,7 @@ from layerscope_app.controls.fields import ChoiceBox
 from layerscope_app.controls.target_box import target_box
 from layerscope_app.controls.widgets import Slot, as_tip, column, label, row
 from layerscope_app.document.document import Document
+from layerscope_app.plots.curve_items import Band
 from layerscope_app.plots.plot import Key, Plot, shape_of
 from layerscope_app.plots.printing import PlotFigure
 from layerscope_app.theme.colours import image
@@ -58,6 +60,10 @@ class ResponsePlot(PlotFigure):
         self.map = self.plot.put(MapItem())
         self._dots = self.plot.put(pg.ScatterPlotItem(), 1, cached=True)
         self._curves: list[Any] = []
+        self.interval = self.plot.put(Band(look.colours.validation))
+        self.spread = self.plot.put(Band(look.colours.classes[0], 0.3))
+        dashes = pg.mkPen(look.colours.muted, width=1.4, style=Qt.PenStyle.DashLine)
+        self._truth = self.plot.put(pg.PlotCurveItem(pen=dashes, antialias=True), 2)
         pen = QPen(QColor(look.colours.ink), 1, Qt.PenStyle.DotLine)
         pen.setCosmetic(True)
         self._hairs = [self.plot.put(pg.InfiniteLine(angle=angle, pen=pen), 3) for angle in (90, 0)]
@@ -76,6 +82,7 @@ class ResponsePlot(PlotFigure):
         self._probe.columns_changed.connect(self._invalidate)
         document.frame.connect(self._refresh)
         self._probe.moved.connect(self._refresh)
+        document.viewing.changed.connect(self._redraw)
 
     @property
     def title(self) -> str:
@@ -91,6 +98,10 @@ class ResponsePlot(PlotFigure):
     def _invalidate(self) -> None:
         self._stale = True
 
+    def _redraw(self) -> None:
+        self._drawn = None
+        self._refresh()
+
     def _choose_output(self, index: int) -> None:
         self._output, self._stale = index, True
         self._refresh()
@@ -104,10 +115,14 @@ class ResponsePlot(PlotFigure):
         probe = self._probe
         if probe.response is not self._drawn:
             self._drawn = probe.response
+            for item in (self.interval, self.spread, self._truth):
+                item.hide()
             self._draw_map() if len(probe.axes) == 2 else self._draw_curves()
         place = [float(probe.values[axis]) for axis in probe.axes]
         if len(place) == 1:
-            place.append(float(np.nan_to_num(probe.prediction[self._output]).clip(-1e30, 1e30)))
+            place.append(
+                float(np.nan_to_num(probe.mean_prediction[self._output]).clip(-1e30, 1e30))
+            )
         for hair, value in zip(self._hairs, place, strict=True):
             hair.setValue(value)
         self._ring.setPos(*place)
@@ -190,10 +205,18 @@ class ResponsePlot(PlotFigure):
 
     def _levels(self, spare: float = 0.07) -> tuple[float, float]:
         """The range of the plotted output: the data's, or without data the response's own."""
-        if self._document.snapshot.setup.dataset:
-            return self._probe.preparation.targets[self._output].span
+        setup = self._document.snapshot.setup
+        span = setup.preparation.targets[self._output].span
+        if setup.dataset and not setup.physics.ranges:
+            return span
         values = np.nan_to_num(self._probe.response.outputs[self._output]).clip(-1e30, 1e30)
         low, high = float(values.min()), float(values.max())
+        if setup.dataset:  # beyond the rows it may go further, in jumps that keep the axis still
+            jump = (span[1] - span[0]) / 2
+            below, above = (
+                max(0, math.ceil(far / jump)) for far in (span[0] - low, high - span[1])
+            )
+            return span[0] - below * jump, span[1] + above * jump
         margin = spare * (high - low) if high > low else max(1, abs(low) / 10)
         return low - margin, high + margin
 
@@ -211,9 +234,7 @@ class ResponsePlot(PlotFigure):
     def _draw_map(self) -> None:
         probe, colours = self._probe, look.colours
         outputs, preparation = probe.response.outputs, probe.preparation
-        (left, right), (bottom, top) = spans = [
-            preparation.inputs[axis].span for axis in probe.axes
-        ]
+        (left, right), (bottom, top) = spans = [probe.spans[axis] for axis in probe.axes]
         if preparation.classes:
             shades, entries = colours.class_shades(outputs, 0.36), self._class_entries()
         else:
@@ -240,15 +261,35 @@ class ResponsePlot(PlotFigure):
             curve.setData(
                 response.ticks[0], values.clip(2 * low - high, 2 * high - low), connect="finite"
             )
-        self.plot.show_range(probe.preparation.inputs[probe.axes[0]].span, (low, high))
+        self.plot.show_range(probe.spans[probe.axes[0]], (low, high))
         parts = [
             (part, ink, "o")
             for part, ink in (("train", colours.faded_train), ("validation", colours.validation))
             if self._points
         ]
-        self._show_key(
-            self._class_entries() if classes else [("network", colours.ink, "-"), *parts]
-        )
+        members, extras = len(response.members), self._draw_extras(low, high)
+        name = f"mean of {members}" if members > 1 else "network"
+        own = self._class_entries() if classes else [(name, colours.ink, "-"), *parts]
+        self._show_key([own[0], *extras, *own[1:]])
+
+    def _draw_extras(self, low: float, high: float) -> list[tuple[str, str, str]]:
+        """The interval, the spread between seeds and the true curve. Returns their key."""
+        probe, setup, colours = self._probe, self._document.snapshot.setup, look.colours
+        response, k, entries = probe.response, self._output, []
+        (xs,) = response.ticks
+        if (ends := probe.bounds(response.outputs.T)) is not None:
+            self.interval.show_between(xs, *ends[..., k].clip(low, high))
+            entries.append((f"{setup.interval}% interval", colours.validation, "s?"))
+        if setup.ensemble > 1 and self._document.viewing.choices.spread:
+            each = response.members[:, k].clip(low, high)
+            self.spread.show_between(xs, each.min(0), each.max(0))
+            entries.append(("spread between seeds", colours.classes[0], "s?"))
+        sample = setup.dataset.sample if setup.dataset else None
+        if sample and sample.truth and setup.physics.ranges:
+            self._truth.setData(xs, sample.truth(xs))
+            self._truth.show()
+            entries.append(("truth", colours.muted, "-"))
+        return entries
 
     def _class_entries(self) -> list[tuple[str, str, str]]:
         colours, classes = look.colours, self._probe.preparation.classes or ()

@@ -6,6 +6,7 @@ from layerscope.errors import LayerscopeError
 from layerscope_app.controls.widgets import Slot, column, row, tab_bar
 from layerscope_app.document.assessment import Assessment
 from layerscope_app.document.document import Document
+from layerscope_app.document.laboratory import Laboratory
 from layerscope_app.plots.confusion import Confusion
 from layerscope_app.plots.curves import Curves
 from layerscope_app.plots.fit_plot import FitPlot
@@ -22,10 +23,10 @@ class _Pages(QStackedWidget):
 
 
 class Results(QWidget):
-    def __init__(self, document: Document, assessment: Assessment) -> None:
+    def __init__(self, document: Document, assessment: Assessment, laboratory: Laboratory) -> None:
         super().__init__()
         self._document = document
-        self.response, self.curves = ResponsePlot(document), Curves(document)
+        self.response, self.curves = ResponsePlot(document), Curves(document, laboratory.keep)
         self.scores = ScoreLine(document, assessment)
         self._slot = Slot()
         self.figure: QWidget | None = None

@@ -7,7 +7,7 @@ from layerscope_app.controls.widgets import Readout, button, column, row
 from layerscope_app.document.assessment import Assessment
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import look
-from layerscope_app.words import moment, score
+from layerscope_app.words import coverage, moment, score
 
 
 class ScoreLine(QWidget):
@@ -18,7 +18,7 @@ class ScoreLine(QWidget):
         self.values = {
             part: Readout(13, True, colours.of_part(part)) for part in ("train", "validation")
         }
-        self.test = Readout(12)
+        self.test, self.coverage = Readout(12), Readout(12)
         tip = (
             "Score the rows that were held back. Do it once, at the end: choices made after "
             "seeing this score make it look better than it is."
@@ -27,7 +27,9 @@ class ScoreLine(QWidget):
         scores = row(*self.values.values())
         scores.setStretch(0, 5)
         scores.setStretch(1, 7)
-        self.setLayout(column(self.caption, row(scores, self._reveal), self.test, spacing=0))
+        self.setLayout(
+            column(self.caption, row(scores, self._reveal), self.test, self.coverage, spacing=0)
+        )
         document.frame.connect(self._refresh)
         assessment.changed.connect(self._refresh)
         self._refresh()
@@ -39,6 +41,8 @@ class ScoreLine(QWidget):
         caption = (
             f"{name[0].upper()}{name[1:]} at epoch {epoch:,}" if epoch else "Press Space to train"
         )
+        if epoch and snapshot.setup.ensemble > 1:
+            caption += ", members' mean"
         if epoch and snapshot.edited:
             caption = f"At epoch {epoch:,}, before your edit"
         if dataset and dataset.secrecy.test_seen:
@@ -48,6 +52,9 @@ class ScoreLine(QWidget):
             readout.setText(f"{part} {score(name, values[part], 3) if part in values else '–'}")
         self._reveal.setEnabled(bool(dataset and len(dataset.rows["test"])))
         self.test.setVisible(test is not None)
+        intervals = test.parts["test"].intervals if test else ()
+        self.coverage.setVisible(bool(intervals))
+        self.coverage.setText(coverage(intervals[0]) if intervals else "")
         if test:
             found = test.parts["test"].scores[0]
             seen = ", already seen" * test.test_seen_before

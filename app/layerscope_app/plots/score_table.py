@@ -10,7 +10,7 @@ from layerscope_app.controls.widgets import explained
 from layerscope_app.document.assessment import Assessment, Scored
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import font, look
-from layerscope_app.words import counted, moment, score
+from layerscope_app.words import counted, coverage, moment, score
 
 _WHILE_TRAINING = 700
 """Milliseconds between refreshes."""
@@ -81,4 +81,7 @@ def _lines(scored: Scored) -> str:
                 baseline,
             ]
             lines.append(line(cells, colours.ink))
+        for found in part.intervals:
+            text = f"{found.target}: " * (len(part.intervals) > 1) + coverage(found)
+            lines.append(f"<tr><td colspan=5>{html.escape(text)}</td></tr>")
     return "".join(lines)

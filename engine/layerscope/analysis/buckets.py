@@ -3,7 +3,7 @@
 import numpy as np
 
 from layerscope.arrays import Array
-from layerscope.training.history import CURVES, History
+from layerscope.training.history import History
 
 _MOST = 512
 
@@ -12,16 +12,16 @@ class Buckets:
     """Follows a growing history, and reads only what was added since the last call."""
 
     def __init__(self) -> None:
-        self._restart(None)
+        self._restart(History())
 
-    def _restart(self, lineage: object) -> None:
-        self._lineage, self._width = lineage, 1
-        self._low = self._high = np.empty((len(CURVES), 0))
+    def _restart(self, history: History) -> None:
+        self._lineage, self._width = history.lineage, 1
+        self._low = self._high = np.empty((len(history.names), 0))
 
     def points(self, history: History) -> tuple[Array, dict[str, Array]]:
         """Epochs, and each curve's values there. What is not finite comes back as NaN."""
         if history.lineage is not self._lineage or len(history) < self._low.shape[1] * self._width:
-            self._restart(history.lineage)
+            self._restart(history)
         while len(history) > _MOST * self._width:
             self._low, self._high = _bounds(self._low, self._high, 2)
             self._width *= 2
@@ -38,10 +38,10 @@ class Buckets:
             pairs = np.stack([np.hstack([self._high, high]), np.hstack([self._low, low])], axis=2)
             starts = np.arange(pairs.shape[1]) * width + 1.0
             epochs = np.column_stack([starts, np.minimum(starts + width - 1, len(history))]).ravel()
-            values = pairs.reshape(len(CURVES), -1)
-            for row in map(CURVES.index, ("train_accuracy", "validation_accuracy")):
+            values = pairs.reshape(len(table), -1)
+            for row in map(history.names.index, ("train_accuracy", "validation_accuracy")):
                 values[row] = pairs[row, :, ::-1].ravel()  # these rise, so the low comes first
-        return epochs, dict(zip(CURVES, values, strict=True))
+        return epochs, dict(zip(history.names, values, strict=True))
 
 
 def _finite(values: Array) -> Array:

@@ -6,7 +6,6 @@ from layerscope.analysis.points import plotted_rows
 from layerscope.arrays import Array
 from layerscope.data.dataset import Dataset
 from layerscope.data.model import Model
-from layerscope.network.graph import Graph
 
 _PRODUCTS = 100_000_000
 
@@ -22,14 +21,15 @@ class PartRows:
     sigmas: Array | None
 
     @classmethod
-    def chosen(cls, dataset: Dataset, part: str, graph: Graph, most: int) -> "PartRows":
+    def chosen(cls, dataset: Dataset, part: str, work: int, most: int) -> "PartRows":
+        """`work` is the number of the model's parameters."""
         every = dataset.rows[part]
-        rows = plotted_rows(every, min(most, max(100, _PRODUCTS // graph.length)))
+        rows = plotted_rows(every, min(most, max(100, _PRODUCTS // work)))
         x = dataset.preparation.encode(dataset.raw_inputs(rows))
         return cls(rows, len(every), x, dataset.raw_targets(rows), dataset.sigmas(rows))
 
     def predicted(self, model: Model) -> Array:
-        return model.preparation.decode(model.network.predict(self.x))
+        return model.mean_for(self.x)
 
     def residuals(self, predicted: Array, as_pulls: bool) -> Array:
         """True minus predicted, in units of σ for pulls."""

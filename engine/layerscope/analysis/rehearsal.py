@@ -1,5 +1,6 @@
 """A training step worked out in full, without taking it."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -17,6 +18,7 @@ from layerscope.training.state import TrainingState
 from layerscope.training.step import Update
 
 NUDGE = 1e-6
+AddPhysics = Callable[[Network, Array], float]
 
 
 @dataclass(frozen=True)
@@ -51,12 +53,29 @@ class Rehearsal:
     settings: Training
     rows: Pass
     noise: Array | None
+    add_physics: AddPhysics | None
+    physics: float
+    physics_gradient: Network
+    """The terms' share of the cost and of its gradient."""
 
     @classmethod
     def of(
-        cls, network: Network, examples: Examples, settings: Training, noise: Array | None = None
+        cls,
+        network: Network,
+        examples: Examples,
+        settings: Training,
+        noise: Array | None = None,
+        add_physics: AddPhysics | None = None,
     ) -> "Rehearsal":
-        return cls(network, settings, backpropagate(network, examples, settings, noise), noise)
+        rows = backpropagate(network, examples, settings, noise)
+        share = Network.around(network.graph, np.zeros_like(network.parameters))
+        cost = add_physics(network, share.parameters) if add_physics else 0.0
+        rows.gradient.parameters += share.parameters
+        return cls(network, settings, rows, noise, add_physics, cost, share)
+
+    @property
+    def cost(self) -> float:
+        return self.loss + self.penalty + self.physics
 
     @property
     def loss(self) -> float:
@@ -116,8 +135,9 @@ class Rehearsal:
                 replace(examples, **wide),
                 self.settings,
                 self.noise,
+                self.add_physics,
             )
-            costs.append(nudged.loss + nudged.penalty)
+            costs.append(nudged.cost)
         return (costs[0] - costs[1]) / (2 * NUDGE)
 
     def change(self, parameter: Parameter, state: TrainingState, rate: float) -> Change:

@@ -22,15 +22,19 @@ class Response:
     """For the input and each layer, y as nodes × [second axis ×] first axis, rising."""
     outputs: Array
     """Likewise for the targets in their own units, or for each class's probability."""
+    members: Array
+    """The same for each member of an ensemble, of which `outputs` is the mean."""
 
 
-def respond(model: Model, probe: Array, axes: tuple[int, ...]) -> Response:
-    graph = model.network.graph
-    points = min(_PRODUCTS // graph.length, _SIGNALS // graph.nodes)
+def respond(
+    model: Model, member: int, probe: Array, axes: tuple[int, ...], spans: list[tuple[float, float]]
+) -> Response:
+    graph, members = model.network.graph, model.network.members
+    points = min(_PRODUCTS // graph.length, _SIGNALS // graph.nodes) // math.isqrt(members)
     side = min(72, max(8, math.isqrt(points))) if len(axes) == 2 else min(240, max(48, points))
     ticks = []
     for axis in axes:
-        low, high = model.preparation.inputs[axis].span
+        low, high = spans[axis]
         ticks.append(low + (np.arange(side) + 0.5) * ((high - low) / side))
     raw = np.empty((side ** len(axes), len(probe)), order="F")
     raw[:] = probe
@@ -40,6 +44,12 @@ def respond(model: Model, probe: Array, axes: tuple[int, ...]) -> Response:
     def on_grid(values: Array) -> Array:
         return values.T.reshape(-1, *[side] * len(axes))
 
-    signals = model.signals(raw)
-    outputs = on_grid(model.preparation.decode(signals.output))
-    return Response(axes, tuple(ticks), [on_grid(y) for y in signals.columns], outputs)
+    signals = model.member(member).signals(raw)
+    decoded = (
+        model.each_for(signals.x) if members > 1 else [model.preparation.decode(signals.output)]
+    )
+    each = np.array([on_grid(values) for values in decoded])
+    with np.errstate(all="ignore"):
+        return Response(
+            axes, tuple(ticks), [on_grid(y) for y in signals.columns], each.mean(0), each
+        )

@@ -1,15 +1,15 @@
 """Scores in the table's own units, each with a bootstrap interval and two baselines."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from layerscope.analysis.baselines import constant_output, linear_model
 from layerscope.arrays import Array
 from layerscope.data.dataset import Dataset
+from layerscope.data.intervals import bounds
 from layerscope.data.model import Model
-from layerscope.network.passes import comfortable_rows
 from layerscope.progress import Progress, between, unwatched
 from layerscope.randomness import Purpose, stream
 
@@ -34,11 +34,24 @@ class Score:
 
 
 @dataclass(frozen=True)
+class Coverage:
+    """How a target's prediction interval did."""
+
+    target: str
+    level: int
+    covered: float
+    """The share of the rows within it."""
+    width: float
+    """Its mean width, in the target's units."""
+
+
+@dataclass(frozen=True)
 class PartScores:
     rows: int
     scores: list[Score]
     confusion: list[list[int]] | None
     """Counts, with a row for each true class and a column for each predicted one."""
+    intervals: tuple[Coverage, ...] = ()
 
     def __getitem__(self, name: str) -> Score:
         """The first target's score of this name."""
@@ -57,24 +70,27 @@ def score_parts(
         stretch = between(
             progress, 0.4 + 0.6 * done / len(parts), 0.4 + 0.6 * (done + 1) / len(parts)
         )
-        ours, lines = _outputs_for([model, linear], dataset, rows, stretch)
+        ours, lines = (each.outputs_at(dataset, rows, stretch) for each in (model, linear))
         found[part] = _scored(
             dataset, rows, ours, np.broadcast_to(constant, ours.shape), lines, stretch
         )
+        if part == "test" and (widths := model.half_widths(stretch)) is not None:
+            covered = _coverage(dataset, rows, ours, widths, model.interval or 0)
+            found[part] = replace(found[part], intervals=covered)
     dataset.secrecy.test_seen |= "test" in found
     return found
 
 
-def _outputs_for(
-    models: list[Model], dataset: Dataset, rows: Array, progress: Progress = unwatched
-) -> list[Array]:
-    preparation = dataset.preparation
-    stride, pieces = 4 * comfortable_rows(models[0].network.graph), []
-    for start in range(0, len(rows), stride):
-        progress(start / len(rows))
-        x = preparation.encode(dataset.raw_inputs(rows[start : start + stride]))
-        pieces.append([preparation.decode(model.network.predict(x)) for model in models])
-    return [np.concatenate(each) for each in zip(*pieces, strict=True)]
+def _coverage(
+    dataset: Dataset, rows: Array, predicted: Array, half_widths: Array, level: int
+) -> tuple[Coverage, ...]:
+    targets, true = dataset.preparation.targets, dataset.raw_targets(rows)
+    low, high = bounds(targets, predicted, half_widths)
+    covered, widths = ((low <= true) & (true <= high)).mean(0), (high - low).mean(0)
+    return tuple(
+        Coverage(target.name, level, float(covered[k]), float(widths[k]))
+        for k, target in enumerate(targets)
+    )
 
 
 def confusion(true: Array, outputs: Array) -> Array:

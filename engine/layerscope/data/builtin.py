@@ -24,6 +24,10 @@ class Toy:
     draw: Callable[[Rng, int], tuple[Array, Array]]
     """Clean inputs, within about ±3, and their targets."""
     classes: tuple[str, ...] = ()
+    names: tuple[str, str] = ("x", "y")
+    """Of a lone input, and of a target that is a quantity."""
+    truth: Callable[[Array], Array] | None = None
+    """The curve behind the rows, where a plot should show it beyond them."""
 
 
 @dataclass(frozen=True)
@@ -77,6 +81,18 @@ def _hills(rng: Rng, rows: int) -> tuple[Array, Array]:
     return x, np.sin(x[:, 0]) * np.cos(x[:, 1] / 1.5)
 
 
+def _swing(t: Array) -> Array:
+    """It solves x″ + 0.4 x′ + 4 x = 0, from rest at x = 1."""
+    rate = np.sqrt(3.96)
+    x: Array = np.exp(-0.2 * t) * (np.cos(rate * t) + 0.2 / rate * np.sin(rate * t))
+    return x
+
+
+def _oscillator(rng: Rng, rows: int) -> tuple[Array, Array]:
+    t = rng.uniform(0, 8 / 3, (rows, 1))
+    return t, _swing(t[:, 0])
+
+
 SETS: dict[str, Toy | Real] = {
     "circle": Toy("Circle", "A disc within a ring.", _circle, ("outside", "inside")),
     "xor": Toy("XOR", "No straight line parts these classes.", _xor, ("same sign", "opposite")),
@@ -85,6 +101,14 @@ SETS: dict[str, Toy | Real] = {
     "blobs": Toy("Blobs", "Three classes, for softmax.", _blobs, ("A", "B", "C")),
     "sine": Toy("Sine", "A curve to fit: y = sin 2x.", _sine),
     "hills": Toy("Hills", "A surface to fit: y = sin x₁ · cos(x₂ / 1.5).", _hills),
+    "oscillator": Toy(
+        "Oscillator",
+        "The first swing of a damped spring, for physics terms.",
+        _oscillator,
+        (),
+        ("t", "x"),
+        _swing,
+    ),
     "iris": Real("Iris", "150 flowers of three species (Anderson; Fisher 1936).", "species"),
     "penguins": Real(
         "Penguins", "344 penguins, with categories and gaps (Horst et al.).", "species"
@@ -126,6 +150,11 @@ class Sample(Settings):
         entry = SETS[self.name]
         return isinstance(entry, Toy) or not entry.to_fit
 
+    @property
+    def truth(self) -> Callable[[Array], Array] | None:
+        entry = SETS[self.name]
+        return entry.truth if isinstance(entry, Toy) else None
+
     def load(self, **settings: Any) -> tuple[Table, Usage]:
         """The table and its usage. `settings` are those of `guess_usage`."""
         entry = SETS[self.name]
@@ -151,7 +180,7 @@ class Sample(Settings):
             x = x + self.noise * rng.standard_normal(x.shape)
             target = Column("class", "category", t.astype(np.float64), toy.classes)
         else:
-            target = Column("y", "number", t + self.noise * rng.standard_normal(t.shape))
-        names = ["x"] if x.shape[1] == 1 else ["x1", "x2"]
+            target = Column(toy.names[1], "number", t + self.noise * rng.standard_normal(t.shape))
+        names = [toy.names[0]] if x.shape[1] == 1 else ["x1", "x2"]
         inputs = [Column(name, "number", x[:, i].copy()) for i, name in enumerate(names)]
         return Table(self.name, (*inputs, target))

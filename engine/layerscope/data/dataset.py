@@ -1,6 +1,6 @@
 """A table made ready to train on: its roles, its split and the preparation of its columns."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
 
@@ -11,7 +11,7 @@ from layerscope.arrays import Array
 from layerscope.data.builtin import Sample
 from layerscope.data.preparation import Preparation
 from layerscope.data.roles import FEW_VALUES, task_notice
-from layerscope.data.split import PARTS, Split, split_rows
+from layerscope.data.split import PARTS, Split, fold, split_rows
 from layerscope.data.table import Table
 from layerscope.data.usage import Usage
 from layerscope.data.variable import UNSEEN
@@ -76,6 +76,24 @@ class Dataset:
         return replace(
             self.prepare(self.table, usage, progress, self.sample, kept), secrecy=self.secrecy
         )
+
+    def fold(self, index: int, folds: int) -> "Dataset":
+        """For cross-validation. The columns are prepared afresh, from its own training rows."""
+        split, preparation = (
+            fold(self.table, self.usage, self.split, index, folds),
+            self.preparation,
+        )
+        if not self.borrowed:
+            preparation = Preparation.learned(
+                self.table, self.usage, split.rows("train"), unwatched
+            )
+        dataset = replace(self, split=split, preparation=preparation)
+        dataset.check()
+        return dataset
+
+    def __getstate__(self) -> dict[str, Any]:
+        """What is worked out from the rows stays behind when they go to another process."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
 
     def check(self) -> None:
         preparation, used = self.preparation, self.split.part >= 0

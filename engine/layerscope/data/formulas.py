@@ -1,131 +1,117 @@
-"""Formulas over named columns, such as `x1^2` or `sin(2*t)`. They are parsed, never run as code."""
+"""A formula as a list of steps, which can be worked out, differentiated or translated."""
 
-import re
-from collections.abc import Callable, Sequence
-from typing import NoReturn
+from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
-from layerscope import limits
 from layerscope.arrays import Array
-from layerscope.data.table import NameIndex, listed
-from layerscope.errors import LayerscopeError
 
-Formula = Callable[[Array], Array]
-"""Takes rows × columns and gives a value for each row."""
 
-FUNCTIONS: dict[str, np.ufunc] = {
-    "sin": np.sin,
-    "cos": np.cos,
-    "tan": np.tan,
-    "tanh": np.tanh,
-    "exp": np.exp,
-    "log": np.log,
-    "sqrt": np.sqrt,
-    "abs": np.absolute,
+@dataclass(frozen=True)
+class Operation:
+    function: np.ufunc
+    onnx: str
+    slopes: tuple[Callable[..., Array | float], ...]
+    """The derivative by each operand, from the result and the operands."""
+
+
+def _entry(function: np.ufunc, onnx: str, *slopes: Callable[..., Array | float]) -> Operation:
+    return Operation(function, onnx, slopes)
+
+
+FUNCTIONS = {
+    "sin": _entry(np.sin, "Sin", lambda r, a: np.cos(a)),
+    "cos": _entry(np.cos, "Cos", lambda r, a: -np.sin(a)),
+    "tan": _entry(np.tan, "Tan", lambda r, a: 1 + r * r),
+    "tanh": _entry(np.tanh, "Tanh", lambda r, a: 1 - r * r),
+    "exp": _entry(np.exp, "Exp", lambda r, a: r),
+    "log": _entry(np.log, "Log", lambda r, a: 1 / a),
+    "sqrt": _entry(np.sqrt, "Sqrt", lambda r, a: 0.5 / r),
+    "abs": _entry(np.absolute, "Abs", lambda r, a: np.sign(a)),
 }
-# Each operator with how tightly it binds.
-_OPERATORS: dict[str, tuple[int, np.ufunc]] = {
-    "+": (1, np.add),
-    "-": (1, np.subtract),
-    "*": (2, np.multiply),
-    "/": (2, np.divide),
-    "^": (4, np.power),
-    "**": (4, np.power),
+OPERATIONS = FUNCTIONS | {
+    "+": _entry(np.add, "Add", lambda r, a, b: 1, lambda r, a, b: 1),
+    "-": _entry(np.subtract, "Sub", lambda r, a, b: 1, lambda r, a, b: -1),
+    "*": _entry(np.multiply, "Mul", lambda r, a, b: b, lambda r, a, b: a),
+    "/": _entry(np.divide, "Div", lambda r, a, b: 1 / b, lambda r, a, b: -r / b),
+    "^": _entry(np.power, "Pow", lambda r, a, b: b * a ** (b - 1), lambda r, a, b: r * np.log(a)),
+    "minus": _entry(np.negative, "Neg", lambda r, a: -1),
+    "max": _entry(np.maximum, "Max", lambda r, a, b: a > b, lambda r, a, b: a <= b),
 }
-_SIGN = 3
-_DEEPEST = 100
-_NAME = r"[^\W\d]\w*"
-_TOKEN = re.compile(
-    rf'(?P<number>(?:\d+\.?\d*|\.\d+)(?:[eE][-+]?\d+)?)|(?P<name>{_NAME}|"(?:[^"]|"")*")|\*\*|\S'
-)
+
+Shift = tuple[int, ...]
+"""For each column, how many spacings away from the point a value is taken."""
 
 
-def quoted(name: str) -> str:
-    """A column's name as a formula spells it."""
-    return name if re.fullmatch(_NAME, name) else '"' + name.replace('"', '""') + '"'
+@dataclass(frozen=True)
+class Value:
+    column: int
+    shift: Shift
 
 
-def parse(text: str, names: Sequence[str | None]) -> Formula:
-    """`names` has None for each column that a formula may not use."""
-    limits.FORMULA.check(len(text), "The formula")
-    return _Parser(text, names).whole()
+@dataclass(frozen=True)
+class Spacing:
+    """The distance between the points of a central difference along a column."""
+
+    column: int
 
 
-class _Parser:
-    def __init__(self, text: str, names: Sequence[str | None]) -> None:
-        self._text = text
-        self._tokens = list(_TOKEN.finditer(text.replace("−", "-").replace("×", "*")))[::-1]
-        self._columns = {name: index for index, name in enumerate(names) if name is not None}
-        self._index = NameIndex(self._columns)
-
-    def whole(self) -> Formula:
-        formula = self._expression(0, 0)
-        if self._tokens:
-            self._fail("an operator such as + or * is missing")
-        return formula
-
-    def _expression(self, tighter_than: int, depth: int) -> Formula:
-        if depth > _DEEPEST:
-            self._fail(f"it nests more than {_DEEPEST} deep")
-        left = self._operand(depth + 1)
-        while self._next in _OPERATORS and _OPERATORS[self._next][0] > tighter_than:
-            binding, operator = _OPERATORS[self._tokens.pop()[0]]
-            right = self._expression(binding - (operator is np.power), depth + 1)
-            left = _applied(operator, left, right)
-        return left
-
-    def _operand(self, depth: int) -> Formula:
-        word = self._next
-        if word in ("-", "+"):
-            self._tokens.pop()
-            sign = np.negative if word == "-" else np.positive
-            return _applied(sign, self._expression(_SIGN, depth))
-        if word == "(":
-            self._tokens.pop()
-            inner = self._expression(0, depth)
-            if self._next != ")":
-                self._fail("a closing bracket is missing")
-            self._tokens.pop()
-            return inner
-        kind = self._tokens[-1].lastgroup if self._tokens else None
-        if kind is None:
-            self._fail("a number, a column or a bracket is missing")
-        if word.lower() in FUNCTIONS and len(self._tokens) > 1 and self._tokens[-2][0] == "(":
-            self._tokens.pop()
-            return _applied(FUNCTIONS[word.lower()], self._operand(depth))
-        formula = _constant(float(word)) if kind == "number" else self._column(word)
-        self._tokens.pop()
-        return formula
-
-    def _column(self, word: str) -> Formula:
-        name = word[1:-1].replace('""', '"') if word.startswith('"') else word
-        found = self._index.find(name)
-        if found is None and word in ("pi", "π"):
-            return _constant(np.pi)
-        if found is None:
-            self._fail(
-                f"“{name}” is not a number input. Use {listed(map(quoted, self._columns), 8)}, "
-                f"and the functions {', '.join(FUNCTIONS)}"
-            )
-        column = list(self._columns.values())[found]
-        return lambda rows: rows[:, column]
-
-    @property
-    def _next(self) -> str:
-        return self._tokens[-1][0] if self._tokens else ""
-
-    def _fail(self, problem: str) -> NoReturn:
-        place = self._tokens[-1].start() if self._tokens else len(self._text)
-        marked = f"{self._text[max(0, place - 30) : place]}▸{self._text[place : place + 30]}"
-        raise LayerscopeError(f"In the formula {marked}, at character {place + 1}: {problem}.")
+@dataclass(frozen=True)
+class Apply:
+    operation: str
+    operands: tuple[int, ...]
+    """The places of earlier steps."""
 
 
-def _constant(value: float) -> Formula:
-    return lambda rows: np.full(len(rows), value)
+Step = float | Value | Spacing | Apply
 
 
-def _applied(function: np.ufunc, *operands: Formula) -> Formula:
-    if len(operands) == 1:
-        return lambda rows: function(operands[0](rows))
-    return lambda rows: function(operands[0](rows), operands[1](rows))
+@dataclass(frozen=True)
+class Formula:
+    steps: tuple[Step, ...]
+    """The last gives the result."""
+
+    def __call__(self, rows: Array) -> Array:
+        """For rows × columns, a value for each row."""
+        return np.broadcast_to(self.worked(lambda leaf: rows[:, leaf.column])[-1], len(rows))
+
+    def worked(self, look_up: Callable[[Value | Spacing], Array]) -> list[Array]:
+        """The value of every step."""
+        values: list[Array] = []
+        for step in self.steps:
+            if isinstance(step, Apply):
+                operands = [values[place] for place in step.operands]
+                values.append(OPERATIONS[step.operation].function(*operands))
+            else:
+                values.append(np.array(step) if isinstance(step, float) else look_up(step))
+        return values
+
+    def leading_to(self, first_column: int) -> set[int]:
+        """The places of the steps that hang on a column from `first_column` on."""
+        found: set[int] = set()
+        for place, step in enumerate(self.steps):
+            if isinstance(step, Apply):
+                if not found.isdisjoint(step.operands):
+                    found.add(place)
+            elif isinstance(step, Value) and step.column >= first_column:
+                found.add(place)
+        return found
+
+    def slopes(
+        self, values: list[Array], start: Array, wanted: set[int]
+    ) -> list[tuple[Value, Array]]:
+        """The chain rule, from `start` at the result back through the `wanted` steps."""
+        back, found = {len(values) - 1: start}, []
+        for place in sorted(wanted, reverse=True):
+            step, slope = self.steps[place], back.get(place)
+            if slope is not None and isinstance(step, Value):
+                found.append((step, slope))
+            elif slope is not None and isinstance(step, Apply):
+                operands = [values[each] for each in step.operands]
+                rules = OPERATIONS[step.operation].slopes
+                for each, rule in zip(step.operands, rules, strict=True):
+                    if each in wanted:
+                        share = slope * rule(values[place], *operands)
+                        back[each] = back[each] + share if each in back else share
+        return found

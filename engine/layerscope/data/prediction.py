@@ -2,19 +2,21 @@
 
 import csv
 import re
+from dataclasses import replace
 from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
 
 from layerscope.arrays import Array
+from layerscope.data.intervals import INTERVAL, bounds
 from layerscope.data.model import Model
 from layerscope.data.preparation import Preparation
 from layerscope.data.reading.options import Reading
 from layerscope.data.reading.read import Source, read
 from layerscope.data.table import Table, listed
 from layerscope.data.variable import UNSEEN
-from layerscope.network.network import Network
+from layerscope.errors import LayerscopeError
 from layerscope.network.passes import comfortable_rows
 from layerscope.progress import Progress, between, unwatched
 
@@ -23,9 +25,16 @@ _NUMBER = re.compile(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?")
 
 
 def predict_for(
-    model: Model, source: Source, progress: Progress = unwatched, **options: Any
+    model: Model,
+    source: Source,
+    progress: Progress = unwatched,
+    spread: bool = False,
+    **options: Any,
 ) -> pd.DataFrame:
     """The table is read with the model's own kinds of column and marks for a gap."""
+    model = replace(model, interval=INTERVAL.check(options.pop("interval", model.interval)))
+    if spread and model.network.members == 1:
+        raise LayerscopeError("Only an ensemble has a spread between seeds.")
     preparation = model.preparation
     names = [variable.name for variable in preparation.inputs]
     kinds = {v.name: v.kind for v in preparation.inputs if not v.name.startswith("column ")}
@@ -34,33 +43,42 @@ def predict_for(
     options["keep"] = (*preparation.kept_values, *options.get("keep", ()))
     found = read(source, Reading(**options), between(progress, 0, 0.6), names)
     found.check_settled(column.name for column in preparation.input_columns(found.table))
-    return predict_table(model, found.table, between(progress, 0.6, 1), found.table.notices)
+    return predict_table(model, found.table, between(progress, 0.6, 1), spread)
 
 
-def predict_table(
-    model: Model, table: Table, progress: Progress, notices: tuple[str, ...]
-) -> pd.DataFrame:
+def predict_table(model: Model, table: Table, progress: Progress, spread: bool) -> pd.DataFrame:
     """It runs in float64, so that a row's prediction does not hang on the rows around it."""
-    preparation, graph = model.preparation, model.network.graph
-    exact = Model(preparation, Network.around(graph, model.network.parameters.astype(np.float64)))
-    columns, stride = preparation.read_inputs(table), 4 * comfortable_rows(graph)
-    outputs, flags = [], []
+    preparation, network, exact = model.preparation, model.network, model.in_float64()
+    half_widths = exact.half_widths(between(progress, 0, 0))
+    columns = preparation.read_inputs(table)
+    stride = 4 * comfortable_rows(network.graph, network.members)
+    outputs, deviations, flags = [], [], []
     for start in range(0, len(table), stride):
         progress(start / len(table))
         raw = np.array([values[start : start + stride] for values in columns]).T
-        outputs.append(exact.outputs(raw))
+        each = exact.each_for(preparation.encode(raw))
+        outputs.append(each.mean(0))
+        deviations += [each.std(0, ddof=1)] if spread else []
         flags.append(_flags(preparation, raw))
     values = np.concatenate(outputs)
-    names = [target.name for target in preparation.targets]
+    names = quantities = [target.name for target in preparation.targets]
     found = list(values.T)
     if classes := preparation.classes:
-        names += [f"P({each})" for each in classes]
+        quantities = [f"P({each})" for each in classes]
+        names = [*names, *quantities]
         found.insert(0, np.array(classes, object)[values.argmax(1)])
+    if half_widths is not None:
+        ends = bounds(preparation.targets, values, half_widths)
+        names = names + [f"{n} {model.interval}% {end}" for n in names for end in ("low", "high")]
+        found += list(ends.transpose(2, 0, 1).reshape(-1, len(values)))
+    if spread:
+        names = names + [f"{name} spread between seeds" for name in quantities]
+        found += list(np.concatenate(deviations).T)
     flag_name = "flags" if "flags" not in names else "flags of the row"
     frame = pd.DataFrame(
         dict(zip([*names, flag_name], [*found, np.concatenate(flags)], strict=True))
     )
-    frame.attrs["notices"] = notices
+    frame.attrs["notices"] = table.notices
     return frame
 
 

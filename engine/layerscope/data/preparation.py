@@ -8,8 +8,9 @@ import numpy as np
 
 from layerscope import limits
 from layerscope.arrays import Array
-from layerscope.data import formulas
+from layerscope.data.formulas import Formula
 from layerscope.data.images import picture_side, scaled_alike
+from layerscope.data.parsing import parse
 from layerscope.data.table import Column, Table, listed
 from layerscope.data.usage import Usage
 from layerscope.data.variable import Variable
@@ -77,7 +78,7 @@ class Preparation:
         """With these derived inputs, scaled from the raw training rows if there are any."""
         result = replace(self, derived=tuple(Variable(text) for text in texts))
         derived = []
-        for text, formula in zip(texts, result._formulas, strict=True):
+        for text, formula in zip(texts, result.formulas, strict=True):
             if train is None:
                 derived.append(Variable(text))
                 continue
@@ -152,7 +153,7 @@ class Preparation:
         with np.errstate(all="ignore"):
             values = self._filled(raw)
             if self.derived:
-                values = np.column_stack([values, *(f(values) for f in self._formulas)])
+                values = np.column_stack([values, *(f(values) for f in self.formulas)])
             if logs.size:
                 values[:, logs] = np.log(values[:, logs])
             values -= centres
@@ -177,19 +178,19 @@ class Preparation:
     def decode(self, output: Array) -> Array:
         """A network's output in the targets' units, or as one probability for each class."""
         if self.classes is None:
-            return np.column_stack(
-                [t.from_network(output[:, i]) for i, t in enumerate(self.targets)]
+            return np.stack(
+                [t.from_network(output[..., i]) for i, t in enumerate(self.targets)], -1
             )
         output = output.astype(np.float64)
-        return np.column_stack([1 - output, output]) if output.shape[1] == 1 else output
+        return np.concatenate([1 - output, output], -1) if output.shape[-1] == 1 else output
 
     def _filled(self, raw: Array) -> Array:
         return np.where(np.isnan(raw), self.typical, raw)
 
     @cached_property
-    def _formulas(self) -> list[formulas.Formula]:
+    def formulas(self) -> list[Formula]:
         names = [v.name if v.categories is None else None for v in self.inputs]
-        return [formulas.parse(variable.name, names) for variable in self.derived]
+        return [parse(variable.name, names) for variable in self.derived]
 
     @cached_property
     def _arrays(self) -> tuple[Array, Array, Array, Array, Array]:

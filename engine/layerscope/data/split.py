@@ -7,7 +7,8 @@ import numpy as np
 from layerscope.arrays import Array
 from layerscope.data.table import Table
 from layerscope.data.usage import Usage
-from layerscope.progress import Progress
+from layerscope.errors import LayerscopeError
+from layerscope.progress import Progress, unwatched
 from layerscope.randomness import Purpose, stream
 
 PARTS = ("train", "validation", "test")
@@ -28,7 +29,23 @@ def split_rows(table: Table, usage: Usage, progress: Progress) -> Split:
     has_target = np.ones(len(table), bool)
     for name in usage.targets:
         has_target &= ~np.isnan(table[name].values)
-    rows = np.flatnonzero(has_target)
+    bounds = np.cumsum(usage.shares)[:2] / 100
+    return _dealt(table, usage, np.flatnonzero(has_target), bounds, progress)
+
+
+def fold(table: Table, usage: Usage, split: Split, index: int, folds: int) -> Split:
+    """The split with one fold of its training and validation rows held out for validation."""
+    rows = np.flatnonzero((split.part == 0) | (split.part == 1))
+    held = _dealt(table, usage, rows, np.arange(1, folds) / folds, unwatched).part[rows] == index
+    if held.all() or not held.any():
+        raise LayerscopeError(f"There are too few distinct rows or groups for {folds} folds.")
+    part = split.part.copy()
+    part[rows] = held
+    return Split(part)
+
+
+def _dealt(table: Table, usage: Usage, rows: Array, bounds: Array, progress: Progress) -> Split:
+    """`bounds` are the shares of the rows at which one part ends and the next begins."""
     twins = _first_equal(_fingerprints(table, usage, progress)[rows])
 
     progress(0.6)
@@ -48,7 +65,7 @@ def split_rows(table: Table, usage: Usage, progress: Progress) -> Split:
         strata = table[usage.targets[0]].values[rows]
     chosen = np.empty(len(rows), np.int8)
     order = np.argsort(strata, kind="stable")
-    dealt, bounds = 0, np.cumsum(usage.shares)[:2] / 100
+    dealt = 0
     for members in np.split(order, np.flatnonzero(np.diff(strata[order])) + 1):
         # Rounding the running total keeps the classes' rounding errors from adding up.
         ends = np.round(bounds * (dealt + len(members))) - np.round(bounds * dealt)

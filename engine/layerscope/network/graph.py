@@ -15,7 +15,7 @@ from layerscope.errors import LayerscopeError
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.initialisers import INITIALISERS
 from layerscope.network.layer import INPUT, Layer
-from layerscope.randomness import Purpose, stream
+from layerscope.randomness import Purpose, member_seeds, stream
 
 
 @dataclass(frozen=True)
@@ -144,8 +144,11 @@ class Graph:
             block *= not layer.frozen
         return mask
 
-    def draw(self, seed: int, dtype: DTypeLike) -> Array:
-        """Fresh parameters. Each layer has a stream of its own."""
+    def draw(self, seed: int, dtype: DTypeLike, members: int = 1) -> Array:
+        """Fresh parameters, with a row for each member if there are several."""
+        if members > 1:
+            self.check_members(members)
+            return np.stack([self.draw(each, dtype) for each in member_seeds(seed, members)])
         flat = np.zeros(self.length, dtype)
         for layer_id, layer, block in zip(
             self.ids[1:], self.layers, self.blocks(flat), strict=True
@@ -158,6 +161,9 @@ class Graph:
             block[:-1] = layer.scale * draw.draw(rng, len(block) - 1, layer.size)
         self.clear_absent(flat)
         return flat
+
+    def check_members(self, members: int) -> None:
+        limits.PARAMETERS.check(members * self.parameter_count, f"An ensemble of {members:,}")
 
     def __str__(self) -> str:
         return "-".join(str(size) for size in self.sizes.values())

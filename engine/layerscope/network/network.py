@@ -12,7 +12,7 @@ from layerscope.errors import LayerscopeError
 from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
 from layerscope.network.passes import Workspace, comfortable_rows
-from layerscope.settings import SEED
+from layerscope.settings import ENSEMBLE, SEED
 
 
 @dataclass(frozen=True)
@@ -56,15 +56,23 @@ class Views(Sequence[Array]):
 
 
 class Network:
-    """A feed-forward network. `weights` and `biases` are views of the flat `parameters`."""
+    """A feed-forward network. `weights` and `biases` are views of the flat `parameters`.
+
+    With `ensemble`, it is that many networks, and its arrays have a leading axis of members.
+    """
 
     def __init__(
-        self, inputs: int, layers: Sequence[Layer], seed: int = 0, dtype: DTypeLike = "float32"
+        self,
+        inputs: int,
+        layers: Sequence[Layer],
+        seed: int = 0,
+        dtype: DTypeLike = "float32",
+        ensemble: int = 1,
     ) -> None:
         if dtype not in ("float32", "float64", np.float32, np.float64):
             raise LayerscopeError(f"dtype must be float32 or float64, not {dtype!r}.")
         self.graph = Graph(inputs, tuple(layers) if isinstance(layers, Iterable) else ())
-        self.parameters = self.graph.draw(SEED.check(seed), dtype)
+        self.parameters = self.graph.draw(SEED.check(seed), dtype, ENSEMBLE.check(ensemble))
 
     @classmethod
     def around(cls, graph: Graph, parameters: Array) -> Self:
@@ -75,6 +83,14 @@ class Network:
 
     def copy(self) -> Self:
         return self.around(self.graph, self.parameters.copy())
+
+    @property
+    def members(self) -> int:
+        return len(self.parameters) if self.parameters.ndim > 1 else 1
+
+    def member(self, index: int) -> Self:
+        """One network of an ensemble, which shares its parameters."""
+        return self.around(self.graph, np.atleast_2d(self.parameters)[index])
 
     @property
     def inputs(self) -> int:
@@ -94,12 +110,12 @@ class Network:
 
     @property
     def weights(self) -> Views:
-        return Views([block[:-1] for block in self.graph.blocks(self.parameters)])
+        return Views([block[..., :-1, :] for block in self.graph.blocks(self.parameters)])
 
     @property
     def biases(self) -> Views:
         """A layer without bias has read-only zeros."""
-        rows = [block[-1] for block in self.graph.blocks(self.parameters)]
+        rows = [block[..., -1, :] for block in self.graph.blocks(self.parameters)]
         for layer, row in zip(self.layers, rows, strict=True):
             row.flags.writeable &= layer.bias
         return Views(rows)
@@ -114,16 +130,22 @@ class Network:
         return Signals(space.x, z, [stage.y for stage in space.stages])
 
     def predict(self, x: ArrayLike) -> Array:
-        """The output alone, for any number of rows."""
+        """The output alone, for any number of rows. An ensemble gives its members' mean."""
+        each = self.predict_each(x)
+        found: Array = each.mean(0) if self.members > 1 else each[0]
+        return found
+
+    def predict_each(self, x: ArrayLike) -> Array:
+        """Members × rows × outputs."""
         rows = self._accept(x)
-        output = np.empty((len(rows), self.graph.outputs), self.dtype)
-        size = max(1, min(len(rows), comfortable_rows(self.graph)))
+        output = np.empty((self.members, len(rows), self.graph.outputs), self.dtype)
+        size = max(1, min(len(rows), comfortable_rows(self.graph, self.members)))
         space = Workspace(self.graph, self.parameters, size)
         for start in range(0, len(rows), size):
             part = rows[start : start + size]
-            space.x[: len(part)] = part
+            space.x[..., : len(part), :] = part
             space.forward.run()
-            output[start : start + size] = space.output[: len(part)]
+            output[:, start : start + size] = space.output[..., : len(part), :]
         return output
 
     def _accept(self, x: ArrayLike) -> Array:
@@ -131,4 +153,5 @@ class Network:
         return rows_of(x, self.inputs, self.dtype, "X")
 
     def __repr__(self) -> str:
-        return f"<Network {self.graph}, {self.parameter_count:,} parameters, {self.dtype}>"
+        times = f"{self.members} × " * (self.members > 1)
+        return f"<Network {times}{self.graph}, {self.parameter_count:,} parameters, {self.dtype}>"

@@ -36,7 +36,8 @@ class Workspace:
     """Buffers for `rows` rows. Fill `x`, and `masks` if dropout is on, then run `forward`."""
 
     def __init__(self, graph: Graph, parameters: Array, rows: int, dropout: bool = False) -> None:
-        limits.SIGNALS.check(rows * graph.nodes, f"A batch of {rows:,} rows")
+        members = len(np.atleast_2d(parameters))
+        limits.SIGNALS.check(members * rows * graph.nodes, f"A batch of {rows:,} rows")
         self.graph = graph
         self.rows = rows
         self._parameters = parameters
@@ -51,8 +52,8 @@ class Workspace:
 
     def buffer(self, nodes: int) -> Array:
         """Rows × nodes, stored node by node so that y stays contiguous beside its ones."""
-        members = self._parameters.shape[:-1]
-        return np.ones((*members, nodes, self.rows), self._parameters.dtype).mT
+        by_node = np.ones((nodes, *self._parameters.shape[:-1], self.rows), self._parameters.dtype)
+        return by_node.T if by_node.ndim == 2 else by_node.transpose(1, 2, 0)
 
     def _record_forward(self, dropout: bool) -> Plan:
         do, graph = Plan(), self.graph
@@ -109,6 +110,6 @@ class Workspace:
             do(np.add, gradient, into, out=gradient)
 
 
-def comfortable_rows(graph: Graph) -> int:
+def comfortable_rows(graph: Graph, members: int = 1) -> int:
     """How many rows to pass at once where any number would do: quick, and a few megabytes."""
-    return max(32, min(2048, 2**19 // graph.nodes, 2**29 // graph.length))
+    return max(32, min(2048, min(2**19 // graph.nodes, 2**29 // graph.length) // members))

@@ -26,17 +26,17 @@ class Plan:
         """Record `function(first, *rest)`, and return the buffer that will hold the result."""
         like = next(x for x in (first, *rest) if isinstance(x, np.ndarray))
         out = np.empty_like(like) if out is None else out
-        if function in (np.maximum, np.minimum):
-            # These two are vectorised only between whole arrays, and take `out` only by name.
-            whole = [
-                x if isinstance(x, np.ndarray) else np.full_like(like, x) for x in (first, *rest)
-            ]
-            self.calls.append(partial(function, *whole, out=out))
+        # The two are vectorised only between whole arrays, and take `out` only by name.
+        extreme = function in (np.maximum, np.minimum)
+        constant = partial(np.full_like, like) if extreme else partial(np.array, dtype=like.dtype)
+        *operands, target = (
+            _as_stored(x if isinstance(x, np.ndarray) else constant(x), out)
+            for x in (first, *rest, out)
+        )
+        if extreme:
+            self.calls.append(partial(function, *operands, out=target))
         else:
-            operands = [
-                x if isinstance(x, np.ndarray) else np.array(x, like.dtype) for x in (first, *rest)
-            ]
-            self.calls.append(partial(function, *operands, out))
+            self.calls.append(partial(function, *operands, target))
         return out
 
     def product(self, left: Array, right: Array, out: Array) -> Array:
@@ -75,3 +75,8 @@ class Plan:
         with np.errstate(all="ignore"):
             for call in self.calls:
                 call()
+
+
+def _as_stored(values: Array, out: Array) -> Array:
+    """An ensemble's signals in the order of their memory, which NumPy sets up far quicker."""
+    return values.transpose(2, 0, 1) if values.ndim == out.ndim == 3 else values

@@ -5,6 +5,7 @@ import struct
 import tokenize
 import zipfile
 import zlib
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -18,13 +19,16 @@ from layerscope.data.split import Split
 from layerscope.data.table import Column, Table
 from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, unwatched
+from layerscope.project import schema
+from layerscope.project.experiments import Experiments, KeptRun
 from layerscope.project.project import Project
-from layerscope.project.schema import VERSION, Saved, SavedData, Stamp
 from layerscope.project.setup import Setup
-from layerscope.training.film import Film
+from layerscope.project.sweep import Sweep
+from layerscope.training.film import Checkpoint, Film
 from layerscope.training.history import CURVES, History
 from layerscope.training.settings import Training
-from layerscope.training.state import Best, TrainingState
+from layerscope.training.standing import Best, Standing
+from layerscope.training.state import TrainingState
 
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, struct.error, tokenize.TokenError, msgspec.DecodeError),
@@ -57,88 +61,141 @@ class _Loader:
         self._size, self._done = sum(each.file_size for each in archive.infolist()), 0
         limits.UNPACKED.check(self._size, "Unpacked, it")
         limits.DESCRIPTION.check(archive.getinfo("project.json").file_size, "Its description")
+        self._tables: dict[str, Table] = {}
+        self._secrecy = Secrecy()
 
     def project(self) -> Project:
         text = self._archive.read("project.json")
-        if (version := msgspec.json.decode(text, type=Stamp).version) != VERSION:
+        version = msgspec.json.decode(text, type=schema.Stamp).version
+        if not 1 <= version <= schema.VERSION:
             raise LayerscopeError(
-                f"It has format version {version}, and this Layerscope reads version {VERSION}. "
-                "It needs a newer Layerscope."
+                f"It has format version {version}, and this Layerscope reads up to "
+                f"{schema.VERSION}. It needs a newer Layerscope."
             )
-        saved = msgspec.json.decode(text, type=Saved)
+        saved = msgspec.json.decode(text, type=schema.Saved)
+        limits.KEPT.check(len(saved.kept), "It")
+        project = self._project(saved, "")
+        runs = tuple(
+            KeptRun(each.name, self._project(each.project, f"kept/{number}/"), each.merit)
+            for number, each in enumerate(saved.kept)
+        )
+        _require(all(run.project.setup.dataset for run in runs), "a kept run has no data")
+        widths = saved.margins.half_widths if saved.margins else ()
+        _require(all(len(each) == saved.graph.outputs for each in widths), "bad margins")
+        experiments = Experiments(runs, self._sweep(saved.sweep) if saved.sweep else None)
+        return replace(project, experiments=experiments, margins=saved.margins)
+
+    def _sweep(self, saved: schema.SavedSweep) -> Sweep:
+        base = self._setup(saved.base, "sweep/")
+        sweep = Sweep(base, saved.axes, saved.fixed, saved.repeats, saved.folds, saved.outcomes)
+        _require(max(saved.outcomes, default=0) < sweep.planned, "the sweep is out of range")
+        return sweep
+
+    def _setup(self, saved: schema.SavedSetup, folder: str) -> Setup:
         graph, preparation = saved.graph, saved.preparation
         _check_preparation(preparation)
         sizes = len(preparation.nodes), len(preparation.output_names)
         _require(sizes == (graph.inputs, graph.outputs), "the columns do not fit the network")
-        dataset = self._dataset(saved.data, preparation) if saved.data else None
-        setup = Setup(
-            preparation, graph, Training.from_values(saved.training), dataset, saved.dtype
+        return Setup(
+            preparation,
+            graph,
+            Training.from_values(saved.training),
+            self._dataset(saved.data, preparation, folder) if saved.data else None,
+            saved.dtype,
+            saved.ensemble,
+            saved.physics,
+            saved.interval,
         )
-        return Project(setup, self._state(saved, setup), self._parameters("start", setup))
 
-    def _state(self, saved: Saved, setup: Setup) -> TrainingState:
-        run, moments = saved.run, setup.training.optimizer.moments
-        epochs = (
-            run.kept_epoch or 0,
-            run.best[0] if run.best else 0,
-            *(int(m.epoch) - 1 for m in run.marks),
-        )
-        _require(
-            run.row <= setup.train_rows and max(epochs) <= run.epochs, "the run is out of range"
-        )
-        _require(
-            min(run.schedule.epochs, run.schedule.plateaus) >= 0, "the schedule is out of range"
-        )
+    def _project(self, saved: schema.SavedProject, folder: str) -> Project:
+        setup, run = self._setup(saved, folder), saved.run
+        state = self._moment(run, setup, setup.training, folder)
+        checkpoints = self._film_of_version_1(run.film, setup) if run.film else []
+        for each in run.checkpoints:
+            epoch, settings = each.moment.epochs, Training.from_values(each.training)
+            then = self._moment(each.moment, setup, settings, f"{folder}checkpoints/{epoch}/")
+            checkpoints.append(Checkpoint(epoch, settings, then))
+        state.film = Film(tuple(checkpoints))
+        epochs = (0, *state.film.epochs, *(int(mark.epoch) - 1 for mark in run.marks))
+        _require(max(epochs) <= run.epochs, "the run is out of range")
+        _require(run.curves[: len(CURVES)] == CURVES, "a curve is missing")
+        table = self._array(f"{folder}history", "float64", len(run.curves), run.epochs)
+        state.history = History(table, run.marks, run.curves)
+        return Project(setup, state, self._parameters(f"{folder}start", setup))
+
+    def _moment(
+        self, saved: schema.SavedMoment, setup: Setup, settings: Training, folder: str
+    ) -> TrainingState:
+        members = (saved, *saved.others)
+        _require(len(members) == setup.ensemble, "a member is missing")
+        _require(saved.row <= setup.train_rows, "the run is out of range")
+        _require(not all(each.resting for each in members), "no member trains")
+        parameters = self._parameters(f"{folder}parameters", setup)
+        has_best = any(each.best for each in members)
+        best = self._parameters(f"{folder}best", setup) if has_best else parameters
+        standings = []
+        for each, weights in zip(members, np.atleast_2d(best), strict=True):
+            latest = max(each.kept_epoch or 0, each.best[0] if each.best else 0)
+            _require(latest <= saved.epochs, "the run is out of range")
+            counts = each.schedule.epochs, each.schedule.plateaus
+            _require(0 <= min(counts) <= max(counts) < 2**32, "the schedule is out of range")
+            standings.append(
+                Standing(
+                    each.schedule,
+                    Best(*each.best, weights) if each.best else None,
+                    *(each.waited, each.to_beat, each.kept_epoch, each.resting),
+                )
+            )
+        moments = settings.optimizer.moments
+        memory = self._array(f"{folder}memory", setup.dtype, moments, *parameters.shape)
         return TrainingState(
-            self._parameters("parameters", setup),
-            self._array("memory", setup.dtype, moments, setup.graph.length),
-            run.steps,
-            run.row,
-            run.schedule,
-            Best(*run.best, self._parameters("best", setup)) if run.best else None,
-            run.waited,
-            run.to_beat,
-            run.kept_epoch,
-            run.edited,
-            History(self._array("history", "float64", len(CURVES), run.epochs), run.marks),
-            Film(
-                run.film, tuple(self._array("film", setup.dtype, len(run.film), setup.graph.length))
-            ),
+            parameters, memory, standings, saved.steps, saved.row, saved.edited, saved.grown
         )
+
+    def _film_of_version_1(self, epochs: tuple[int, ...], setup: Setup) -> list[Checkpoint]:
+        """Training on from one of these starts with an empty optimizer."""
+        _require(setup.ensemble == 1, "a member is missing")
+        frames = self._array("film", setup.dtype, len(epochs), setup.graph.length)
+        _require(np.isfinite(frames).all(), "a weight is not finite")
+        return [
+            Checkpoint(epoch, setup.training, TrainingState.begin(frame, setup.training))
+            for epoch, frame in zip(epochs, frames, strict=True)
+        ]
 
     def _parameters(self, name: str, setup: Setup) -> Array:
-        values = self._array(name, setup.dtype, setup.graph.length)
+        members = [setup.ensemble] * (setup.ensemble > 1)
+        values = self._array(name, setup.dtype, *members, setup.graph.length)
         _require(np.isfinite(values).all(), "a weight is not finite")
         setup.graph.clear_absent(values)
         return values
 
-    def _dataset(self, data: SavedData, preparation: Preparation) -> Dataset:
+    def _dataset(self, data: schema.SavedData, preparation: Preparation, folder: str) -> Dataset:
+        if data.folder not in self._tables:
+            self._tables[data.folder] = self._table(data, preparation)
+        table = self._tables[data.folder]
+        split = Split(self._array(f"{folder}split", "int8", len(table)), data.crossing)
+        _require(
+            (split.part == 0).any() and np.isin(split.part, (-1, 0, 1, 2)).all(), "a bad split"
+        )
+        self._secrecy.test_seen |= data.test_seen
+        dataset = Dataset(
+            table, data.usage, split, preparation, data.sample, data.borrowed, self._secrecy
+        )
+        dataset.check()
+        return dataset
+
+    def _table(self, data: schema.SavedData, preparation: Preparation) -> Table:
         limits.COLUMNS.check(len(data.columns), "Its table")
         limits.CELLS.check(data.rows * len(data.columns), "Its table")
         columns = []
         for index, saved in enumerate(data.columns):
-            values = self._array(f"columns/{index}", "float64", data.rows)
+            values = self._array(f"{data.folder}columns/{index}", "float64", data.rows)
             column = Column(saved.name, saved.kind, values, saved.labels, saved.unit)
             low, high = (0, len(saved.labels) - 1) if column.coded else (-1e308, 1e308)
             _require(not ((values < low) | (values > high)).any(), "a value is out of range")
             columns.append(column)
         marks = preparation.missing_marks, preparation.kept_values
-        table = Table(data.name, tuple(columns), data.notices, data.named, *marks)
-        split = Split(self._array("split", "int8", data.rows), data.crossing)
-        _require(
-            (split.part == 0).any() and np.isin(split.part, (-1, 0, 1, 2)).all(), "a bad split"
-        )
-        dataset = Dataset(
-            table,
-            data.usage,
-            split,
-            preparation,
-            data.sample,
-            data.borrowed,
-            Secrecy(data.test_seen),
-        )
-        dataset.check()
-        return dataset
+        return Table(data.name, tuple(columns), data.notices, data.named, *marks)
 
     def _array(self, name: str, dtype: str, *shape: int) -> Array:
         stored, entry = np.dtype(dtype).newbyteorder("<"), self._archive.getinfo(f"{name}.npy")
@@ -148,6 +205,7 @@ class _Loader:
             size = math.prod(shape) * stored.itemsize
             fits = header == (shape, False, stored) and entry.file_size - file.tell() == size
             _require(fits, f"{name} has the wrong shape")
+            _require(self._done + size <= self._size, f"{name} is used twice")
             raw = np.empty(size, np.uint8)
             for start in range(0, size, _PIECE):
                 self._progress((self._done + start) / self._size)

@@ -1,7 +1,7 @@
 """From a source, and settings given by name, to a project."""
 
 import os
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -11,10 +11,10 @@ from layerscope.data.reading.options import Reading
 from layerscope.data.roles import guess_usage
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
-from layerscope.project.options import FOR_ALL_LAYERS, configured
+from layerscope.project.options import FOR_ALL_LAYERS, configured, starts_anew
 from layerscope.project.project import Project
 from layerscope.project.setup import Setup
-from layerscope.settings import specs
+from layerscope.settings import Spec, specs
 
 if TYPE_CHECKING:
     from layerscope.data.reading.read import Source
@@ -33,6 +33,7 @@ _USAGE = (
     "scaled",
     *specs(Usage),
 )
+REWIND = Spec("Rewind", "Go back to the checkpoint nearest to this epoch.", int, least=0)
 _STARTING_ANEW = {"hidden", "seed", "dtype", *FOR_ALL_LAYERS}
 
 
@@ -73,6 +74,8 @@ def open_project(source: "Source", table: "Source | None" = None, **settings: An
         raise LayerscopeError("Rows and noise can be set only for the built-in toy sets.")
     if is_project(source):
         return _reopened(Path(str(source)), table, wishes)
+    if wishes.setup.keys() & {"restore", "rewind"}:
+        raise LayerscopeError("Only a saved project has a run to restore or rewind.")
     if table is not None:
         raise LayerscopeError("A table can be attached only to a saved model.")
     if sample and wishes.reading:
@@ -109,7 +112,11 @@ def _from_table(source: "Source", wishes: Wishes, model: Setup | None = None) ->
 def _reopened(path: Path, table: "Source | None", wishes: Wishes) -> Project:
     from layerscope.project.loading import load_project  # start-up does not need its library
 
-    project = load_project(path)
+    project, settings = load_project(path), dict(wishes.setup)
+    if "restore" in settings:
+        project = project.restored(settings.pop("restore"))
+    if "rewind" in settings:
+        project = project.rewound(REWIND.check(settings.pop("rewind")))
     if table is not None:
         setup = project.setup.attached(_from_table(table, wishes, project.setup))
         project = Project.begin(setup, project.state.parameters)
@@ -117,10 +124,18 @@ def _reopened(path: Path, table: "Source | None", wishes: Wishes) -> Project:
         raise LayerscopeError(
             f"A project keeps its columns and its split, so {given[0]} cannot be set."
         )
-    if not wishes.setup:
+    return continued(project, **settings)
+
+
+def continued(project: Project, **settings: Any) -> Project:
+    """Under other settings: the same run if it can go on, and else a new one."""
+    if not settings:
         return project
-    settings, anew = dict(wishes.setup), not _STARTING_ANEW.isdisjoint(wishes.setup)
-    if settings.get("epochs") and not anew:
-        settings["epochs"] += project.state.epoch
     setup = configured(project.setup, **settings)
-    return Project.begin(setup) if anew else project.edited(setup)
+    if not _STARTING_ANEW.isdisjoint(settings):
+        return replace(Project.begin(setup), experiments=project.experiments)
+    if starts_anew(project.setup, setup):
+        return project.begun_again(setup)
+    if settings.get("epochs"):
+        setup = setup.with_training(epochs=settings["epochs"] + project.state.epoch)
+    return project.edited(setup)

@@ -4,18 +4,34 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from layerscope.data.intervals import INTERVAL
 from layerscope.errors import LayerscopeError
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import Layer
+from layerscope.project import physics_options
 from layerscope.project.setup import Setup
+from layerscope.settings import ENSEMBLE
 
 FOR_HIDDEN = ("activation", "alpha", "dropout")
 FOR_ALL_LAYERS = ("initialiser", "scale")
+OF_THE_SETUP = {"ensemble": ENSEMBLE, "interval": INTERVAL}
 MOST_EPOCHS = 10_000
 """Where a run without a window ends if no score stops it sooner."""
 
 
-def configured(
+def configured(setup: Setup, **values: Any) -> Setup:
+    physics = physics_options.wished(
+        setup.physics, *(values.pop(name, None) for name in ("physics", "physics_weight", "range"))
+    )
+    physics.check(setup.preparation)
+    values = physics_options.defaults(setup, physics, values) | values
+    own = {
+        name: spec.check(values.pop(name)) for name, spec in OF_THE_SETUP.items() if name in values
+    }
+    return replace(_with_layers_and_training(setup, **values), physics=physics, **own)
+
+
+def _with_layers_and_training(
     setup: Setup,
     *,
     hidden: Sequence[int] | None = None,
@@ -36,6 +52,9 @@ def configured(
     for_hidden = {name: values.pop(name) for name in FOR_HIDDEN if name in values}
     if for_hidden and not layers:
         raise LayerscopeError(f"There is no hidden layer to set {' or '.join(for_hidden)} for.")
+    if isinstance(each := for_hidden.get("activation"), list | tuple) and each:
+        del for_hidden["activation"]  # one for each layer, and the last for any further ones
+        layers = [replace(x, activation=each[min(k, len(each) - 1)]) for k, x in enumerate(layers)]
     layers = [replace(layer, **for_hidden, **for_all) for layer in layers]
     if "alpha" in for_hidden and ACTIVATIONS[layers[0].activation].alpha is None:
         raise LayerscopeError(f"{layers[0].activation} has no α.")
@@ -84,3 +103,8 @@ def _numbered(setup: Setup, number: int) -> tuple[int, Layer]:
             f"There is no layer {number}: they run from 1 to {len(graph.layers)}."
         )
     return graph.ids[number], graph.layers[number - 1]
+
+
+def starts_anew(old: Setup, new: Setup) -> bool:
+    """Whether a change of settings leaves no run to go on with."""
+    return (old.dtype, old.ensemble, old.equations) != (new.dtype, new.ensemble, new.equations)

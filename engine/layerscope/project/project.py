@@ -1,6 +1,6 @@
 """A setup together with its run. Edits give a new project and leave the old one whole, for undo."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
@@ -8,13 +8,17 @@ import numpy as np
 from layerscope.analysis.terms import Parameter
 from layerscope.arrays import Array
 from layerscope.data.dataset import Dataset
+from layerscope.data.intervals import Margins
 from layerscope.data.model import Model
 from layerscope.errors import LayerscopeError
 from layerscope.network.editing import carry_over
 from layerscope.network.network import Network
+from layerscope.physics.cost import PhysicsCost
+from layerscope.project.experiments import Experiments, KeptRun
+from layerscope.project.options import starts_anew
 from layerscope.project.setup import Setup
+from layerscope.randomness import member_seeds
 from layerscope.training.film import Film
-from layerscope.training.schedules import ScheduleState
 from layerscope.training.state import TrainingState
 from layerscope.training.trainer import Trainer
 
@@ -25,20 +29,22 @@ class Project:
     state: TrainingState
     start: Array
     """The parameters that the run started from."""
+    experiments: Experiments = field(default_factory=Experiments)
+    margins: Margins | None = None
+    """For a model without its rows. An edit of the weights voids them."""
 
     @classmethod
     def begin(cls, setup: Setup, start: Array | None = None) -> "Project":
         """A run at epoch 0, from the given parameters or from fresh ones of the setup's seed."""
-        if start is None:
-            start = setup.graph.draw(setup.training.seed, setup.dtype)
+        start = setup.fresh_parameters() if start is None else start.astype(setup.dtype, copy=False)
         return cls(setup, TrainingState.begin(start.copy(), setup.training), start)
 
     @property
     def model(self) -> Model:
         """The live model: training changes it in place."""
-        return Model(
-            self.setup.preparation, Network.around(self.setup.graph, self.state.parameters)
-        )
+        setup = self.setup
+        network = Network.around(setup.graph, self.state.parameters)
+        return Model(setup.preparation, network, setup.interval, setup.dataset or self.margins)
 
     @property
     def dataset(self) -> Dataset:
@@ -48,53 +54,115 @@ class Project:
 
     @cached_property
     def trainer(self) -> Trainer:
-        setup = self.setup
-        train, validation = self.dataset.for_training(setup.dtype)
+        setup, network = self.setup, self.model.network
         trainer = Trainer(
-            self.model.network, train, validation, settings=setup.training, state=self.state
+            network,
+            *self.dataset.for_training(setup.dtype),
+            settings=setup.training,
+            state=self.state,
+            extra=PhysicsCost(setup.physics, setup.terms, network) if setup.physics else None,
         )
         trainer.filming = True
         return trainer
+
+    def add_physics(self, network: Network, gradient: Array) -> float:
+        """The terms of the coming step, for these weights or ones near them. Returns their cost."""
+        setup = self.setup
+        extra = PhysicsCost(setup.physics, setup.terms, network) if setup.physics else None
+        return self.trainer.add_extra_gradient(gradient, extra)
 
     def copy(self) -> "Project":
         """Without the trainer's buffers, and unaffected by further training."""
         return replace(self, state=self.state.copy())
 
+    def member(self, index: int) -> "Project":
+        """One member of an ensemble as a run of its own, to be read only."""
+        setup = self.setup
+        if setup.ensemble == 1:
+            return self
+        seed = member_seeds(setup.training.seed, setup.ensemble)[index]
+        alone = replace(setup, ensemble=1, training=replace(setup.training, seed=seed))
+        return Project(alone, self.state.member(index), self.start[index])
+
+    def keep(self, name: str = "") -> "Project":
+        """With a copy of the present run among the kept ones."""
+        return replace(self, experiments=self.experiments.keeping(KeptRun.of(self, name)))
+
+    def restored(self, name: str) -> "Project":
+        return replace(self.experiments[name].project.copy(), experiments=self.experiments)
+
+    def rewound(self, epoch: int) -> "Project":
+        """The run as it was at the checkpoint nearest to `epoch`, under the present settings."""
+        now = self.state
+        if (then := now.film.nearest(epoch, now.epoch)) is None:
+            return self.copy()
+        state = then.state.copy()
+        state.history, state.film = now.history.until(then.epoch), now.film.until(then.epoch)
+        state.adapt(then.settings, self.setup.training)
+        changes = self.setup.training.differences_from(then.settings)
+        state.mark(", ".join(changes), self.setup.train_rows)
+        return replace(self, state=state)
+
     def reset(self) -> "Project":
         return Project.begin(self.setup, self.start)
 
     def restarted(self, setup: Setup) -> "Project":
-        """A new run on other rows. Weights that never saw the old rows may stay."""
-        same = setup.graph == self.setup.graph and setup.training.seed == self.setup.training.seed
-        untouched = same and not self.state.started
-        return Project.begin(setup, self.start.astype(setup.dtype) if untouched else None)
+        """A new run. Weights that were never trained may stay."""
+        old = self.setup
+        same = (old.graph, old.training.seed) == (setup.graph, setup.training.seed)
+        untouched = same and not (self.state.started or starts_anew(old, setup))
+        return Project.begin(setup, self.start if untouched else None)
+
+    def begun_again(self, setup: Setup) -> "Project":
+        """Under settings that the run cannot go on with, from the same start if that fits."""
+        old = self.setup
+        fits = (old.graph, old.ensemble) == (setup.graph, setup.ensemble)
+        given = setup.dataset is None or setup.dataset.borrowed
+        stays = fits and (given or old.equations == setup.equations)
+        return replace(
+            Project.begin(setup, self.start if stays else None), experiments=self.experiments
+        )
 
     def edited(self, setup: Setup, label: str = "") -> "Project":
         """The same run under new settings, layers or derived inputs, marked on its curves."""
-        old, state, start = self.setup, self.state.copy(), self.start
+        old, state, start, margins = self.setup, self.state.copy(), self.start, self.margins
         state.adapt(old.training, setup.training)
         if setup.graph != old.graph or setup.preparation is not old.preparation:
-            was = setup.preparation.places_in(old.preparation)
             state.parameters, start = (
-                carry_over(old.graph, values, setup.graph, setup.training.seed, was)
-                for values in (state.parameters, start)
+                self._carried(each, setup) for each in (state.parameters, start)
             )
             state.note_edit()
             state.restart_optimizer(setup.training)
             state.forget_best()
-            state.schedule, state.film = ScheduleState(), Film()
+            state.restart_schedule()
+            state.film, margins = Film(), None
+        if setup.physics != old.physics:
+            state.forget_best()
         changes = [label] * bool(label) + setup.training.differences_from(old.training)
         state.mark(", ".join(changes), setup.train_rows)
-        return Project(setup, state, start)
+        return Project(setup, state, start, self.experiments, margins)
 
-    def with_value(self, parameter: Parameter, value: float | Array, label: str = "") -> "Project":
+    def with_value(
+        self, parameter: Parameter, value: float | Array, label: str = "", member: int = 0
+    ) -> "Project":
         """With a weight or bias changed, or a block from there on.
 
         Before training, that is where the run starts from.
         """
         state, values = self.state.copy(), np.atleast_2d(value)
-        parameter.block(self.setup.graph, state.parameters, values.shape)[...] = values
-        self.setup.graph.clear_absent(state.parameters)
+        flat = np.atleast_2d(state.parameters)[member]
+        parameter.block(self.setup.graph, flat, values.shape)[...] = values
+        self.setup.graph.clear_absent(flat)
         state.note_edit()
         state.mark(label, self.setup.train_rows)
-        return Project(self.setup, state, self.start if state.started else state.parameters.copy())
+        start = self.start if state.started else state.parameters.copy()
+        return Project(self.setup, state, start, self.experiments)
+
+    def _carried(self, parameters: Array, setup: Setup) -> Array:
+        was = setup.preparation.places_in(self.setup.preparation)
+        seeds = member_seeds(setup.training.seed, setup.ensemble)
+        each = [
+            carry_over(self.setup.graph, flat, setup.graph, seed, was)
+            for flat, seed in zip(np.atleast_2d(parameters), seeds, strict=True)
+        ]
+        return np.stack(each) if len(each) > 1 else each[0]

@@ -3,82 +3,138 @@
 import zipfile
 from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import numpy as np
+from msgspec.structs import asdict
 
+from layerscope.arrays import Array
 from layerscope.atomic import replacing
 from layerscope.data.dataset import Dataset
+from layerscope.data.table import Table
 from layerscope.progress import Progress, unwatched
+from layerscope.project import schema
 from layerscope.project.project import Project
-from layerscope.project.schema import VERSION, Saved, SavedColumn, SavedData, SavedRun
+from layerscope.project.setup import Setup
+from layerscope.project.sweep import Sweep
+from layerscope.training.standing import Standing
+from layerscope.training.state import TrainingState
 
 
 def save_project(project: Project, path: Path, progress: Progress = unwatched) -> None:
-    setup, state, dataset = project.setup, project.state, project.setup.dataset
-    best, history = state.best, state.history
-    run = SavedRun(
-        state.epoch,
-        state.row,
-        state.steps,
-        state.schedule,
-        (best.epoch, best.score) if best else None,
-        state.waited,
-        state.to_beat,
-        state.kept_epoch,
-        state.edited,
-        history.marks,
-        state.film.epochs,
-    )
-    data = _described(dataset) if dataset else None
-    saved = Saved(
-        "layerscope",
-        VERSION,
-        setup.graph,
-        setup.dtype,
-        setup.preparation,
-        setup.training.as_values(),
-        run,
-        data,
-    )
-    arrays = {
-        "parameters": state.parameters,
-        "start": project.start,
-        "memory": state.memory,
-        "history": history.table,
-        "film": np.array(state.film.frames, setup.dtype).reshape(-1, setup.graph.length),
-    }
-    if best:
-        arrays["best"] = best.parameters
-    if dataset:
-        arrays["split"] = dataset.split.part
-        arrays |= {f"columns/{i}": column.values for i, column in enumerate(dataset.table.columns)}
-
+    packer = _Packer()
+    description = msgspec.json.format(msgspec.json.encode(packer.whole(project)), indent=1)
     with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
-        archive.writestr("project.json", msgspec.json.format(msgspec.json.encode(saved), indent=1))
-        for done, (name, values) in enumerate(arrays.items()):
-            progress(done / len(arrays))
+        archive.writestr("project.json", description)
+        for done, (name, values) in enumerate(packer.arrays.items()):
+            progress(done / len(packer.arrays))
             with archive.open(f"{name}.npy", "w", force_zip64=True) as file:
                 portable = np.ascontiguousarray(values, values.dtype.newbyteorder("<"))
                 np.lib.format.write_array(file, portable, (1, 0), allow_pickle=False)
 
 
-def without_data(project: Project) -> Project:
+def without_data(project: Project, progress: Progress = unwatched) -> Project:
     """The model and the settings alone."""
-    return Project.begin(replace(project.setup, dataset=None), project.state.parameters)
+    bare = Project.begin(replace(project.setup, dataset=None), project.state.parameters)
+    return replace(bare, margins=project.model.margins(progress))
 
 
-def _described(dataset: Dataset) -> SavedData:
-    table = dataset.table
-    return SavedData(
-        table.name,
-        len(table),
-        [SavedColumn(c.name, c.kind, c.labels, c.unit) for c in table.columns],
-        table.named,
-        table.notices,
-        dataset.usage,
-        dataset.sample,
-        dataset.borrowed,
-        dataset.split.crossing,
-        dataset.secrecy.test_seen,
-    )
+class _Packer:
+    """Describes the parts of a project, and collects their arrays under folders."""
+
+    def __init__(self) -> None:
+        self.arrays: dict[str, Array] = {}
+        self._tables: dict[Table, str] = {}
+
+    def whole(self, project: Project) -> schema.Saved:
+        main, sweep = self._project(project, ""), project.experiments.sweep
+        kept = tuple(
+            schema.SavedKept(run.name, run.merit, self._project(run.project, f"kept/{number}/"))
+            for number, run in enumerate(project.experiments.runs)
+        )
+        return schema.Saved(
+            format="layerscope",
+            version=schema.VERSION,
+            margins=project.margins,
+            kept=kept,
+            sweep=self._sweep(sweep) if sweep else None,
+            **asdict(main),
+        )
+
+    def _sweep(self, sweep: Sweep) -> schema.SavedSweep:
+        base = self._setup(sweep.base, "sweep/")
+        return schema.SavedSweep(
+            base, sweep.axes, sweep.fixed, sweep.repeats, sweep.folds, sweep.outcomes
+        )
+
+    def _project(self, project: Project, folder: str) -> schema.SavedProject:
+        state, history = project.state, project.state.history
+        self.arrays |= {f"{folder}start": project.start, f"{folder}history": history.table}
+        checkpoints = tuple(
+            schema.SavedCheckpoint(
+                each.settings.as_values(),
+                self._moment(each.state, each.epoch, f"{folder}checkpoints/{each.epoch}/"),
+            )
+            for each in state.film.checkpoints
+        )
+        run = schema.SavedRun(
+            marks=history.marks,
+            curves=history.names,
+            checkpoints=checkpoints,
+            **asdict(self._moment(state, state.epoch, folder)),
+        )
+        return schema.SavedProject(run=run, **asdict(self._setup(project.setup, folder)))
+
+    def _moment(self, state: TrainingState, epoch: int, folder: str) -> schema.SavedMoment:
+        self.arrays |= {f"{folder}parameters": state.parameters, f"{folder}memory": state.memory}
+        if any(standing.best for standing in state.standings):
+            pairs = zip(state.standings, np.atleast_2d(state.parameters), strict=True)
+            best = [s.best.parameters if s.best else own for s, own in pairs]
+            self.arrays[f"{folder}best"] = np.stack(best) if len(best) > 1 else best[0]
+        first, *others = map(_standing, state.standings)
+        return schema.SavedMoment(
+            epochs=epoch,
+            row=state.row,
+            steps=state.steps,
+            edited=state.edited,
+            grown=state.grown,
+            others=tuple(schema.SavedStanding(**each) for each in others),
+            **first,
+        )
+
+    def _setup(self, setup: Setup, folder: str) -> schema.SavedSetup:
+        return schema.SavedSetup(
+            graph=setup.graph,
+            dtype=setup.dtype,
+            preparation=setup.preparation,
+            training=setup.training.as_values(),
+            data=self._data(setup.dataset, folder) if setup.dataset else None,
+            ensemble=setup.ensemble,
+            physics=setup.physics,
+            interval=setup.interval,
+        )
+
+    def _data(self, dataset: Dataset, folder: str) -> schema.SavedData:
+        table = dataset.table
+        shared = self._tables.setdefault(table, folder)
+        self.arrays[f"{folder}split"] = dataset.split.part
+        self.arrays |= {f"{shared}columns/{i}": each.values for i, each in enumerate(table.columns)}
+        return schema.SavedData(
+            table.name,
+            len(table),
+            [schema.SavedColumn(c.name, c.kind, c.labels, c.unit) for c in table.columns],
+            table.named,
+            table.notices,
+            dataset.usage,
+            dataset.sample,
+            dataset.borrowed,
+            dataset.split.crossing,
+            dataset.secrecy.test_seen,
+            shared,
+        )
+
+
+def _standing(standing: Standing) -> dict[str, Any]:
+    best = standing.best
+    return vars(standing) | {"best": best and (best.epoch, best.score)}

@@ -1,18 +1,25 @@
-"""What project.json holds, in version 1 of the format. docs/file-format.md describes it."""
+"""What project.json holds. docs/file-format.md describes it.
+
+Whatever came after version 1 has a default, so older files are read as they are.
+"""
 
 from typing import Annotated, Any, Literal
 
-from msgspec import Meta, Struct
+from msgspec import Meta, Struct, field
 
+from layerscope.analysis.merit import Merit
 from layerscope.data.builtin import Sample
+from layerscope.data.intervals import Margins
 from layerscope.data.preparation import Preparation
 from layerscope.data.usage import Usage
 from layerscope.network.graph import Graph
-from layerscope.training.history import Mark
+from layerscope.physics.settings import Physics
+from layerscope.project.sweep import Outcome
+from layerscope.training.history import CURVES, Mark
 from layerscope.training.schedules import ScheduleState
 
-VERSION = 1
-Count = Annotated[int, Meta(ge=0, le=2**53)]
+VERSION = 2
+Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
 
 
 class Stamp(Struct):
@@ -38,26 +45,76 @@ class SavedData(Struct):
     borrowed: bool
     crossing: Count
     test_seen: bool
+    folder: str = ""
+    """Of the columns' arrays, which kept runs share."""
 
 
-class SavedRun(Struct):
-    epochs: Count
-    row: Count
-    steps: Count
+class SavedStanding(Struct, kw_only=True):
     schedule: ScheduleState
     best: tuple[Count, float] | None
     waited: Count
     to_beat: float | None
     kept_epoch: Count | None
+    resting: bool = False
+
+
+class SavedMoment(SavedStanding, kw_only=True):
+    """Its own standing is that of the first member."""
+
+    epochs: Count
+    row: Count
+    steps: Annotated[int, Meta(ge=0, le=2**53)]
     edited: bool
+    grown: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    others: tuple[SavedStanding, ...] = ()
+
+
+class SavedCheckpoint(Struct):
+    training: dict[str, Any]
+    moment: SavedMoment
+
+
+class SavedRun(SavedMoment, kw_only=True):
     marks: tuple[Mark, ...]
-    film: tuple[Count, ...]
+    curves: tuple[str, ...] = CURVES
+    checkpoints: Annotated[tuple[SavedCheckpoint, ...], Meta(max_length=1000)] = ()
+    film: Annotated[tuple[Count, ...], Meta(max_length=1000)] = ()
+    """Version 1 kept only the weights of these epochs."""
 
 
-class Saved(Stamp):
+class SavedSetup(Struct, kw_only=True):
     graph: Graph
     dtype: Annotated[str, Meta(pattern="^float(32|64)$")]
     preparation: Preparation
     training: dict[str, Any]
-    run: SavedRun
     data: SavedData | None
+    ensemble: int = 1
+    physics: Physics = field(default_factory=Physics)
+    interval: int | None = None
+
+
+class SavedProject(SavedSetup, kw_only=True):
+    run: SavedRun
+
+
+class SavedKept(Struct):
+    name: str
+    merit: Merit | None
+    project: SavedProject
+
+
+class SavedSweep(Struct):
+    base: SavedSetup
+    axes: dict[str, list[Any]]
+    fixed: dict[str, Any]
+    repeats: int
+    folds: int | None
+    outcomes: dict[Count, Outcome]
+
+
+class Saved(SavedProject, kw_only=True):
+    format: Literal["layerscope"]
+    version: int
+    margins: Margins | None = None
+    kept: tuple[SavedKept, ...] = ()
+    sweep: SavedSweep | None = None

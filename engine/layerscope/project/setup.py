@@ -1,14 +1,18 @@
 """Everything that the user has chosen: data, layers and settings. A setup is always trainable."""
 
-import math
 import re
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
 from typing import Any
 
+import numpy as np
+
 from layerscope import limits
+from layerscope.arrays import Array
 from layerscope.data.builtin import Sample
 from layerscope.data.dataset import Dataset
+from layerscope.data.intervals import INTERVAL, rows_needed, too_few_rows
 from layerscope.data.preparation import Preparation
 from layerscope.data.table import Table
 from layerscope.data.usage import Usage
@@ -16,30 +20,17 @@ from layerscope.errors import LayerscopeError
 from layerscope.network.editing import reconnected
 from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
+from layerscope.physics.settings import Physics
+from layerscope.physics.start import spread_over_the_range
+from layerscope.physics.terms import Terms
 from layerscope.progress import Progress, unwatched
-from layerscope.settings import specs
+from layerscope.project.recipes import TO_WATCH, Recipe, kind_of_recipe, recipe_for
+from layerscope.randomness import member_seeds
+from layerscope.settings import ENSEMBLE, specs
 from layerscope.training.losses import LOSSES, check_pairing
-from layerscope.training.optimizers import Adam
 from layerscope.training.settings import Training
 
-
-@dataclass(frozen=True)
-class Recipe:
-    hidden: tuple[Layer, ...]
-    training: Training
-
-
-TO_WATCH = Recipe(
-    (Layer(5, "tanh"), Layer(4, "tanh")), Training(optimizer=Adam(Adam.good_rate), batch_size=25)
-)
-"""For the built-in sets: small enough to read, and it trains until paused."""
-TO_FIT = Recipe(
-    (Layer(32, "silu"), Layer(32, "silu")),
-    Training(
-        optimizer=Adam(0.02, beta2=0.99), batch_size=64, schedule="plateau", early_stop="loss"
-    ),
-)
-"""For users' tables: it fits well with no tuning, and stops by itself."""
+_terms = lru_cache(4)(Terms)
 
 
 @dataclass(frozen=True)
@@ -49,12 +40,25 @@ class Setup:
     training: Training
     dataset: Dataset | None = None
     dtype: str = "float32"
+    ensemble: int = 1
+    physics: Physics = field(default_factory=Physics)
+    interval: int | None = None
 
     def __post_init__(self) -> None:
         training = self.training
         check_pairing(training.loss, self.graph.layers[-1])
+        self.graph.check_members(ENSEMBLE.check(self.ensemble))
+        self.physics.check(self.preparation)
+        if INTERVAL.check(self.interval) and self.preparation.classes:
+            raise LayerscopeError("An interval is for a regression, and this task has classes.")
         if self.dataset is None:
             return
+        if self.physics:
+            self.terms  # noqa: B018 (it refuses a term that has no value)
+        if self.interval and (held := len(self.dataset.rows["validation"])) < rows_needed(
+            self.interval
+        ):
+            raise LayerscopeError(too_few_rows(self.interval, held))
         if self.preparation.classes is None:
             for wanted, what in (
                 (training.loss == "cross-entropy", "Cross-entropy"),
@@ -64,17 +68,12 @@ class Setup:
                 if wanted:
                     raise LayerscopeError(f"{what} is for classes, and this is a regression.")
         rows = min(self.train_rows, training.batch_size or self.train_rows)
-        limits.SIGNALS.check(rows * self.graph.nodes, f"A batch of {rows:,} rows")
+        limits.SIGNALS.check(self.ensemble * rows * self.graph.nodes, f"A batch of {rows:,} rows")
 
     @classmethod
     def for_data(cls, dataset: Dataset, recipe: Recipe | None = None) -> "Setup":
         """The output layer and the loss follow the task."""
-        if recipe is None:
-            recipe = _recipe(dataset)
-            # A large table gets large batches: its thousands of steps an epoch would be noise.
-            batch = 2 ** int(math.log2(min(1024, max(1, len(dataset.rows["train"]) // 100))))
-            if dataset.sample is None and batch > 64:
-                recipe = replace(recipe, training=replace(recipe.training, batch_size=batch))
+        recipe = recipe or recipe_for(dataset)
         preparation, training = dataset.preparation, recipe.training
         outputs = len(preparation.output_names)
         if preparation.classes is None:
@@ -100,6 +99,37 @@ class Setup:
     @property
     def train_rows(self) -> int:
         return len(self.dataset.rows["train"]) if self.dataset else 0
+
+    @property
+    def terms(self) -> Terms:
+        return _terms(self.physics, self.preparation, self.dtype)
+
+    @cached_property
+    def equations(self) -> tuple[object, ...]:
+        """What a run that solves differential equations has grown into, if it does."""
+        physics = self.physics
+        solves = physics.solves(self.preparation)
+        return (*(term.formula for term in physics.terms), *physics.ranges) if solves else ()
+
+    def fresh_parameters(self) -> Array:
+        seed = self.training.seed
+        drawn = self.graph.draw(seed, self.dtype, self.ensemble)
+        if self.dataset and self.equations:
+            seeds = member_seeds(seed, self.ensemble)
+            for flat, own in zip(np.atleast_2d(drawn), seeds, strict=True):
+                spread_over_the_range(self.graph, flat, self.terms, own)
+        return drawn
+
+    @cached_property
+    def spans(self) -> list[tuple[float, float]]:
+        """What sliders and plots show of each input: the training rows, and the terms' range."""
+        inputs = self.preparation.inputs
+        if not self.physics:
+            return [variable.span for variable in inputs]
+        return [
+            replace(v, low=min(v.low, low), high=max(v.high, high)).span
+            for v, (low, high) in zip(inputs, self.physics.bounds(self.preparation), strict=True)
+        ]
 
     def with_layers(self, layers: Iterable[Layer]) -> "Setup":
         """A loss that the new output does not suit gives way to the mean squared error."""
@@ -141,11 +171,18 @@ class Setup:
         """Other rows. The layers and settings stay, unless these call for another recipe."""
         old, new = self.preparation, dataset.preparation
         same_task = (old.classes is None) == (new.classes is None)
-        if _recipe(dataset) != (_recipe(self.dataset) if self.dataset else TO_WATCH):
+        lawless = self.physics and not (same_task and _names(old) <= _names(new))
+        if lawless or kind_of_recipe(dataset) != kind_of_recipe(self.dataset):
             return Setup.for_data(dataset).with_training(seed=self.training.seed)
         if same_task and self.dataset and len(new.output_names) == self.graph.outputs:
             return self.with_preparation(new, dataset)
-        return Setup.for_data(dataset, Recipe(self.graph.layers[:-1], self.training))
+        fresh = Setup.for_data(dataset, Recipe(self.graph.layers[:-1], self.training))
+        return replace(
+            fresh,
+            ensemble=self.ensemble,
+            physics=self.physics,
+            dtype=self.dtype if self.physics else fresh.dtype,
+        )
 
     def fitted_to(
         self,
@@ -192,7 +229,9 @@ class Setup:
         if not dataset.preparation.classes:
             early_stop = "off" if training.early_stop == "off" else "loss"
             training = replace(training, class_weights="equal", early_stop=early_stop)
-        return Setup(dataset.preparation, graph, training, dataset, self.dtype)
+        return replace(
+            self, preparation=dataset.preparation, graph=graph, training=training, dataset=dataset
+        )
 
 
 def parse_sizes(text: str) -> list[int]:
@@ -209,9 +248,7 @@ def _probabilities(outputs: int) -> str:
     return "sigmoid" if outputs == 1 else "softmax"
 
 
-def _recipe(dataset: Dataset) -> Recipe:
-    if dataset.sample is None:
-        return TO_FIT
-    if dataset.sample.to_watch:
-        return TO_WATCH
-    return replace(TO_FIT, training=replace(TO_WATCH.training, batch_size=64))
+def _names(preparation: Preparation) -> set[tuple[str, str]]:
+    """The quantities that a physics term may name, with their roles."""
+    inputs = {("input", v.name) for v in preparation.inputs if v.categories is None}
+    return inputs | {("target", target.name) for target in preparation.targets}

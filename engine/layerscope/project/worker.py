@@ -15,16 +15,12 @@ from contextlib import suppress
 from dataclasses import dataclass
 
 from layerscope.arrays import Array
-from layerscope.data.model import Model
 from layerscope.errors import CancelledError, LayerscopeError
 from layerscope.project.project import Project
-from layerscope.project.setup import Setup
+from layerscope.project.snapshot import Activity, Snapshot, View
 from layerscope.settings import Spec
-from layerscope.training.film import Film
-from layerscope.training.history import History
 from layerscope.training.trainer import AT_THE_LIMIT
 
-_COPIED_WHOLE = 100_000
 TURN = 0.004
 """Seconds of work between hand-overs."""
 
@@ -51,35 +47,6 @@ PACE = Spec(
 )
 
 
-@dataclass(frozen=True)
-class Snapshot:
-    """The project at one moment. Nothing in it changes afterwards."""
-
-    revision: int
-    """How many messages the worker had handled."""
-    setup: Setup
-    model: Model
-    start: Array
-    """The parameters that the run started from."""
-    project: Project | None
-    """A copy with the optimizer's memory, unless the network is large and training."""
-    film: Film
-    history: History
-    row: int
-    best_epoch: int | None
-    kept_epoch: int | None
-    edited: bool
-    running: bool
-    masks: list[Array | None] | None
-    """The dropout masks of the last batch's first row, when training goes a batch at a time."""
-    stopped: str | None
-    problem: str | None
-
-    @property
-    def epoch(self) -> int:
-        return len(self.history)
-
-
 class Worker:
     """Every public method returns at once, but `close`, which waits for the step under way."""
 
@@ -97,6 +64,7 @@ class Worker:
         self._masks: list[Array | None] | None = None
         self._stopped: str | None = None
         self._problem: str | None = None
+        self._view = View()
         self.latest = self._snapshot()
         self._thread = threading.Thread(target=self._work, name="layerscope-worker", daemon=True)
         self._thread.start()
@@ -108,13 +76,20 @@ class Worker:
 
         self._send(apply)
 
-    def fetch(self) -> Future[Project]:
+    def look_at(self, view: View) -> None:
+        def apply() -> None:
+            self._view, self._masks, self._stopped = view, None, None
+
+        self._send(apply)
+
+    def fetch(self, epoch: int | None = None) -> Future[Project]:
         """A copy of the project, once the messages before this one are handled."""
         answer: Future[Project] = Future()
 
         def apply() -> None:
             try:
-                answer.set_result(self._project.copy())
+                project = self._project
+                answer.set_result(project.copy() if epoch is None else project.rewound(epoch))
             except MemoryError as error:
                 answer.set_exception(error)
 
@@ -203,7 +178,11 @@ class Worker:
         trainer.breathe = self._breathe
         self._breathed = time.perf_counter()
         trainer.advance(steps)
-        self._masks = trainer.last_masks() if show_masks else None
+        self._masks = (
+            trainer.last_masks(min(self._view.member, trainer.network.members - 1))
+            if show_masks
+            else None
+        )
         self._stopped = trainer.stopped
         if trainer.stopped or trainer.state.epoch >= self._last_epoch:
             self._running = False
@@ -216,26 +195,6 @@ class Worker:
             self._breathed = time.perf_counter()
 
     def _snapshot(self) -> Snapshot:
-        project = self._project
-        state = project.state
-        large = self._running and self._pace.steps > 1 and len(state.parameters) > _COPIED_WHOLE
-        whole = None if large else project.copy()
-        return Snapshot(
-            self._handled,
-            project.setup,
-            whole.model
-            if whole
-            else Model(project.setup.preparation, project.model.network.copy()),
-            project.start,
-            whole,
-            state.film,
-            state.history.copy(),
-            state.row,
-            state.best.epoch if state.best else None,
-            state.kept_epoch,
-            state.edited,
-            self._running,
-            self._masks,
-            self._stopped,
-            self._problem,
-        )
+        activity = Activity(self._handled, self._running, self._masks, self._stopped, self._problem)
+        hurried = self._running and self._pace.steps > 1
+        return Snapshot.of(self._project, self._view, activity, hurried)

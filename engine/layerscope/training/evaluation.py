@@ -5,6 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from layerscope.arrays import Array
 from layerscope.network.network import Network
 from layerscope.network.passes import Workspace, comfortable_rows
 from layerscope.training.examples import Examples, classes_of
@@ -14,33 +15,38 @@ from layerscope.training.losses import LOSSES
 class Evaluation:
     def __init__(self, network: Network, examples: Examples, loss: str) -> None:
         self._examples = examples
-        parts = math.ceil(len(examples) / comfortable_rows(network.graph))
+        parts = math.ceil(len(examples) / comfortable_rows(network.graph, network.members))
         self._space = space = Workspace(
             network.graph, network.parameters, math.ceil(len(examples) / parts)
         )
         self._t = space.buffer(network.graph.outputs)
         z, activation = space.stages[-1].z, network.layers[-1].activation
         self._terms = LOSSES[loss].terms(space.forward, z, space.output, self._t, activation)
-        self._factor = LOSSES[loss].factor(network.graph.outputs)
+        self._factor = LOSSES[loss].factor(network.graph.outputs) / len(examples)
+        self._loaded = -1
 
-    def measure(self, breathe: Callable[[], None] | None = None) -> tuple[float, float]:
-        """The loss and the accuracy, which is NaN unless the targets are classes."""
+    def measure(self, out: Array, breathe: Callable[[], None] | None = None) -> None:
+        """Write each member's loss into out[0], and if the targets are classes its accuracy."""
         examples, space = self._examples, self._space
-        total, right = 0.0, 0
+        total = right = 0.0
         for start in range(0, len(examples), space.rows):
             if start and breathe:
                 breathe()
             count = min(space.rows, len(examples) - start)
             part = slice(start, start + count)
-            space.x_and_one[:count] = examples.x_and_one[part]
-            self._t[:count] = examples.t[part]
+            if start != self._loaded:
+                self._loaded = start
+                space.x_and_one[..., :count, :] = examples.x_and_one[part]
+                self._t[..., :count, :] = examples.t[part]
             space.forward.run()
-            terms = self._terms[:count]
+            terms = self._terms[..., :count, :]
             if examples.weights is not None:
                 terms *= examples.weights[part]
-            total += float(terms.sum(dtype=np.float64))
+            total += terms.sum((-2, -1), np.float64)
             if examples.classes is not None:
-                votes = classes_of(space.output[:count])
-                right += int(np.count_nonzero(votes == examples.classes[part]))
-        accuracy = math.nan if examples.classes is None else right / len(examples)
-        return total * self._factor / len(examples), accuracy
+                right += (classes_of(space.output[..., :count, :]) == examples.classes[part]).sum(
+                    -1
+                )
+        out[0] = total * self._factor
+        if examples.classes is not None:
+            out[1] = right / len(examples)

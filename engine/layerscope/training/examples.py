@@ -77,7 +77,9 @@ class Examples:
 
 def classes_of(outputs: Array) -> Array:
     """The class that each row of outputs votes for."""
-    found: Array = outputs.argmax(1) if outputs.shape[1] > 1 else (outputs[:, 0] > 0.5).astype(int)
+    found: Array = (
+        outputs.argmax(-1) if outputs.shape[-1] > 1 else (outputs[..., 0] > 0.5).view(np.int8)
+    )
     return found
 
 

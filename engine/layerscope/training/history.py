@@ -14,6 +14,10 @@ from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, unwatched
 
 CURVES = ("train", "validation", "train_accuracy", "validation_accuracy", "rate")
+SPREADS = tuple(f"{name}_{end}" for end in ("lowest", "highest") for name in CURVES[:4])
+"""What an ensemble records beside the mean of its members' curves."""
+TERM = "term: "
+"""Begins the name of a physics term's curve. Its formula follows."""
 
 
 @dataclass(frozen=True)
@@ -27,8 +31,14 @@ class Mark:
 class History:
     """One value an epoch for each curve, epoch 1 first. A curve that was not measured is empty."""
 
-    def __init__(self, table: Array | None = None, marks: tuple[Mark, ...] = ()) -> None:
-        self._table = np.empty((len(CURVES), 0)) if table is None else table
+    def __init__(
+        self,
+        table: Array | None = None,
+        marks: tuple[Mark, ...] = (),
+        names: tuple[str, ...] = CURVES,
+    ) -> None:
+        self.names = names
+        self._table = np.empty((len(names), 0)) if table is None else table
         self._length: int = self._table.shape[1]
         self.marks = marks
         self.lineage = object()
@@ -38,15 +48,29 @@ class History:
     def __len__(self) -> int:
         return self._length
 
-    def append(self, values: tuple[float, ...]) -> None:
+    def append(self, values: Array, names: tuple[str, ...] = CURVES) -> None:
+        if names != self.names:
+            values = self._widened(names, values)
         if self._borrowed:
             self.lineage, self._borrowed = object(), False
         if self._length == self._table.shape[1]:
-            grown = np.empty((len(CURVES), max(64, 2 * self._length)))
+            grown = np.empty((len(self.names), max(64, 2 * self._length)))
             grown[:, : self._length] = self._table
             self._table = grown
         self._table[:, self._length] = values
         self._length += 1
+
+    def _widened(self, names: tuple[str, ...], values: Array) -> Array:
+        """Terms can come and go in mid-run. Their curves are NaN for the other epochs."""
+        if new := tuple(name for name in names if name not in self.names):
+            self._table = np.vstack([self.table, np.full((len(new), len(self)), np.nan)])
+            self.names, self.lineage = self.names + new, object()
+        given = dict(zip(names, values, strict=True))
+        return np.array([given.get(name, np.nan) for name in self.names])
+
+    def until(self, epoch: int) -> "History":
+        marks = tuple(mark for mark in self.marks if mark.epoch < epoch)
+        return History(self.table[:, :epoch], marks, self.names)
 
     def copy(self) -> "History":
         """Takes no time: the copy moves to a table of its own only if it grows."""
@@ -62,8 +86,15 @@ class History:
         return view
 
     def curve(self, name: str) -> Array:
-        values: Array = self.table[CURVES.index(name)]
-        return values[:0] if np.isnan(values[:1]).all() else values
+        if name not in self.names:
+            return np.empty(0)
+        values: Array = self.table[self.names.index(name)]
+        return values[:0] if np.isnan(values[:1]).all() and not name.startswith(TERM) else values
+
+    @property
+    def terms(self) -> dict[str, Array]:
+        """Each physics term's curve, by its formula."""
+        return {n.removeprefix(TERM): self.curve(n) for n in self.names if n.startswith(TERM)}
 
     @property
     def train(self) -> Array:
@@ -93,8 +124,8 @@ def write_curves(history: History, path: Path, progress: Progress = unwatched) -
     """As CSV: a row an epoch, with the measured curves at full precision."""
     if not len(history):
         raise LayerscopeError("There are no curves yet. Train first.")
-    names = [name for name in CURVES if len(history.curve(name))]
-    with replacing(path) as draft, draft.open("w", newline="") as file:
+    names = [name for name in history.names if len(history.curve(name))]
+    with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
         writer.writerow(["epoch", *(name + "_loss" * (name in CURVES[:2]) for name in names)])
         for start in range(0, len(history), 1000):

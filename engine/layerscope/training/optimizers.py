@@ -10,7 +10,7 @@ from numpy import add, divide, multiply, sqrt, square
 
 from layerscope.arrays import Array
 from layerscope.network.plan import Plan
-from layerscope.settings import Settings, Spec, setting
+from layerscope.settings import Settings, Spec, setting, specs
 
 RATE = Spec(
     "Learning rate",
@@ -223,3 +223,4 @@ class AdamW(Adam):
 OPTIMIZER = Spec(
     "Optimizer", "The rule that turns the gradient g into a change of weights.", choices=OPTIMIZERS
 )
+OPTIMIZER_SETTINGS = {name: s for kind in OPTIMIZERS.values() for name, s in specs(kind).items()}

@@ -6,7 +6,13 @@ from typing import Any
 from layerscope.errors import LayerscopeError
 from layerscope.settings import SEED, Settings, Spec, differences, setting, specs
 from layerscope.training.losses import LOSSES
-from layerscope.training.optimizers import OPTIMIZER, OPTIMIZERS, Adam, Optimizer
+from layerscope.training.optimizers import (
+    OPTIMIZER,
+    OPTIMIZER_SETTINGS,
+    OPTIMIZERS,
+    Adam,
+    Optimizer,
+)
 from layerscope.training.schedules import SCHEDULES
 
 
@@ -119,7 +125,7 @@ class Training(Settings):
         own = {name: values.pop(name) for name in specs(Training) if name in values}
         result = replace(self, optimizer=optimizer, **own)
         for name in values.keys() - specs(type(optimizer)).keys():
-            if any(name in specs(kind) for kind in OPTIMIZERS.values()):
+            if name in OPTIMIZER_SETTINGS:
                 raise LayerscopeError(f"{optimizer.label} has no setting called {name}.")
             raise LayerscopeError(f"There is no setting called {name}.")
         return replace(result, optimizer=replace(optimizer, **values))

@@ -1,4 +1,4 @@
-"""Everything that a run needs to go on. Saving and undo copy this one thing."""
+"""Everything that a run needs to go on. Saving, undo and rewinding copy this one thing."""
 
 from dataclasses import dataclass, field, replace
 
@@ -9,40 +9,31 @@ from layerscope.training.film import Film
 from layerscope.training.history import History, Mark
 from layerscope.training.schedules import ScheduleState
 from layerscope.training.settings import Training
-
-
-@dataclass(frozen=True)
-class Best:
-    epoch: int
-    score: float
-    """Lower is better: the validation loss, or minus the validation accuracy."""
-    parameters: Array
+from layerscope.training.standing import Standing
 
 
 @dataclass
 class TrainingState:
     parameters: Array
+    """Flat, or with a row for each member of an ensemble."""
     memory: Array
-    """The optimizer's arrays, one a row."""
+    """The optimizer's arrays, each in the shape of the parameters."""
+    standings: list[Standing]
     steps: int = 0
     """Steps since the optimizer's memory was empty."""
     row: int = 0
     """Training rows already used in the epoch under way."""
-    schedule: ScheduleState = field(default_factory=ScheduleState)
-    best: Best | None = None
-    waited: int = 0
-    """Epochs since the validation score last improved."""
-    to_beat: float | None = None
-    kept_epoch: int | None = None
-    """The earlier epoch whose weights a stop brought back, until training goes on."""
     edited: bool = False
     """Whether weights or layers were edited after the curves were last measured."""
+    grown: float = 0.0
+    """How far the physics terms have come in, from 0 to 1."""
     history: History = field(default_factory=History)
     film: Film = field(default_factory=Film)
 
     @classmethod
     def begin(cls, parameters: Array, settings: Training) -> "TrainingState":
-        return cls(parameters, _empty_memory(parameters, settings))
+        standings = [Standing() for _ in np.atleast_2d(parameters)]
+        return cls(parameters, _empty_memory(parameters, settings), standings)
 
     @property
     def epoch(self) -> int:
@@ -53,35 +44,72 @@ class TrainingState:
     def started(self) -> bool:
         return bool(self.epoch or self.row)
 
+    @property
+    def best_epoch(self) -> int | None:
+        """None for an ensemble, whose members each have their own."""
+        best = self.standings[0].best
+        return best.epoch if best and len(self.standings) == 1 else None
+
+    @property
+    def kept_epoch(self) -> int | None:
+        return self.standings[0].kept_epoch if len(self.standings) == 1 else None
+
+    @property
+    def nbytes(self) -> int:
+        """Of the weights, the best weights and the optimizer's memory."""
+        return 2 * self.parameters.nbytes + self.memory.nbytes
+
     def copy(self) -> "TrainingState":
         return replace(
             self,
             parameters=self.parameters.copy(),
             memory=self.memory.copy(),
-            schedule=replace(self.schedule),
+            standings=[each.copy() for each in self.standings],
             history=self.history.copy(),
+        )
+
+    def moment(self) -> "TrainingState":
+        """A copy without the past."""
+        return replace(self.copy(), history=History(), film=Film())
+
+    def member(self, index: int) -> "TrainingState":
+        """One member of an ensemble, as views of this state."""
+        return replace(
+            self,
+            parameters=self.parameters[index],
+            memory=self.memory[:, index],
+            standings=[self.standings[index]],
+            film=Film(),
         )
 
     def restart_optimizer(self, settings: Training) -> None:
         self.memory, self.steps = _empty_memory(self.parameters, settings), 0
 
+    def restart_schedule(self) -> None:
+        for standing in self.standings:
+            standing.schedule = ScheduleState()
+
     def note_edit(self) -> None:
-        self.kept_epoch, self.edited = None, True
+        self.edited = True
+        for standing in self.standings:
+            standing.kept_epoch = None
 
     def forget_best(self) -> None:
         """For changes after which earlier scores or weights are no longer comparable."""
-        self.best, self.waited, self.to_beat = None, 0, None
+        for standing in self.standings:
+            standing.forget_best()
 
     def adapt(self, old: Training, new: Training) -> None:
         """Drop whatever a change of settings has made meaningless."""
         if replace(old.optimizer, lr=new.optimizer.lr) != new.optimizer:
             self.restart_optimizer(new)
         if _course(old) != _course(new):
-            self.schedule = ScheduleState()
+            self.restart_schedule()
         if _yardstick(old) != _yardstick(new):
             self.forget_best()
         if (old.early_stop, old.patience) != (new.early_stop, new.patience):
-            self.waited = 0
+            for standing in self.standings:
+                standing.waited, standing.resting = 0, False
 
     def mark(self, text: str, rows: int) -> None:
         """Note a change on the curves of a run under way, which has `rows` training rows."""

@@ -33,8 +33,9 @@ class Batch:
     ) -> None:
         graph, loss = network.graph, LOSSES[settings.loss]
         self.space = space = Workspace(graph, network.parameters, size, dropout)
-        self.rows = np.zeros(size, np.intp)
-        self.noise = np.zeros((noise_per_row(graph), size), np.float32)
+        members = network.parameters.shape[:-1]
+        self.rows = np.zeros((*members, size), np.intp)
+        self.noise = np.zeros((*members, noise_per_row(graph), size), np.float32)
         self.plan = do = Plan()
 
         do.then(partial(examples.x_and_one.take, self.rows, 0, space.x_and_one, "clip"))
@@ -51,7 +52,7 @@ class Batch:
 
     def _gather(self, values: Array) -> Array:
         out = self.space.buffer(values.shape[1])
-        self.plan.then(partial(values.T.take, self.rows, 1, out.T, "clip"))
+        self.plan.then(partial(values.T.take, self.rows, 1, np.moveaxis(out, -1, 0), "clip"))
         return out
 
     def _record_masks(self) -> None:
@@ -59,7 +60,7 @@ class Batch:
         do, start = self.plan, 0
         for layer, stage in zip(self.space.graph.layers, self.space.stages, strict=True):
             if stage.mask is not None:
-                noise = self.noise[start : start + layer.size].T
+                noise = self.noise[..., start : start + layer.size, :].mT
                 kept = do(np.greater_equal, noise, layer.dropout, out=np.empty_like(noise, bool))
                 do.copy(kept, out=stage.mask)
                 do(np.multiply, stage.mask, 1 / (1 - layer.dropout), out=stage.mask)
@@ -70,7 +71,7 @@ class Batch:
             return
         do = self.plan
         for w, block in zip(network.weights, network.graph.blocks(gradient), strict=True):
-            g, term = block[:-1], np.empty_like(w)
+            g, term = block[..., :-1, :], np.empty_like(w)
             if settings.l2:  # λ₂ W
                 do(np.add, g, do(np.multiply, w, settings.l2, out=term), out=g)
             if settings.l1:  # λ₁ sign W
@@ -93,19 +94,25 @@ class Update:
         optimizer, w = settings.optimizer, state.parameters
         self.coefficients = np.array(optimizer.coefficients(optimizer.lr, 1), w.dtype)
         k = [self.coefficients[index, ...] for index in range(len(self.coefficients))]
+        self.shares = np.ones((*w.shape[:-1], 1), w.dtype)
+        """Each member's share of the rate, where `settings` can make them differ."""
+        self.apart = w.ndim > 1 and (settings.schedule == "plateau" or settings.early_stop != "off")
         self.plan = do = Plan()
-
         trainable = graph.trainable(w.dtype)
         if trainable is not None:
             do(np.multiply, gradient, trainable, out=gradient)
         if settings.clip is not None:
-            do.then(partial(_shorten, gradient, settings.clip))
-        scratch = np.empty(min(len(w), _CACHED_VALUES), w.dtype)
-        for start in range(0, len(w), _CACHED_VALUES):
-            part = slice(start, start + _CACHED_VALUES)
-            weights = w[part]
-            change = scratch[: len(weights)]
-            optimizer.change(do, weights, gradient[part], state.memory[:, part], k, change)
+            for member in np.atleast_2d(gradient):
+                do.then(partial(_shorten, member, settings.clip))
+        stride = _CACHED_VALUES // len(self.shares)
+        scratch = np.empty_like(w[..., :stride])
+        for start in range(0, w.shape[-1], stride):
+            part = slice(start, start + stride)
+            weights = w[..., part]
+            change = scratch[..., : weights.shape[-1]]
+            optimizer.change(do, weights, gradient[..., part], state.memory[..., part], k, change)
+            if self.apart:
+                do(np.multiply, change, self.shares, out=change)
             if trainable is not None:
                 do(np.multiply, change, trainable[part], out=change)
             do(np.subtract, weights, change, out=weights)

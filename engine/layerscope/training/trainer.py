@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
+from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -10,23 +11,24 @@ import numpy as np
 from layerscope.arrays import Array, finite_numbers
 from layerscope.errors import LayerscopeError
 from layerscope.network.network import Network
-from layerscope.randomness import Purpose, stream
+from layerscope.randomness import Purpose, member_seeds, stream
 from layerscope.settings import specs
 from layerscope.training.divergence import diverged
-from layerscope.training.evaluation import Evaluation
 from layerscope.training.examples import Examples, Rows
+from layerscope.training.extra_cost import ExtraCost
+from layerscope.training.gauge import Gauge
 from layerscope.training.history import History
 from layerscope.training.losses import LOSSES, check_pairing
 from layerscope.training.optimizers import Optimizer
 from layerscope.training.schedules import SCHEDULES
 from layerscope.training.settings import Training
-from layerscope.training.state import Best, TrainingState
+from layerscope.training.state import TrainingState
 from layerscope.training.step import Batch, Update, flush_tiny, noise_per_row
 from layerscope.training.threads import blas_threads
 
-CURVE_ROWS = 2000
-"""Past this many training rows, a fixed sample stands in for the train curve."""
 AT_THE_LIMIT = "it reached the epoch limit"
+GROWING_STEPS = 5000
+"""An extra cost comes in over half the epoch limit, and without a limit over these steps."""
 _FLUSH_EVERY = 128
 
 
@@ -41,9 +43,10 @@ class Trainer:
         *,
         settings: Training | None = None,
         state: TrainingState | None = None,
+        extra: ExtraCost | None = None,
         **values: Any,
     ) -> None:
-        self.network = network
+        self.network, self.extra = network, extra
         settings = (settings or Training()).changed(**values)
         self._rows = [
             rows if isinstance(rows, Examples) else Examples.checked(rows, network, name)
@@ -52,7 +55,7 @@ class Trainer:
         ]
         self.state = state or TrainingState.begin(network.parameters, settings)
         self.filming = False
-        """Whether to keep the weights of some epochs, for animations."""
+        """Whether to keep checkpoints."""
         self._settings = settings
         self._build(settings)
 
@@ -86,18 +89,15 @@ class Trainer:
         self._batches: dict[int, Batch] = {}
         self._batch(self.batch_size)
         self._order: Array | None = None
-        self._noise: np.random.Generator | None = None
+        self._noise: list[np.random.Generator] = []
+        self._points: list[np.random.Generator] = []
         self._safe = self.state.copy()
-
-        sample = self._train
-        if len(sample) > CURVE_ROWS:
-            rows = stream(0, Purpose.SAMPLE).choice(len(sample), CURVE_ROWS, replace=False)
-            sample = sample.subset(rows)
-        self._evaluations = [
-            Evaluation(network, examples, settings.loss)
-            for examples in (sample, self._validation)
-            if examples is not None
-        ]
+        self._gauge = Gauge(network, self._train, self._validation, settings.loss, self.extra)
+        self._span = max(10, math.ceil(200 / self.steps_per_epoch))
+        self._patience = settings.patience or 6 * self._span
+        self._schedule_length = (
+            settings.schedule_length or SCHEDULES[settings.schedule].length or self._span
+        )
 
     @property
     def history(self) -> History:
@@ -105,19 +105,22 @@ class Trainer:
 
     @property
     def rate(self) -> float:
-        """The learning rate of the epoch under way."""
+        """The learning rate of the epoch under way; in an ensemble, the highest."""
+        return max(self._rates())
+
+    def _rates(self) -> list[float]:
         settings = self.settings
-        share = SCHEDULES[settings.schedule].share
-        return settings.optimizer.lr * share(
-            self.state.schedule, self._schedule_length, settings.schedule_factor
-        )
+        share, lr = SCHEDULES[settings.schedule].share, settings.optimizer.lr
+        length, factor = self._schedule_length, settings.schedule_factor
+        return [lr * share(each.schedule, length, factor) for each in self.state.standings]
 
     @property
     def epochs_left(self) -> float:
         """Until the settings stop the run, should the validation score never improve again."""
         settings, state = self.settings, self.state
         to_limit = (settings.epochs or 0) - state.epoch
-        to_stop = math.inf if settings.early_stop == "off" else self._patience - state.waited
+        waited = min(each.waited for each in state.standings if not each.resting)
+        to_stop = math.inf if settings.early_stop == "off" else self._patience - waited
         return min(to_limit if to_limit > 0 else math.inf, to_stop)
 
     def threads(self) -> AbstractContextManager[object]:
@@ -136,7 +139,7 @@ class Trainer:
         finite_numbers(state.parameters, self.network.dtype, "The network's parameters")
         end = math.inf if epochs is None else state.epoch + epochs
         self.stopped = None
-        steps = max(1, min(2048, 10**9 // (self.network.graph.length * self.batch_size)))
+        steps = max(1, min(2048, 10**9 // (state.parameters.size * self._rows_a_step)))
         with self.threads():
             while state.epoch < end and not self.stopped:
                 if go_on and not go_on():
@@ -156,38 +159,68 @@ class Trainer:
         gradient = np.empty_like(self._gradient)
         batch = Batch(self.network, self._train, len(chosen), self.settings, gradient)
         batch.rows[:] = chosen
-        if noise := self._noise_stream():
-            noise.random(dtype=np.float32, out=batch.noise)
+        _fill(batch.noise, self._dropout_streams())
         batch.plan.run()
+        self.add_extra_gradient(gradient, self.extra)
         return Network.around(self.network.graph, gradient)
 
+    def add_extra_gradient(self, gradient: Array, extra: ExtraCost | None) -> float:
+        """At the coming step's points. Returns the cost there, summed over the members."""
+        if extra is None:
+            return 0.0
+        grown = self.state.grown if extra.grows else 1
+        return float(extra.add_gradient(gradient, self._point_streams(), grown).sum())
+
     def coming_batch(self) -> tuple[Examples, Array | None]:
-        """The rows of the next step, and the noise behind its dropout masks."""
-        rows, noise = self._shuffled()[self.state.row :][: self.batch_size], self._noise_stream()
+        """A single network's rows for the next step, and the noise behind its dropout masks."""
+        rows, noise = self._shuffled()[self.state.row :][: self.batch_size], self._dropout_streams()
         shape = noise_per_row(self.network.graph), len(rows)
-        return self._train.subset(rows), noise.random(shape, np.float32) if noise else None
+        return self._train.subset(rows), noise[0].random(shape, np.float32) if noise else None
+
+    def last_masks(self, member: int = 0) -> list[Array | None]:
+        """For each layer with dropout, the mask of the first row of the latest batch."""
+        masks = (stage.mask for stage in self._latest.space.stages)
+        return [m if m is None else np.atleast_2d(m[..., 0, :])[member].copy() for m in masks]
+
+    @property
+    def _rows_a_step(self) -> int:
+        return self.batch_size + (self.extra.draws if self.extra else 0)
+
+    def _streams(self, purpose: Purpose, skip: int = 0) -> list[np.random.Generator]:
+        seeds = member_seeds(self.settings.seed, self.network.members)
+        return [stream(seed, purpose, self.state.epoch, skip) for seed in seeds]
 
     def _shuffled(self) -> Array:
-        return stream(self.settings.seed, Purpose.SHUFFLE, self.state.epoch).permutation(
-            len(self._train)
-        )
+        orders = np.empty((self.network.members, len(self._train)), np.intp)
+        orders[:] = np.arange(len(self._train))
+        for each, order in zip(self._streams(Purpose.SHUFFLE), orders, strict=True):
+            each.shuffle(order)
+        return orders if len(orders) > 1 else orders[0]
 
-    def last_masks(self) -> list[Array | None]:
-        """For each layer with dropout, the mask of the first row of the latest batch."""
-        return [s.mask if s.mask is None else s.mask[0].copy() for s in self._latest.space.stages]
+    def _dropout_streams(self) -> list[np.random.Generator]:
+        draws = noise_per_row(self.network.graph) // 2
+        return self._streams(Purpose.DROPOUT, self.state.row * draws) if draws else []
+
+    def _point_streams(self) -> list[np.random.Generator]:
+        steps = self.state.row // self.batch_size
+        return self._streams(Purpose.PHYSICS, steps * self.extra.draws) if self.extra else []
 
     def advance(self, steps: int) -> None:
         """Take up to `steps` steps, but none past the epoch's end. Call it inside `threads`."""
         state, rows = self.state, len(self._train)
-        self.stopped = state.kept_epoch = None
+        self.stopped = None
+        for standing in state.standings:
+            standing.kept_epoch = standing.kept_epoch if standing.resting else None
+        if self.filming and not (state.started or state.film.checkpoints):
+            state.film = state.film.after(state, self.settings)
         if state.row == 0:
             self.network.graph.clear_absent(state.parameters)
             np.copyto(self._safe.parameters, state.parameters)
             np.copyto(self._safe.memory, state.memory)
-            self._safe.steps, self._safe.row = state.steps, 0
+            self._safe.steps, self._safe.row, self._safe.grown = state.steps, 0, state.grown
         if self._order is None:
             self._order = self._shuffled()
-            self._noise = self._noise_stream()
+            self._noise, self._points = self._dropout_streams(), self._point_streams()
         with np.errstate(all="ignore"):
             whole = min(steps, (rows - state.row) // self.batch_size)
             self._descend(self._order, self.batch_size, whole)
@@ -200,20 +233,25 @@ class Trainer:
 
     def _descend(self, order: Array, size: int, steps: int) -> None:
         """The hot loop: every name is local."""
-        state, batch, noise, rate = self.state, self._batch(size), self._noise, self.rate
-        calls = batch.plan.calls + self._update.plan.calls
-        rows, k, coefficients = (
-            batch.rows,
-            self._update.coefficients,
-            self.settings.optimizer.coefficients,
-        )
+        if not steps:
+            return
+        state, batch, update, rates = self.state, self._batch(size), self._update, self._rates()
+        rate, rows, k = max(rates), batch.rows, update.coefficients
+        if update.apart:
+            pairs = zip(rates, state.standings, strict=True)
+            update.shares[:, 0] = [0 if s.resting else r / (rate or 1) for r, s in pairs]
+        calls: list[Callable[[], object]] = [
+            *[partial(_fill, batch.noise, self._noise)] * bool(self._noise),
+            *batch.plan.calls,
+            *[self._apply_extra] * bool(self.extra),
+            *update.plan.calls,
+        ]
+        coefficients = self.settings.optimizer.coefficients
         for start in range(state.row, state.row + steps * size, size):
             state.row = end = start + size
             state.steps = step = state.steps + 1
-            rows[...] = order[start:end]
+            rows[...] = order[..., start:end]
             k[...] = coefficients(rate, step)
-            if noise:
-                noise.random(dtype=np.float32, out=batch.noise)
             for call in calls:
                 call()
             if not step % _FLUSH_EVERY:
@@ -227,70 +265,75 @@ class Trainer:
         self._latest = self._batches[size]
         return self._latest
 
-    def _noise_stream(self) -> np.random.Generator | None:
-        state, draws = self.state, noise_per_row(self.network.graph) // 2
-        if not draws:
-            return None
-        return stream(self.settings.seed, Purpose.DROPOUT, state.epoch, state.row * draws)
+    def _apply_extra(self) -> None:
+        state, extra, epochs = self.state, self.extra, self.settings.epochs
+        assert extra is not None
+        extra.add_gradient(self._gradient, self._points, state.grown if extra.grows else 1)
+        steps = epochs * self.steps_per_epoch / 2 if epochs else GROWING_STEPS
+        state.grown = min(1.0, state.grown + 1 / steps)
 
     def _finish_epoch(self) -> None:
-        state = self.state
-        measured = [evaluation.measure(self.breathe) for evaluation in self._evaluations]
-        (loss, accuracy), (held_loss, held_accuracy), *_ = *measured, (math.nan, math.nan)
-        if not math.isfinite(loss):
+        state, gauge, rates = self.state, self._gauge, self._rates()
+        gauge.measure(self.breathe)
+        if not math.isfinite(sum(gauge.train_losses)):
             self._give_up()
-        if self._validation is not None and math.isnan(held_loss):
-            held_loss = math.inf
-        state.history.append((loss, held_loss, accuracy, held_accuracy, self.rate))
+        if self._judge(state.epoch + 1) and self.network.members > 1:
+            gauge.measure(self.breathe)  # members go back to different epochs, which no curve has
+        state.history.append(gauge.entry(rates), gauge.names)
         state.row, state.edited, self._order = 0, False, None
         if self.filming:
-            state.film = state.film.after(state.epoch, state.parameters)
-        state.schedule.observe(loss, self._schedule_length)
+            state.film = state.film.after(state, self.settings)
 
-        loss, accuracy = measured[-1]  # without validation rows, the training rows stand in
-        self._judge(-accuracy if self.settings.early_stop == "accuracy" else loss)
-
-    def _judge(self, score: float) -> None:
-        state, settings = self.state, self.settings
-        if score < (state.best.score if state.best else math.inf):
-            state.best = Best(state.epoch, score, state.parameters.copy())
-        state.waited += 1
-        if score < (math.inf if state.to_beat is None else state.to_beat):
-            margin = 0 if settings.patience else 1e-3 * abs(score)
-            state.waited, state.to_beat = 0, score - margin
-        if settings.early_stop != "off" and state.waited >= self._patience:
+    def _judge(self, epoch: int) -> bool:
+        """Follow each member's schedule and patience. Returns whether any of them stopped."""
+        state, settings, gauge = self.state, self.settings, self._gauge
+        early, at_the_limit = settings.early_stop != "off", epoch == settings.epochs
+        growing = self.extra is not None and self.extra.grows and state.grown < 1
+        margin, stops = 0 if settings.patience else 1e-3, False
+        for standing, parameters, loss, score in zip(
+            state.standings,
+            np.atleast_2d(state.parameters),
+            gauge.train_losses,
+            gauge.scores(settings.early_stop == "accuracy"),
+            strict=True,
+        ):
+            if standing.resting or (growing and settings.schedule == "plateau"):
+                continue
+            standing.schedule.observe(loss, self._schedule_length)
+            if not growing:
+                standing.judge(epoch, score, parameters, margin)
+            if early and standing.waited >= self._patience:
+                standing.resting, standing.waited = True, 0
+            if early and (standing.resting or at_the_limit):
+                standing.keep_best(epoch, parameters)
+                stops = True
+        if stops and all(standing.resting for standing in state.standings):
             rows = "training" if self._validation is None else "validation"
             self.stopped = f"the {rows} {settings.early_stop} stopped improving"
-            state.waited = 0
-        elif state.epoch == settings.epochs:
+            for standing in state.standings:
+                standing.resting = False
+        elif at_the_limit:
             self.stopped = AT_THE_LIMIT
-        if self.stopped:
-            self._keep_best()
+        return stops
 
     def _keep_best(self) -> None:
         state = self.state
-        if self.settings.early_stop != "off" and state.best and state.best.epoch < state.epoch:
-            state.parameters[...] = state.best.parameters
-            state.kept_epoch = state.best.epoch
+        if self.settings.early_stop != "off":
+            for standing, each in zip(
+                state.standings, np.atleast_2d(state.parameters), strict=True
+            ):
+                standing.keep_best(state.epoch, each)
 
     def _give_up(self) -> NoReturn:
         state, safe = self.state, self._safe
         state.parameters[...], state.memory[...] = safe.parameters, safe.memory
-        state.steps, state.row, self._order = safe.steps, safe.row, None
+        state.steps, state.row, state.grown, self._order = safe.steps, safe.row, safe.grown, None
         raise diverged(self.settings, self.rate, self._train, state)
 
-    @property
-    def _span(self) -> int:
-        return max(10, math.ceil(200 / self.steps_per_epoch))
 
-    @property
-    def _patience(self) -> int:
-        return self.settings.patience or 6 * self._span
-
-    @property
-    def _schedule_length(self) -> int:
-        settings = self.settings
-        return settings.schedule_length or SCHEDULES[settings.schedule].length or self._span
+def _fill(noise: Array, streams: list[np.random.Generator]) -> None:
+    for each, out in zip(streams, noise if noise.ndim > 2 else [noise], strict=False):
+        each.random(dtype=np.float32, out=out)
 
 
 def _prepared(

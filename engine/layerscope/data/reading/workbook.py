@@ -5,16 +5,14 @@ that needs too much memory; a child can be killed, and capped.
 """
 
 import csv
-import json
 import re
-import subprocess
-import sys
 import zipfile
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
-from layerscope import limits
+from layerscope import child, limits
 from layerscope.data.reading.cells import sort_of
 from layerscope.data.table import NameIndex, listed
 from layerscope.errors import LayerscopeError
@@ -34,35 +32,20 @@ def convert(path: Path, sheet: str | None, out: Path, progress: Progress) -> tup
             limits.UNPACKED.check(
                 sum(each.file_size for each in archive.infolist()), "Unpacked, it"
             )
-    command = [
-        sys.executable,
-        "-P",
-        "-m",
-        __name__,
-        str(path.resolve()),
-        str(out),
-        json.dumps(sheet),
-    ]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as child:
-        try:
-            while True:
-                progress(0)
-                try:
-                    output, _ = child.communicate(timeout=0.05)
-                    break
-                except subprocess.TimeoutExpired:
-                    continue
-        finally:
-            child.kill()
-    if child.returncode:
-        raise LayerscopeError(f"{_UNREADABLE}.")
-    answer = json.loads(output)
-    if "error" in answer:
-        raise LayerscopeError(answer["error"])
-    return answer["sheet"], answer["sheets"]
+    work = partial(_converted, str(path.resolve()), str(out), sheet)
+    return child.result_of(work, progress, f"{_UNREADABLE}.", _MEMORY)
 
 
-def _write_sheet(path: str, out: str, wanted: str | None) -> dict[str, Any]:
+def _converted(path: str, out: str, wanted: str | None) -> tuple[str, list[str]]:
+    from python_calamine import CalamineError
+
+    try:
+        return _write_sheet(path, out, wanted)
+    except (CalamineError, OSError) as error:
+        raise LayerscopeError(f"{_UNREADABLE} ({error}).") from None
+
+
+def _write_sheet(path: str, out: str, wanted: str | None) -> tuple[str, list[str]]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
     book = CalamineWorkbook.from_path(path)
@@ -92,7 +75,7 @@ def _write_sheet(path: str, out: str, wanted: str | None) -> dict[str, Any]:
         writer.writerows(
             [_text(cell) for cell in row] for row in _rows(chosen, path.lower().endswith(_MERGING))
         )
-    return {"sheet": chosen.name, "sheets": filled}
+    return chosen.name, filled
 
 
 def _rows(sheet: Any, merging: bool) -> Iterator[list[object]]:
@@ -110,23 +93,3 @@ def _text(cell: object) -> str:
         return " ".join(str(cell).splitlines())  # so that a line is a row
     text = repr(cell).removesuffix(".0")
     return text + "0" if _LIKE_THOUSANDS.fullmatch(text) else text
-
-
-def _main(path: str, out: str, wanted: str) -> None:
-    from python_calamine import CalamineError
-
-    if sys.platform == "linux":
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (_MEMORY, _MEMORY))
-    try:
-        answer = _write_sheet(path, out, json.loads(wanted))
-    except LayerscopeError as error:
-        answer = {"error": str(error)}
-    except (CalamineError, OSError) as error:
-        answer = {"error": f"{_UNREADABLE} ({error})."}
-    print(json.dumps(answer))
-
-
-if __name__ == "__main__":
-    _main(*sys.argv[1:])

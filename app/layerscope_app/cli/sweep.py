@@ -1,0 +1,126 @@
+"""`layerscope sweep`: a grid of settings, ranked on validation rows."""
+
+import json
+import sys
+from contextlib import closing, suppress
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+from layerscope.errors import LayerscopeError
+from layerscope.project.axes import spelled, title
+from layerscope.project.opening import ENDING
+from layerscope.project.saving import save_project
+from layerscope.project.shortcuts import best_of, data_notices, planned_sweep
+from layerscope.project.sweep import Sweep
+from layerscope.project.sweeping import JOBS, outcomes
+from layerscope.settings import specs
+from layerscope_app.cli.options import Parser, Varied, add_settings, add_spec, check_out
+from layerscope_app.cli.summary import as_json, print_table, tell
+from layerscope_app.words import counted, swept_score
+
+_EXAMPLES = """examples:
+  layerscope sweep spiral --hidden 8 --hidden 8,8 --lr 0.01 --lr 0.03 --repeats 3
+  layerscope sweep table.csv --target y --l2 0 --l2 0.001 --folds 5 --out best.layerscope
+
+A setting that is given more than once is an axis of the grid, unless it is marked as repeatable.
+Ctrl-C stops the sweep, and reports the finished runs."""
+
+
+def main(arguments: list[str]) -> int:
+    parser = Parser("sweep", "Train every combination of settings, and rank them.", _EXAMPLES)
+    parser.add_argument("data", metavar="DATA", help="A table, a project or a built-in set.")
+    parser.add_argument("--json", action="store_true", help="Report as JSON.")
+    parser.add_argument(
+        "--out",
+        type=Path,
+        metavar=f"F{ENDING}",
+        help="Save the best settings, trained, with the sweep.",
+    )
+    for name, spec in (specs(Sweep) | {"jobs": JOBS}).items():
+        add_spec(parser, name, spec)
+    parser.add_argument("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
+    parser.collect_repeats()
+    add_settings(parser)
+    values = parser.values(arguments)
+    wants_json, out = values.pop("json", False), values.pop("out", None)
+    where = values.pop("jobs", None), values.pop("scheduler", None)
+    check_out(out)
+    if len(values.get("sigma", ())) > 1 == len(values.get("target", ())):
+        values["sigma"] = Varied(values["sigma"])
+    axes = {name: list(values.pop(name)) for name in [*values] if isinstance(values[name], Varied)}
+    project, sweep = planned_sweep(values.pop("data"), axes, **values)
+    tell(*data_notices(project.dataset))
+    sweep = _run(sweep, *where)
+    print(json.dumps(as_json(_report(sweep)))) if wants_json else _print(sweep)
+    scored = bool(sweep.rows and sweep.rows[0].score is not None)
+    if out:
+        best = best_of(sweep) if scored else project
+        save_project(replace(best, experiments=replace(project.experiments, sweep=sweep)), out)
+    return 130 if len(sweep.outcomes) < sweep.planned else 0 if scored else 1
+
+
+def _run(sweep: Sweep, jobs: int | None, scheduler: str | None) -> Sweep:
+    columns = *Progress.get_default_columns(), MofNCompleteColumn()
+    bar = Progress(
+        *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
+    )
+    task, found = bar.add_task("Sweeping", total=sweep.planned), {}
+    try:
+        with bar, suppress(KeyboardInterrupt), closing(outcomes(sweep, jobs, scheduler)) as results:
+            for number, outcome in results:
+                found[number] = outcome
+                bar.advance(task)
+    except LayerscopeError as error:
+        if not found:
+            raise
+        tell(f"layerscope: {error}")
+    return sweep.having(found)
+
+
+def _report(sweep: Sweep) -> dict[str, Any]:
+    runs = [
+        {
+            "settings": row.values,
+            "score": row.score,
+            "deviation": row.deviation,
+            "scores": row.scores,
+            "epochs": row.epochs,
+            "seconds": sum(each.seconds for each in row.outcomes),
+            "status": row.status,
+            "problem": row.problem,
+        }
+        for row in sweep.rows
+    ]
+    counts = {"planned": sweep.planned, "finished": len(sweep.outcomes)}
+    return {
+        "measure": sweep.measure,
+        "repeats": sweep.repeats,
+        "folds": sweep.folds,
+        **counts,
+        "runs": runs,
+    }
+
+
+def _print(sweep: Sweep) -> None:
+    rows = f"{sweep.folds} folds" if sweep.folds else "the validation rows"
+    spread = " ± is the standard deviation between runs." * (sweep.runs_a_point > 1)
+    print(
+        f"{len(sweep.outcomes):,} of {counted(sweep.planned, 'run')}, ranked on {rows}.{spread}\n"
+    )
+    print_table(
+        [*map(title, sweep.axes), sweep.measure, "epochs"],
+        (
+            [
+                *(spelled(name, value) for name, value in row.values.items()),
+                swept_score(sweep.measure, row),
+                f"{row.epochs:,}",
+            ]
+            for row in sweep.rows
+        ),
+        left=len(sweep.axes),
+    )
+    tell(*dict.fromkeys(row.problem for row in sweep.rows if row.status == "failed"))

@@ -1,0 +1,1 @@
+"""The experiments panel: kept runs, and sweeps."""

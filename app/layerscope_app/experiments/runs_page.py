@@ -1,0 +1,67 @@
+"""The kept runs: their validation scores, and the settings in which they differ."""
+
+import math
+from functools import partial
+
+from PySide6.QtWidgets import QWidget
+
+from layerscope.project.description import differing
+from layerscope_app.controls.widgets import column, label
+from layerscope_app.document.document import Document
+from layerscope_app.document.laboratory import Laboratory
+from layerscope_app.experiments.table import Cell, Table, valued
+from layerscope_app.theme.look import look
+from layerscope_app.words import score
+
+_EMPTY = (
+    "Train, and press Keep above the curves. Then change something and train again: "
+    "each kept run's "
+    "validation curve stays in the plot, and this table shows what differs."
+)
+
+
+class RunsPage(QWidget):
+    def __init__(self, document: Document, laboratory: Laboratory) -> None:
+        super().__init__()
+        self._document, self._laboratory = document, laboratory
+        self.table = Table("Kept runs", "Click a run's name to restore it.")
+        self._empty = label(_EMPTY, "muted", wrap=True)
+        self._shown: object = None
+        self.setLayout(column(self._empty, self.table))
+        document.experiments_changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        runs, laboratory = self._document.experiments.runs, self._laboratory
+        if runs == self._shown:
+            return
+        self._shown = runs
+        self._empty.setVisible(not runs)
+        self.table.setVisible(bool(runs))
+        settings = differing([run.project.setup for run in runs])
+        measures = {run.merit.name for run in runs if run.merit}
+        rows = []
+        for place, run in enumerate(runs):
+            merit, epochs = run.merit, run.project.state.epoch
+            scored = Cell("no rows", (math.inf,))
+            if merit:
+                name = f"{merit.name} " * (len(measures) > 1)
+                scored = Cell(name + score(merit.name, merit.value), (merit.badness,))
+            restore, forget = partial(laboratory.restore, run), partial(laboratory.forget, run)
+            rows.append(
+                [
+                    Cell(
+                        run.name,
+                        (place,),
+                        "Restore this run.",
+                        look.colours.of_class(place),
+                        restore,
+                    ),
+                    scored,
+                    Cell(f"{epochs:,}", (epochs,)),
+                    *(valued(texts[place]) for texts in settings.values()),
+                    Cell("Remove", (), "Stop keeping this run.", look.colours.muted, forget),
+                ]
+            )
+        measure = measures.pop() if len(measures) == 1 else "score"
+        self.table.show_rows(["Restore", f"Validation {measure}", "Epochs", *settings, ""], rows)

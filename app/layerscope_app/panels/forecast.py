@@ -1,0 +1,46 @@
+"""The prediction at the probe, where it is more than the diagram's output: a mean, an interval."""
+
+from PySide6.QtWidgets import QWidget
+
+from layerscope_app.controls.widgets import Readout, column
+from layerscope_app.document.document import Document
+from layerscope_app.theme.look import look
+from layerscope_app.words import pretty, within
+
+_MOST_TARGETS = 3
+
+
+class Forecast(QWidget):
+    def __init__(self, document: Document) -> None:
+        super().__init__()
+        self._document = document
+        self.lines = [Readout(12, colour=look.colours.ink) for _ in range(_MOST_TARGETS)]
+        self.setLayout(column(*self.lines, spacing=0))
+        document.frame.connect(self._refresh)
+        document.probe.moved.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        setup = self._document.snapshot.setup
+        wanted = setup.ensemble > 1 or setup.interval is not None
+        self.setVisible(wanted)
+        if wanted:
+            texts = self._texts()
+            for place, line in enumerate(self.lines):
+                line.setVisible(place < len(texts))
+                line.setText("".join(texts[place : place + 1]))
+
+    def _texts(self) -> list[str]:
+        setup, probe = self._document.snapshot.setup, self._document.probe
+        values, mean = probe.mean_prediction, "mean " * (setup.ensemble > 1)
+        if classes := setup.preparation.classes:
+            return [f"{mean}P({classes[values.argmax()]}) = {values.max():.3f}"]
+        ends, texts = probe.bounds(values[None]), []
+        for k, target in enumerate(setup.preparation.targets[:_MOST_TARGETS]):
+            extent = target.high - target.low
+            text = f"{mean}{pretty(target.name)[:12]} = {within(values[k], extent)}"
+            if ends is not None:
+                low, high = (within(end, extent) for end in ends[:, 0, k])
+                text += f", {setup.interval}%: {low} to {high}"
+            texts.append(text)
+        return texts

@@ -1,0 +1,1 @@
+"""What the user knows, as terms of the cost: equations, bounds and trends."""

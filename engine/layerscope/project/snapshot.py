@@ -1,0 +1,90 @@
+"""The project at one moment, as the window shows it."""
+
+from dataclasses import dataclass, replace
+
+from layerscope.arrays import Array
+from layerscope.data.model import Model
+from layerscope.project.project import Project
+from layerscope.project.setup import Setup
+from layerscope.training.film import Film
+from layerscope.training.history import History
+
+_COPIED_WHOLE = 100_000
+
+
+@dataclass(frozen=True)
+class View:
+    """Which network of a run is looked at. It changes nothing."""
+
+    member: int = 0
+    rewound: int | None = None
+    """The epoch of a checkpoint."""
+
+
+@dataclass(frozen=True)
+class Activity:
+    """What the worker is doing."""
+
+    revision: int = 0
+    """How many messages it had handled."""
+    running: bool = False
+    masks: list[Array | None] | None = None
+    """The dropout masks of the last batch's first row, when training goes a batch at a time."""
+    stopped: str | None = None
+    problem: str | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class Snapshot(Activity):
+    """Nothing in it changes afterwards."""
+
+    setup: Setup
+    view: View
+    predictor: Model
+    """With all the members of an ensemble."""
+    model: Model
+    """The member that is looked at."""
+    start: Array
+    """The parameters that this member started from."""
+    project: Project | None
+    """This member with its optimizer's memory, unless the network is large and training."""
+    history: History
+    whole_history: History
+    """It goes on past a rewound epoch, as the film does."""
+    film: Film
+    row: int
+    best_epoch: int | None
+    kept_epoch: int | None
+    edited: bool
+
+    @classmethod
+    def of(cls, live: Project, view: View, activity: Activity, hurried: bool = False) -> "Snapshot":
+        view = replace(view, member=min(view.member, live.setup.ensemble - 1))
+        light = hurried and live.state.parameters.size > _COPIED_WHOLE
+        if view.rewound is not None:
+            shown = live.rewound(view.rewound)
+        else:
+            shown = live if light else live.copy()
+        state, model = shown.state, shown.model
+        predictor = replace(model, network=model.network.copy()) if shown is live else model
+        member = shown.member(view.member)
+        return cls(
+            **vars(activity),
+            setup=live.setup,
+            view=view,
+            predictor=predictor,
+            model=predictor.member(view.member),
+            start=member.start,
+            project=None if shown is live else member,
+            history=state.history.copy(),
+            whole_history=live.state.history.copy(),
+            film=live.state.film,
+            row=state.row,
+            best_epoch=state.best_epoch,
+            kept_epoch=state.kept_epoch,
+            edited=state.edited,
+        )
+
+    @property
+    def epoch(self) -> int:
+        return len(self.history)

@@ -1,0 +1,164 @@
+import numpy as np
+import pandas as pd
+import pytest
+from numpy.testing import assert_allclose, assert_array_equal
+
+import layerscope as ls
+from layerscope.data.parsing import FormulaError
+from layerscope.physics.terms import Terms
+
+SPRING = "d(x,t,2) + 0.4*d(x,t) + 4*x = 0"
+RNG = np.random.default_rng(0)
+T, S = RNG.uniform(1, 2, (2, 60))
+TABLE = pd.DataFrame({"t": T, "s (m)": S, "kind": ["p", "q"] * 30, "a": T * S, "b": np.exp(T - S)})
+
+
+def swing(t):
+    return np.exp(-0.2 * t) * np.cos(np.sqrt(3.96) * t)
+
+
+def project_with(physics, **settings):
+    return ls.open_project(
+        TABLE, target=["a", "b"], physics=physics, hidden=[4, 3], dtype="float64", **settings
+    )
+
+
+@pytest.mark.parametrize(
+    ("physics", "settings"),
+    [
+        ("d(a,t,2) + 0.4*d(a,t) + 4*a = 0", {}),
+        ("a + b = 1", {"log": ["b", "t"]}),
+        (["b >= 1.2", "d(a,t) <= 0", "2 <= a <= 2.1"], {"physics_weight": [1, 0.5, 2]}),
+        ('d(t*d(a,t), "s (m)") = sin(b)*a^2 / sqrt(b^2 + t)', {"derived": "t^2", "log": "t"}),
+        ("abs(a)*tanh(b) - exp(-a) = log(1 + b^2) + cos(a) - 2^b + tan(a/9)", {}),
+    ],
+)
+def test_the_gradient_equals_finite_differences(physics, settings):
+    project = project_with(physics, **settings)
+    project.state.grown = 1
+    network = project.model.network
+    gradient, numeric = np.zeros((2, len(network.parameters)))
+    assert project.add_physics(network, gradient) > 0
+    for place, value in enumerate(network.parameters.copy()):
+        for sign in (1, -1):
+            network.parameters[place] = value + sign * 1e-4
+            numeric[place] += sign * project.add_physics(network, np.zeros_like(gradient)) / 2e-4
+        network.parameters[place] = value
+    assert_allclose(gradient, numeric, rtol=1e-3, atol=1e-4 * np.abs(numeric).max())
+
+
+@pytest.mark.parametrize(
+    "law",
+    [
+        'd(a,t) = 3*t^2*"s (m)"',
+        'd(a,t,2) = 6*t*"s (m)"',
+        'd(d(a,t),"s (m)") = 3*t^2',
+        "d(b,t,3) = -cos(t)",
+        "d(b,t,4) = b",
+        "d(b*t,t) = sin(t) + t*cos(t)",
+    ],
+)
+def test_derivatives_are_in_the_tables_units(law):
+    def cost(text):
+        setup = project_with(text).setup
+        terms, at = Terms(setup.physics, setup.preparation, "float64"), np.arange(0, 8000, 99)
+        region = terms.region
+        t, s, _ = np.moveaxis(
+            region.points[at] + terms.shifts[:, None] * region.spacings[at], -1, 0
+        )
+        pairs = zip(setup.preparation.targets, (t**3 * s, np.sin(t)), strict=True)
+        y = np.stack([target.to_network(values) for target, values in pairs], -1)
+        return terms.costs(at, y, [1]).item()
+
+    assert cost(law) < 1e-5 * cost(law + " + 1")
+
+
+@pytest.mark.parametrize(("seconds", "metres", "rest"), [(1, 1, 0), (1e-3, 1e5, 7e5)])
+def test_the_spring_is_followed_beyond_the_data_in_any_units(seconds, metres, rest):
+    t, beyond = np.linspace(0, 8 / 3, 200), np.linspace(8 / 3, 8, 99)
+    table = pd.DataFrame({"t": t * seconds, "x": rest + metres * swing(t)})
+    law = f"d(x,t,2) + {0.4 / seconds}*d(x,t) + {4 / seconds**2}*(x - {rest}) = 0"
+    with_law, without = (
+        np.std((model.outputs(beyond[:, None] * seconds)[:, 0] - rest) / metres - swing(beyond))
+        for model in (
+            ls.fit(table, target="x", physics=law, range={"t": (0, 8 * seconds)}),
+            ls.fit(table, target="x"),
+        )
+    )
+    assert with_law < 0.003
+    assert with_law < without / 100
+
+
+def test_bounds_trends_and_relations_hold():
+    t, over = np.linspace(0, 2, 60), np.linspace(0, 5, 200)[:, None]
+    table = pd.DataFrame({"t": t, "a": 1 - t / 2 + 0.1 * np.sin(9 * t), "b": t / 2})
+    laws = ["a >= 0", "d(a,t) <= 0", "a + b = 1"]
+    a, b = ls.fit(table, target=["a", "b"], physics=laws, range="t=0:5").outputs(over).T
+    assert a.min() > -0.01
+    assert np.diff(a).max() < 1e-3
+    assert np.abs(a + b - 1).max() < 0.03
+
+
+def test_the_defaults_change_visibly_and_give_way(caplog):
+    project = ls.train("oscillator", physics=SPRING, epochs=3)
+    assert "float64" in caplog.text
+    assert "sin, tanh" in caplog.text
+    training = project.setup.training
+    assert (training.schedule, training.schedule_length, training.early_stop) == (
+        "cosine",
+        3,
+        "off",
+    )
+    assert len(project.state.history.terms[SPRING]) == 3
+    own = ls.open_project("oscillator", physics=SPRING, activation="silu", hidden=[7], lr=0.5).setup
+    assert (str(own.graph), own.graph.layers[0].activation) == ("1-7-1", "silu")
+    assert own.training.optimizer.lr == 0.5
+
+
+def test_a_run_with_terms_repeats_across_a_save_in_mid_epoch(tmp_path):
+    settings = {"physics": SPRING, "range": "t=0:8", "epochs": 6}
+    part = ls.open_project("oscillator", **settings)
+    for _ in range(17):
+        part.trainer.step()
+    ls.save(part, tmp_path / "a.layerscope")
+    whole, resumed = ls.train("oscillator", **settings), ls.train(tmp_path / "a.layerscope")
+    assert_array_equal(resumed.state.parameters, whole.state.parameters)
+
+
+@pytest.mark.parametrize(
+    ("law", "message"),
+    [
+        ("a + b", "▸, at character 6: =, >= or <= is missing"),
+        ("a + c = 1", r"▸c = 1.*“c” is not a number input or a target"),
+        ("4a = 1", "4▸a"),
+        ("a'' = -a", r"a▸''.*d\(x,t,2\)"),
+        ("d(a,b) = 1", "▸b.*this is a target"),
+        ("d(a) = 1", "a comma and an input"),
+        ("d(a,kind) = 1", "▸kind"),
+        ("d(a,t,9) = 1", "▸9.*order"),
+        ("d(d(a,t,3),t,2) = 1", "fourth"),
+        ("t = 1", "no target"),
+        ("a = b = 1", "a = b ▸="),
+        ("__import__('os').system('x') = a", "▸__import__"),
+    ],
+)
+def test_a_mistake_is_pointed_out_at_its_place(law, message):
+    with pytest.raises(FormulaError, match=message):
+        project_with(law)
+
+
+@pytest.mark.parametrize(
+    ("settings", "message"),
+    [
+        ({"physics": "a - a = 1"}, "does not change"),
+        ({"physics": "a = sqrt(-t)"}, "no finite value"),
+        ({"physics": "a = 1", "range": "q=0:1"}, "number inputs are t, s"),
+        ({"physics": "a = 1", "range": "t=2:1"}, "low to high"),
+        ({"physics": "a = 1", "range": "t=0:1", "log": "t"}, "above 0"),
+        ({"physics": None, "range": "t=0:1"}, "there are none"),
+        ({"physics": "a = 1", "physics_weight": [1, 2]}, "one for each"),
+    ],
+)
+def test_terms_that_cannot_work_are_refused(settings, message):
+    with pytest.raises(ls.LayerscopeError, match=message):
+        project_with(**settings)
