@@ -167,7 +167,7 @@ def test_a_sweep_is_run_sorted_saved_and_adopted(launch, tmp_path):
     page, grid = ui.window.experiments.sweep, {"lr": [0.1, 0.02, 900], "hidden": [[10], [4, 4]]}
     expected = ls.sweep("hills", grid, epochs=10, optimizer="sgd", jobs=1).rows
     assert [row.score for row in ui.document.experiments.sweep.rows] == [r.score for r in expected]
-    assert texts(page.table)[-1]["Validation RMSE"] == "diverged"
+    assert texts(page.table)[-1]["RMSE"] == "diverged"
     assert len(page.map.rows) == 6
     assert not page.map.grab().isNull()
     page.table.sortByColumn(3, Qt.AscendingOrder)
@@ -189,7 +189,7 @@ def test_cancel_keeps_the_finished_runs(launch):
     ui.qtbot.waitUntil(lambda: len(ui.document.experiments.sweep.outcomes) == 2, timeout=30000)
     ui.qtbot.waitUntil(ui.control("Cancel the sweep").isVisible)
     ui.click("Cancel the sweep")
-    assert ui.window.experiments.sweep.progress.text() == "2 of 3 runs"
+    assert ui.window.experiments.sweep.progress.text().startswith("2 of 3 runs")
     assert ui.control("Finish it").isVisible()
 
 

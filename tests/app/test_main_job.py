@@ -326,7 +326,7 @@ def test_the_finite_history_stays_visible(launch, log):
         history.append((loss, loss, 0.5, 0.5, 1))
     if not log:
         ui.click("Log scale")
-    object.__setattr__(ui.snapshot, "history", history)
+    object.__setattr__(ui.snapshot, "whole_history", history)
     ui.document.frame.emit()
     _, heights = curves.curves["train"].getData()
     low, high = curves.plot.box.viewRange()[1]

@@ -11,6 +11,7 @@ from layerscope import child
 from layerscope.progress import Progress
 from layerscope.project import sweeping
 from layerscope.project.experiments import KeptRun
+from layerscope.project.options import stopping_by_itself
 from layerscope.project.project import Project
 from layerscope.project.sweep import Outcome, Row, Sweep
 from layerscope_app.document.document import Document
@@ -88,7 +89,7 @@ class Laboratory(QObject):
 
     def adopt(self, sweep: Sweep, row: Row) -> None:
         """A run repeats, so training these settings gives the very network that was scored."""
-        setup = sweep.setup_at(row.values)
+        setup = stopping_by_itself(sweep.setup_at(row.values), 0)
         self._document.jobs.cancel("data")
         self._document.begin("Adopt a result", setup, lambda _: Project.begin(setup))
         self._document.link.play()

@@ -90,7 +90,8 @@ class SweepPage(QWidget):
         else:
             cut = f"; the best {_MOST_ROWS} are listed" * (len(sweep.rows) > _MOST_ROWS)
             self.progress.setText(
-                f"{len(sweep.outcomes):,} of {counted(sweep.planned, 'run')}{cut}"
+                f"{len(sweep.outcomes):,} of {counted(sweep.planned, 'run')}, on "
+                f"validation rows{cut}"
             )
         if sweep is self._shown:
             return
@@ -98,9 +99,7 @@ class SweepPage(QWidget):
             self.form.show_sweep(sweep)
         self._shown = sweep
         self.map.show_sweep(sweep)
-        heads = (
-            ["", f"Validation {sweep.measure}", *map(title, sweep.axes), "Epochs"] if sweep else []
-        )
+        heads = ["", sweep.measure, *map(title, sweep.axes), "Epochs"] if sweep else []
         lines = (
             [self._cells(sweep, rank) for rank in range(len(sweep.rows))[:_MOST_ROWS]]
             if sweep

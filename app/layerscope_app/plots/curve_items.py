@@ -81,6 +81,12 @@ class MarksItem(_Overlay):
                 painter.fillRect(QRectF(-width, -metrics.ascent(), width, metrics.height()), veil)
                 painter.drawText(QPointF(-width, 0), text)
                 painter.restore()
+        if self.rewound is not None:
+            x = round(to_screen.map(QPointF(self.rewound, 0)).x())
+            veil.setAlphaF(0.65)
+            painter.fillRect(QRectF(x, box.top(), box.right() - x, box.height()), veil)
+            painter.setPen(QPen(QColor(colours.ink), 1.5))
+            painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
         if self.best:
             x, text = round(to_screen.map(QPointF(self.best, 0)).x()), f"best {self.best:,}"
             painter.setPen(QPen(QColor(colours.validation), 1, Qt.PenStyle.DashLine))
@@ -88,9 +94,3 @@ class MarksItem(_Overlay):
             width = metrics.horizontalAdvance(text)
             left = x + 4 if x + 4 + width < box.right() else x - 4 - width
             painter.drawText(QPointF(left, box.top() + metrics.ascent()), text)
-        if self.rewound is not None:
-            x = round(to_screen.map(QPointF(self.rewound, 0)).x())
-            veil.setAlphaF(0.65)
-            painter.fillRect(QRectF(x, box.top(), box.right() - x, box.height()), veil)
-            painter.setPen(QPen(QColor(colours.ink), 1.5))
-            painter.drawLine(QLineF(x, box.top(), x, box.bottom()))

@@ -160,7 +160,7 @@ class Curves(PlotFigure):
         for line, values in zip(lines, heights, strict=True):
             self._trace(line, values.clip(low, 2 * high - low))
         entries = [(line.label, line.colour, "-") for line in lines]
-        self.key.show_entries([*entries, *((remark, "", "") for remark in remarks)])
+        self.key.show_entries([*entries, *((f" ({remark})", "", "") for remark in remarks)])
 
     def _kept_lines(self, ending: str) -> tuple[list[_Line], int]:
         """Each kept run's validation curve, and how many cannot be compared on this one."""

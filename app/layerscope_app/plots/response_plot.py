@@ -278,7 +278,9 @@ class ResponsePlot(PlotFigure):
         response, k, entries = probe.response, self._output, []
         (xs,) = response.ticks
         if (ends := probe.bounds(response.outputs.T)) is not None:
-            self.interval.show_between(xs, *ends[..., k].clip(low, high))
+            along = setup.preparation.inputs[probe.axes[0]]
+            known = (along.low <= xs) & (xs <= along.high)  # beyond the rows it promises nothing
+            self.interval.show_between(xs[known], *ends[:, known, k].clip(low, high))
             entries.append((f"{setup.interval}% interval", colours.validation, "s?"))
         if setup.ensemble > 1 and self._document.viewing.choices.spread:
             each = response.members[:, k].clip(low, high)
