@@ -12,6 +12,9 @@ def pytest_addoption(parser):
 
 
 def pytest_ignore_collect(collection_path, config):
-    if collection_path.name == "test_against_torch.py" and not config.getoption("--torch"):
+    if collection_path.name in (
+        "test_against_torch.py",
+        "test_with_peers.py",
+    ) and not config.getoption("--torch"):
         return True
     return None

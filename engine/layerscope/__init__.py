@@ -6,7 +6,18 @@ from layerscope.network.layer import Layer
 from layerscope.network.network import Network, Signals
 from layerscope.project.opening import open_project
 from layerscope.project.project import Project
-from layerscope.project.shortcuts import best_of, fit, load, save, scores, sweep, train
+from layerscope.project.shortcuts import (
+    best_of,
+    convert,
+    export,
+    fit,
+    load,
+    save,
+    scores,
+    show,
+    sweep,
+    train,
+)
 from layerscope.training.history import History
 from layerscope.training.optimizers import SGD, AdaGrad, Adam, AdamW, Momentum, Nesterov, RMSprop
 from layerscope.training.settings import Training
@@ -31,11 +42,14 @@ __all__ = [
     "Trainer",
     "Training",
     "best_of",
+    "convert",
+    "export",
     "fit",
     "load",
     "open_project",
     "save",
     "scores",
+    "show",
     "sweep",
     "train",
 ]

@@ -1,17 +1,18 @@
-"""`layerscope export`: a figure, the curves or an animation, with no display."""
+"""`layerscope export`: a model, a figure, the curves or an animation, with no display."""
 
 import os
 from pathlib import Path
 
 from layerscope.analysis.quantities import QUANTITIES
 from layerscope.errors import LayerscopeError
+from layerscope.exchange.formats import FORMATS, format_for, write_model
 from layerscope.project.opening import open_project
 from layerscope.project.project import Project
 from layerscope.training.history import write_curves
 from layerscope_app.cli.launch import start_qt
 from layerscope_app.cli.options import Parser
 
-_FORMATS = ("svg", "pdf", "png", "csv", "gif")
+_FORMATS = (*FORMATS, "svg", "pdf", "png", "csv", "gif")
 _VIEWS = (
     "neurons",
     "matrices",
@@ -25,6 +26,8 @@ _VIEWS = (
     "physics",
 )
 _EXAMPLES = """examples:
+  layerscope export fit.layerscope fit.onnx
+  layerscope export fit.layerscope fit.py --format torch
   layerscope export fit.layerscope network.svg
   layerscope export fit.layerscope fit.pdf --view fit
   layerscope export fit.layerscope curves.csv
@@ -33,9 +36,11 @@ _EXAMPLES = """examples:
 
 def main(arguments: list[str]) -> int:
     parser = Parser(
-        "export", "Write a figure of a project, its curves as CSV, or its run as a GIF.", _EXAMPLES
+        "export",
+        "Write a model for other programs, a figure, the curves or the run as a GIF.",
+        _EXAMPLES,
     )
-    parser.add_argument("model", metavar="MODEL", help="A .layerscope file.")
+    parser.add_argument("model", metavar="MODEL", help="A .layerscope or .onnx file.")
     parser.add_argument("out", metavar="OUT", type=Path)
     parser.add_argument(
         "--format", choices=_FORMATS, type=str.lower, help="By default, OUT's ending."
@@ -46,15 +51,18 @@ def main(arguments: list[str]) -> int:
     )
     values = parser.values(arguments)
     out = values["out"]
-    kind = values.get("format", out.suffix[1:].lower())
+    kind = values.get("format", format_for(out) or out.suffix[1:].lower())
     if kind not in _FORMATS:
         raise LayerscopeError(
-            f"OUT must end in one of {', '.join(_FORMATS)}, or --format name one."
+            "OUT must end in .onnx, .safetensors, .py, .svg, .pdf, .png, .csv or .gif, "
+            "or --format name one of those."
         )
     if out.resolve() == Path(values["model"]).resolve():
         raise LayerscopeError("OUT would overwrite the project.")
     project = open_project(values["model"])
-    if kind == "csv":
+    if kind in FORMATS:
+        write_model(project.model, out, kind)
+    elif kind == "csv":
         write_curves(project.state.history, out)
     else:
         _draw(project, out, kind, values.get("view", "neurons"), values.get("edges", "weight"))

@@ -4,6 +4,7 @@ import gc
 import os
 import signal
 import sys
+from collections.abc import Callable
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -52,8 +53,9 @@ def open_window(
     path: Path | None = None,
     table: tuple[Path, Wishes] | None = None,
     lesson: "Lesson | None" = None,
+    shown: Callable[[], object] = lambda: None,
 ) -> int:
-    """`path` is the project's own file, and `table` one to preview."""
+    """`path` is the file that the project came from, and `table` one to preview."""
     application = start_qt()
     from layerscope_app.window import Window
 
@@ -64,6 +66,7 @@ def open_window(
         window.files.open(*table)
     if lesson:
         window.course.open(lesson)
+    shown()
     gc.freeze()  # later collections skip all that start-up made
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     return application.exec()

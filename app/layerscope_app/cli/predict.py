@@ -5,8 +5,8 @@ from pathlib import Path
 
 from layerscope.data.intervals import INTERVAL
 from layerscope.data.prediction import flag_notice, predict_for, write_csv
-from layerscope.project.loading import load_project
-from layerscope_app.cli.options import Parser, add_reading, add_spec
+from layerscope.project.opening import load_any
+from layerscope_app.cli.options import Parser, add_reading, add_repeated, add_spec
 from layerscope_app.cli.summary import tell
 
 _EXAMPLES = """examples:
@@ -19,7 +19,7 @@ training range, with an unseen category, or with a gap that was filled."""
 
 def main(arguments: list[str]) -> int:
     parser = Parser("predict", "Predict for each row of a table.", _EXAMPLES)
-    parser.add_argument("model", metavar="MODEL", help="A .layerscope file.")
+    parser.add_argument("model", metavar="MODEL", help="A .layerscope or .onnx file.")
     parser.add_argument("table", metavar="TABLE")
     add_spec(parser, "interval", INTERVAL)
     parser.add_argument(
@@ -27,9 +27,10 @@ def main(arguments: list[str]) -> int:
         action="store_true",
         help="Add an ensemble's standard deviation between seeds. It is no error bar.",
     )
+    add_repeated(parser, "--ignore", "COL", "A column to leave out, where they go by position.")
     add_reading(parser)
     values = parser.values(arguments)
-    model = load_project(Path(values.pop("model"))).model
+    model = load_any(Path(values.pop("model"))).model
     predictions = predict_for(model, values.pop("table"), **values)
     write_csv(predictions, sys.stdout)
     tell(*predictions.attrs["notices"], flag_notice(predictions))

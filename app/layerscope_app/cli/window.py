@@ -1,11 +1,13 @@
 """`layerscope [DATA]`: the window."""
 
+import argparse
 from importlib.metadata import version
 from pathlib import Path
 
 from layerscope.data.builtin import SETS
 from layerscope.data.reading.options import DoubtError
-from layerscope.project.opening import Wishes, is_built_in, is_project, open_project
+from layerscope.project.opening import Wishes, is_built_in, is_model, is_project, open_project
+from layerscope.project.showing import READY
 from layerscope.project.worker import PACE
 from layerscope_app.cli.launch import open_window
 from layerscope_app.cli.main import COMMANDS
@@ -25,18 +27,26 @@ _READ_AT_ONCE = 10 * 2**20
 def main(arguments: list[str]) -> int:
     parser = Parser("", "Build, probe and train a neural network, and see inside it.", _EXAMPLES)
     parser.add_argument(
-        "data", nargs="?", metavar="DATA", help=f"A table, a project, or one of {', '.join(SETS)}."
+        "data",
+        nargs="?",
+        metavar="DATA",
+        help=f"A table, a project, an ONNX model, or one of {', '.join(SETS)}.",
     )
     parser.add_argument("--version", action="store_true", help="Print the version.")
+    parser.add_argument("--handed-over", help=argparse.SUPPRESS)
     add_spec(parser, "pace", PACE)
     add_settings(parser)
     values = parser.values(arguments)
     if values.pop("version", False):
         print(f"layerscope {version('layerscope')}")
         return 0
+    if handed := values.pop("handed_over", None):  # by layerscope.show, which then deletes the file
+        return open_window(open_project(handed), "watch", shown=lambda: print(READY, flush=True))
     pace, source = values.pop("pace", "watch"), values.pop("data", "circle")
     path = Path(source)
-    is_table = path.is_file() and not (is_built_in(source) or is_project(source))
+    is_table = path.is_file() and not (
+        is_built_in(source) or is_project(source) or is_model(source)
+    )
     if not is_table or ("target" in values and path.stat().st_size <= _READ_AT_ONCE):
         try:
             project = open_project(source, **values)
@@ -44,5 +54,7 @@ def main(arguments: list[str]) -> int:
             if not is_table:
                 raise
         else:
-            return open_window(project, pace, path if is_project(source) else None)
+            return open_window(
+                project, pace, path if is_project(source) or is_model(source) else None
+            )
     return open_window(open_project("circle"), pace, table=(path, Wishes.sorted_from(**values)))

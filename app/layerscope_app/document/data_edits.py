@@ -8,7 +8,9 @@ from layerscope.data.builtin import Sample
 from layerscope.data.dataset import Dataset
 from layerscope.data.table import Table
 from layerscope.data.usage import Usage
+from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, between
+from layerscope.project.attaching import fitted_to, misfit
 from layerscope.project.options import configured
 from layerscope.project.project import Project
 from layerscope.project.setup import Setup
@@ -16,6 +18,7 @@ from layerscope_app.document.document import Document
 from layerscope_app.document.notices import Notice
 from layerscope_app.words import pretty
 
+_TO_START_AFRESH = "To use it without this model, choose File ▸ New network first."
 Load = Callable[[Progress], tuple[Table, Usage]]
 
 
@@ -57,7 +60,9 @@ def open_rows(
     def prepare(progress: Progress) -> tuple[Dataset, bool]:
         table, usage = load(between(progress, 0, 0.3))
         stretch = between(progress, 0.3, 0.8)
-        fitted = None if before.dataset else before.fitted_to(table, usage, stretch, sample)
+        fitted = None if before.dataset else fitted_to(before, table, usage, stretch, sample)
+        if before.imported and not (before.dataset or fitted or sample):
+            raise LayerscopeError(f"{misfit(before, table, usage)} {_TO_START_AFRESH}")
         dataset = fitted or Dataset.prepare(table, usage, stretch, sample)
         secrecy = document.secrecies.get((table.name, len(table)), dataset.secrecy)
         return _ready(replace(dataset, secrecy=secrecy), before, progress), fitted is not None

@@ -2,15 +2,22 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QObject, Signal
 
+from layerscope import child
+from layerscope.data.model import Model
+from layerscope.exchange.formats import read_model, write_model
 from layerscope.progress import Progress
+from layerscope.project.opening import is_model, is_project, load_any
 from layerscope.project.project import Project
 from layerscope_app.document.document import Document
 from layerscope_app.document.notices import Notice
 from layerscope_app.document.preferences import remember_file
+
+_MODEL_MEMORY = 4 * 2**30
 
 
 class Storage(QObject):
@@ -18,7 +25,9 @@ class Storage(QObject):
 
     def __init__(self, document: Document, path: Path | None = None) -> None:
         super().__init__(document)
-        self._document, self.path = document, path
+        self._document = document
+        self.origin = path
+        """The file that was opened. Save writes to it only if it is a project."""
         self._saved: object = self.version
         self._opened = 0
         for signal in (
@@ -29,6 +38,10 @@ class Storage(QObject):
         ):
             signal.connect(self.changed)
         document.replaced.connect(self._forget_path)
+
+    @property
+    def path(self) -> Path | None:
+        return self.origin if is_project(self.origin) else None
 
     @property
     def version(self) -> tuple[object, ...]:
@@ -44,9 +57,11 @@ class Storage(QObject):
         """A file that cannot be opened leaves the open project as it was."""
 
         def load(progress: Progress) -> Project:
-            from layerscope.project.loading import load_project  # start-up does not need it
-
-            project = load_project(path, progress)
+            if is_model(path):  # importing its library here would stall the window
+                failure = f"{path.name} cannot be opened. It is damaged, or needs too much memory."
+                read = partial(read_model, path)
+                return Project.around(child.result_of(read, progress, failure, _MODEL_MEMORY))
+            project = load_any(path, progress)
             if project.setup.dataset:
                 project.dataset.for_training(project.setup.dtype, progress)
             return project
@@ -56,7 +71,7 @@ class Storage(QObject):
             if recovered:
                 recovered()
             else:
-                self.path, self._saved = path, self.version
+                self.origin, self._saved = path, self.version
                 remember_file(path)
             self.changed.emit()
 
@@ -68,7 +83,7 @@ class Storage(QObject):
 
         def done() -> None:
             if opened == self._opened:
-                self.path, self._saved = path, version
+                self.origin, self._saved = path, version
             remember_file(path)
             self.changed.emit()
             then()
@@ -79,6 +94,19 @@ class Storage(QObject):
         notice = Notice(f"The model was saved to {path.name}, without its data.")
         self.write(
             path, f"Saving {path.name}", lambda: self._document.notices.post("done", notice), False
+        )
+
+    def export_model(self, path: Path, name: str) -> None:
+        """The network on screen, for another program."""
+        document = self._document
+        shown = document.snapshot.predictor
+        write = partial(write_model, Model(shown.preparation, shown.network), path, name)
+        document.jobs.start(
+            f"export {path}",
+            f"Writing {path.name}",
+            lambda progress: child.result_of(write, progress, f"{path.name} was not written."),
+            lambda _: document.notices.post("done", Notice(f"{path.name} was written.")),
+            cancellable=False,
         )
 
     def write(
@@ -97,6 +125,6 @@ class Storage(QObject):
 
     def _forget_path(self) -> None:
         """So that Save never writes one project over another."""
-        self.path = None
+        self.origin = None
         self._opened += 1
         self.changed.emit()

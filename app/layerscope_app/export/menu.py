@@ -28,7 +28,7 @@ class ExportMenu(QMenu):
         self, document: Document, files: FileCommands, views: dict[str, Callable[[], object]]
     ) -> None:
         """`views` gives, for each name, whatever that part of the window shows at the moment."""
-        super().__init__("Export")
+        super().__init__("Export a figure")
         self._document, self._files = document, files
         self._studio: Studio | None = None
         for name, view in views.items():

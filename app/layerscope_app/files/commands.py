@@ -1,5 +1,6 @@
 """The File menu's commands. Dialogs never block, so training goes on behind them."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -8,7 +9,8 @@ from PySide6.QtCore import QMimeData, QObject, Qt
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox, QWidget
 
 from layerscope.data.reading.options import Pasted
-from layerscope.project.opening import ENDING, Wishes, is_project
+from layerscope.exchange.formats import FORMATS, READERS
+from layerscope.project.opening import ENDING, Wishes, is_model, is_project
 from layerscope_app.controls.widgets import as_caption, button, menu_item
 from layerscope_app.document.document import Document
 from layerscope_app.document.importing import Importing
@@ -19,8 +21,11 @@ from layerscope_app.files.new_network import ask_for_sizes
 from layerscope_app.files.preview import Preview
 
 _TABLE_ENDINGS = "*.csv *.tsv *.txt *.dat *.data *.xlsx *.xlsm *.xls *.ods"
+_MODEL_ENDINGS = " ".join(f"*{ending}" for ending in READERS)
 _TABLES = f"Tables ({_TABLE_ENDINGS});;All files (*)"
-_ANYTHING = f"Tables and projects ({_TABLE_ENDINGS} *{ENDING});;All files (*)"
+_ANYTHING = (
+    f"Tables, projects and models ({_TABLE_ENDINGS} *{ENDING} {_MODEL_ENDINGS});;All files (*)"
+)
 _PROJECTS = f"Layerscope projects (*{ENDING})"
 
 
@@ -45,6 +50,9 @@ class FileCommands(QObject):
         menu_item(menu, "Predict for a table…", self._predict, ["Ctrl+P"])
         export.setParent(menu, export.windowFlags())
         menu.addMenu(export)
+        models = menu.addMenu("Export the model")
+        for name, kind in FORMATS.items():
+            menu_item(models, f"As {kind.label}…", partial(self._export_model, name))
         menu.addSeparator()
         menu_item(menu, "Quit", self._window.close, ["Ctrl+Q"])
         return menu
@@ -63,7 +71,7 @@ class FileCommands(QObject):
         self.ask_for_file("Open", _ANYTHING, self.open)
 
     def open(self, path: Path, wishes: Wishes | None = None) -> None:
-        if is_project(path):
+        if is_project(path) or is_model(path):
             self.leaving(lambda: self._storage.open(path))
         else:
             self.preview(path, wishes)
@@ -129,7 +137,7 @@ class FileCommands(QObject):
 
     @property
     def stem(self) -> str:
-        dataset, path = self._document.setup.dataset, self._storage.path
+        dataset, path = self._document.setup.dataset, self._storage.origin
         return path.stem if path else Path(dataset.table.name).stem if dataset else "network"
 
     def ask_for_file(
@@ -153,6 +161,13 @@ class FileCommands(QObject):
         name = f"{self.stem} model{ENDING}"
         self.ask_for_file(
             "Save the model", _PROJECTS, lambda path: self._storage.save_model(_ended(path)), name
+        )
+
+    def _export_model(self, name: str) -> None:
+        kind, write = FORMATS[name], partial(self._storage.export_model, name=name)
+        stem = re.sub(r"\W", "_", self.stem) if kind.ending == ".py" else self.stem
+        self.ask_for_file(
+            "Export the model", f"{kind.label} (*{kind.ending})", write, stem + kind.ending
         )
 
     def _predict(self) -> None:

@@ -21,7 +21,8 @@ class Pad(QWidget):
         super().__init__()
         self._probe, self._side = document.probe, side
         preparation = document.probe.preparation
-        self._low, self._high = 0.0, 1.0
+        first = preparation.inputs[0]
+        self._low, self._high = 0.0, 1.0 if first.centre else first.spread
         if preparation.from_data:
             self._low = min(variable.low for variable in preparation.inputs)
             self._high = max(variable.high for variable in preparation.inputs)

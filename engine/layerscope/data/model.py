@@ -49,7 +49,14 @@ class Model:
 
     def each_for(self, x: Array) -> Array:
         """Likewise for encoded rows, and for each member."""
-        return self.preparation.decode(self.network.predict_each(x))
+        network = self.network
+        if not self.preparation.log_softmax:
+            return self.preparation.decode(network.predict_each(x))
+        *hidden, output = network.layers  # from z, since a probability may round to zero
+        graph = replace(network.graph, layers=(*hidden, replace(output, activation="linear")))
+        z = Network.around(graph, network.parameters).predict_each(x).astype(np.float64)
+        logarithms: Array = z - np.logaddexp.reduce(z, -1, keepdims=True)
+        return logarithms
 
     def mean_for(self, x: Array) -> Array:
         each = self.each_for(x)

@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections.abc import Iterable
 from dataclasses import replace
 from typing import Any, TextIO
 
@@ -29,6 +30,7 @@ def predict_for(
     source: Source,
     progress: Progress = unwatched,
     spread: bool = False,
+    ignore: Iterable[str | int] = (),
     **options: Any,
 ) -> pd.DataFrame:
     """The table is read with the model's own kinds of column and marks for a gap."""
@@ -42,8 +44,11 @@ def predict_for(
     options["missing"] = (*preparation.missing_marks, *options.get("missing", ()))
     options["keep"] = (*preparation.kept_values, *options.get("keep", ()))
     found = read(source, Reading(**options), between(progress, 0, 0.6), names)
-    found.check_settled(column.name for column in preparation.input_columns(found.table))
-    return predict_table(model, found.table, between(progress, 0.6, 1), spread)
+    dropped = {found.table[key] for key in ([ignore] if isinstance(ignore, str | int) else ignore)}
+    columns = tuple(column for column in found.table.columns if column not in dropped)
+    table = replace(found.table, columns=columns)
+    found.check_settled(column.name for column in preparation.input_columns(table))
+    return predict_table(model, table, between(progress, 0.6, 1), spread)
 
 
 def predict_table(model: Model, table: Table, progress: Progress, spread: bool) -> pd.DataFrame:

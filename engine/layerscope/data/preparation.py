@@ -15,9 +15,10 @@ from layerscope.data.table import Column, Table, listed
 from layerscope.data.usage import Usage
 from layerscope.data.variable import Variable
 from layerscope.errors import LayerscopeError
+from layerscope.network.graph import Graph
 from layerscope.progress import Progress
 
-_FARTHEST = 1e15
+FARTHEST = 1e15
 """Scaled inputs are held within this, so that their squares fit float32."""
 
 
@@ -38,10 +39,16 @@ class Preparation:
     derived: tuple[Variable, ...] = ()
     """Each is named by its formula."""
     from_data: bool = True
-    """False for a network built from sizes alone, whose columns have no real names or ranges."""
+    """False for a network built from sizes or imported, whose columns have no real ranges."""
     missing_marks: tuple[str, ...] = ()
     kept_values: tuple[str, ...] = ()
     """As in the training table, so that new tables are read alike."""
+    named: bool = False
+    """Whether an imported network came with its inputs' names."""
+    node_for_each_class: bool = False
+    """Whether even two classes have a node each, as in some imported networks."""
+    log_softmax: bool = False
+    """Whether the logarithm of the output layer's softmax is what comes out."""
 
     @classmethod
     def plain(cls, inputs: int, outputs: int) -> "Preparation":
@@ -109,7 +116,7 @@ class Preparation:
         """Two classes share one node, the probability of the second."""
         if self.classes is None:
             return tuple(target.name for target in self.targets)
-        return self.classes[1:] if len(self.classes) == 2 else self.classes
+        return self.classes[len(self.classes) == 2 and not self.node_for_each_class :]
 
     @cached_property
     def picture_side(self) -> int | None:
@@ -129,8 +136,14 @@ class Preparation:
         unnamed = not table.named and all(v.name.startswith("column ") for v in self.inputs)
         by_name = table.named and all(table.get(v.name) for v in self.inputs)
         as_many = len(table.columns) == len(self.inputs)
-        if (unnamed or not self.from_data) and as_many and not by_name:
-            return list(table.columns)
+        if not by_name and (unnamed or not (self.from_data or (self.named and table.named))):
+            if as_many:
+                return list(table.columns)
+            if not self.from_data:
+                raise LayerscopeError(
+                    f"The model takes {len(self.inputs):,} inputs by position, and {table.name} "
+                    f"has {len(table.columns):,} columns. Leave out the others with --ignore."
+                )
         found = [table.get(variable.name) for variable in self.inputs]
         takers = Counter(found)  # T must not stand in for t as well
         if absent := [
@@ -158,8 +171,8 @@ class Preparation:
                 values[:, logs] = np.log(values[:, logs])
             values -= centres
             values /= spreads
-        if not np.abs(values).max(initial=0) <= _FARTHEST:
-            values = np.nan_to_num(values).clip(-_FARTHEST, _FARTHEST)
+        if not np.abs(values).max(initial=0) <= FARTHEST:
+            values = np.nan_to_num(values).clip(-FARTHEST, FARTHEST)
         if numbers.all():
             return values
         x = np.zeros((len(raw), len(self.nodes)))
@@ -177,12 +190,31 @@ class Preparation:
 
     def decode(self, output: Array) -> Array:
         """A network's output in the targets' units, or as one probability for each class."""
+        if self.log_softmax:
+            with np.errstate(divide="ignore"):
+                logarithms: Array = np.log(output.astype(np.float64))
+            return logarithms
         if self.classes is None:
             return np.stack(
                 [t.from_network(output[..., i]) for i, t in enumerate(self.targets)], -1
             )
         output = output.astype(np.float64)
         return np.concatenate([1 - output, output], -1) if output.shape[-1] == 1 else output
+
+    def check(self, graph: Graph) -> None:
+        """For one that was read from a file. Raises ValueError."""
+        if not (self.inputs and self.targets):
+            raise ValueError("there are no columns")
+        for each in (*self.inputs, *self.derived, *self.targets):
+            ranged = each.spread > 0 and each.low <= each.high and (each.low > 0 or not each.log)
+            coded = each.categories is None or (
+                0 <= each.typical < len(each.categories) and not each.scaled
+            )
+            if not (ranged and coded):
+                raise ValueError(f"the scaling of {each.name} is out of range")
+        self.encode(self.typical[None])
+        if (len(self.nodes), len(self.output_names)) != (graph.inputs, graph.outputs):
+            raise ValueError("the columns do not fit the network")
 
     def _filled(self, raw: Array) -> Array:
         return np.where(np.isnan(raw), self.typical, raw)

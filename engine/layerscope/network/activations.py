@@ -19,10 +19,21 @@ Rule = Callable[[Plan, Array, Array, float], Back]
 
 
 @dataclass(frozen=True)
+class Elsewhere:
+    """The same function for exported models."""
+
+    numpy: str
+    torch: str
+    onnx: Callable[[Callable[..., str], str, float], str]
+    """From a maker of operators, z and α."""
+
+
+@dataclass(frozen=True)
 class Activation:
     label: str
     formula: str
     note: str
+    elsewhere: Elsewhere
     rule: Rule
     initialiser: str
     alpha: float | None
@@ -48,12 +59,13 @@ def _activation(
     label: str,
     formula: str,
     note: str,
+    elsewhere: Elsewhere,
     initialiser: str = "glorot",
     alpha: float | None = None,
     bounded: bool = False,
 ) -> Callable[[Rule], Rule]:
     def enter(rule: Rule) -> Rule:
-        entry = Activation(label, formula, note, rule, initialiser, alpha, bounded)
+        entry = Activation(label, formula, note, elsewhere, rule, initialiser, alpha, bounded)
         ACTIVATIONS[rule.__name__] = entry
         return rule
 
@@ -79,31 +91,67 @@ def _logistic(do: Plan, z: Array, out: Array | None = None) -> Array:
     return do(divide, 1, _one_plus_exp(do, do(negative, z)), out=out)
 
 
-@_activation("linear", "z", "Passes z on. A stack of linear layers is only one matrix.")
+@_activation(
+    "linear",
+    "z",
+    "Passes z on. A stack of linear layers is only one matrix.",
+    Elsewhere("z", "nn.Identity()", lambda op, z, alpha: z),
+)
 def linear(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     do.copy(z, out=y)
     return lambda do, g: g
 
 
-@_activation("sigmoid", "1 / (1 + e⁻ᶻ)", "Squashes z to a probability in 0…1.", bounded=True)
+@_activation(
+    "sigmoid",
+    "1 / (1 + e⁻ᶻ)",
+    "Squashes z to a probability in 0…1.",
+    Elsewhere(
+        "np.exp(-np.logaddexp(0, -z))", "nn.Sigmoid()", lambda op, z, alpha: op("Sigmoid", z)
+    ),
+    bounded=True,
+)
 def sigmoid(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     _logistic(do, z, out=y)
     return _times_slope(lambda do: do(multiply, y, do(subtract, 1, y)))
 
 
-@_activation("tanh", "tanh z", "Squashes z to −1…1, centred on zero.", bounded=True)
+@_activation(
+    "tanh",
+    "tanh z",
+    "Squashes z to −1…1, centred on zero.",
+    Elsewhere("np.tanh(z)", "nn.Tanh()", lambda op, z, alpha: op("Tanh", z)),
+    bounded=True,
+)
 def tanh(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     do(np.tanh, z, out=y)
     return _times_slope(lambda do: do(subtract, 1, do(square, y)))
 
 
-@_activation("ReLU", "max(0, z)", "Silent below zero, where it passes no gradient.", "he")
+@_activation(
+    "ReLU",
+    "max(0, z)",
+    "Silent below zero, where it passes no gradient.",
+    Elsewhere("np.maximum(z, 0)", "nn.ReLU()", lambda op, z, alpha: op("Relu", z)),
+    "he",
+)
 def relu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     do(maximum, z, 0, out=y)
     return _times_slope(lambda do: do.positive(z))
 
 
-@_activation("leaky ReLU", "z if z > 0, else αz", "Keeps a small slope below zero.", "he", 0.01)
+@_activation(
+    "leaky ReLU",
+    "z if z > 0, else αz",
+    "Keeps a small slope below zero.",
+    Elsewhere(
+        "np.where(z > 0, z, {alpha} * z)",
+        "nn.LeakyReLU({alpha})",
+        lambda op, z, alpha: op("LeakyRelu", z, alpha=alpha),
+    ),
+    "he",
+    0.01,
+)
 def leaky_relu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     slope = do.positive(z)
     do(multiply, slope, 1 - alpha, out=slope)
@@ -112,7 +160,18 @@ def leaky_relu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     return lambda do, g: do(multiply, g, slope)
 
 
-@_activation("ELU", "z if z > 0, else α(eᶻ − 1)", "Levels off smoothly at −α.", "he", 1.0)
+@_activation(
+    "ELU",
+    "z if z > 0, else α(eᶻ − 1)",
+    "Levels off smoothly at −α.",
+    Elsewhere(
+        "np.maximum(z, 0) + {alpha} * np.expm1(np.minimum(z, 0))",
+        "nn.ELU({alpha})",
+        lambda op, z, alpha: op("Elu", z, alpha=alpha),
+    ),
+    "he",
+    1.0,
+)
 def elu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     below = do(minimum, z, 0)
     do(np.expm1, below, out=below)
@@ -128,7 +187,13 @@ def elu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     return _times_slope(slope)
 
 
-@_activation("softplus", "ln(1 + eᶻ)", "A smooth ReLU that is always positive.", "he")
+@_activation(
+    "softplus",
+    "ln(1 + eᶻ)",
+    "A smooth ReLU that is always positive.",
+    Elsewhere("np.logaddexp(0, z)", "nn.Softplus()", lambda op, z, alpha: op("Softplus", z)),
+    "he",
+)
 def softplus(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     tail = do(np.absolute, z)  # max(0, z) + ln(1 + e^−|z|) cannot overflow
     for function in (negative, exp, np.log1p):
@@ -137,7 +202,17 @@ def softplus(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     return _times_slope(lambda do: _logistic(do, z))
 
 
-@_activation("SiLU", "z · sigmoid(z)", "A smooth ReLU. Good for fitting smooth curves.", "he")
+@_activation(
+    "SiLU",
+    "z · sigmoid(z)",
+    "A smooth ReLU. Good for fitting smooth curves.",
+    Elsewhere(
+        "z * np.exp(-np.logaddexp(0, -z))",
+        "nn.SiLU()",
+        lambda op, z, alpha: op("Mul", z, op("Sigmoid", z)),
+    ),
+    "he",
+)
 def silu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     denominator = _one_plus_exp(do, do(negative, z))
     do(divide, z, denominator, out=y)
@@ -150,8 +225,21 @@ def silu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     return _times_slope(slope)
 
 
+def _gelu_in_onnx(op: Callable[..., str], z: str, alpha: float) -> str:
+    inner = op("Mul", op("Add", z, op("Mul", op("Pow", z, 3), 0.044715)), math.sqrt(2 / math.pi))
+    return op("Mul", op("Mul", z, 0.5), op("Add", op("Tanh", inner), 1))
+
+
 @_activation(
-    "GELU", "½z (1 + tanh(√(2/π) (z + 0.044715z³)))", "The smooth ReLU of transformers.", "he"
+    "GELU",
+    "½z (1 + tanh(√(2/π) (z + 0.044715z³)))",
+    "The smooth ReLU of transformers.",
+    Elsewhere(
+        "z / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (z + 0.044715 * z**3)))",
+        'nn.GELU(approximate="tanh")',
+        _gelu_in_onnx,
+    ),
+    "he",
 )
 def gelu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     a = 2 * math.sqrt(2 / math.pi)  # the formula equals z · sigmoid(u), with u = az + bz³
@@ -172,14 +260,28 @@ def gelu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     return _times_slope(slope)
 
 
-@_activation("sin", "sin z", "Repeats itself, so it suits waves.", bounded=True)
+@_activation(
+    "sin",
+    "sin z",
+    "Repeats itself, so it suits waves.",
+    Elsewhere("np.sin(z)", "Apply(torch.sin)", lambda op, z, alpha: op("Sin", z)),
+    bounded=True,
+)
 def sin(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     do(np.sin, z, out=y)
     return _times_slope(lambda do: do(np.cos, z))
 
 
 @_activation(
-    "softmax", "eᶻ / Σ eᶻ", "Turns a layer into probabilities that sum to 1.", bounded=True
+    "softmax",
+    "eᶻ / Σ eᶻ",
+    "Turns a layer into probabilities that sum to 1.",
+    Elsewhere(
+        "np.exp(z - np.logaddexp.reduce(z, axis=1, keepdims=True))",
+        "nn.Softmax(dim=1)",
+        lambda op, z, alpha: op("Softmax", z, axis=1),
+    ),
+    bounded=True,
 )
 def softmax(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     do(subtract, z, do.across(maximum, z), out=y)

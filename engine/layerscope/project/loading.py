@@ -93,9 +93,7 @@ class _Loader:
 
     def _setup(self, saved: schema.SavedSetup, folder: str) -> Setup:
         graph, preparation = saved.graph, saved.preparation
-        _check_preparation(preparation)
-        sizes = len(preparation.nodes), len(preparation.output_names)
-        _require(sizes == (graph.inputs, graph.outputs), "the columns do not fit the network")
+        preparation.check(graph)
         return Setup(
             preparation,
             graph,
@@ -105,6 +103,7 @@ class _Loader:
             saved.ensemble,
             saved.physics,
             saved.interval,
+            saved.imported,
         )
 
     def _project(self, saved: schema.SavedProject, folder: str) -> Project:
@@ -212,14 +211,3 @@ class _Loader:
                 raw[start : start + _PIECE] = np.frombuffer(file.read(_PIECE), np.uint8)
         self._done += size
         return raw.view(stored).reshape(shape).astype(dtype, copy=False)
-
-
-def _check_preparation(preparation: Preparation) -> None:
-    _require(preparation.inputs and preparation.targets, "there are no columns")
-    for each in (*preparation.inputs, *preparation.derived, *preparation.targets):
-        ranged = each.spread > 0 and each.low <= each.high and (each.low > 0 or not each.log)
-        coded = each.categories is None or (
-            0 <= each.typical < len(each.categories) and not each.scaled
-        )
-        _require(ranged and coded, f"the scaling of {each.name} is out of range")
-    preparation.encode(preparation.typical[None])

@@ -11,6 +11,9 @@ from layerscope.data.reading.options import Reading
 from layerscope.data.roles import guess_usage
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
+from layerscope.exchange.formats import READERS, read_model
+from layerscope.progress import Progress, unwatched
+from layerscope.project.attaching import fitted_to, misfit
 from layerscope.project.options import FOR_ALL_LAYERS, configured, starts_anew
 from layerscope.project.project import Project
 from layerscope.project.setup import Setup
@@ -62,6 +65,17 @@ def is_project(source: object) -> bool:
     return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() == ENDING
 
 
+def is_model(source: object) -> bool:
+    """Whether it names a file from another program, such as ONNX."""
+    return isinstance(source, str | os.PathLike) and Path(source).suffix.lower() in READERS
+
+
+def load_any(path: Path, progress: Progress = unwatched) -> Project:
+    from layerscope.project.loading import load_project  # start-up does not need its library
+
+    return Project.around(read_model(path)) if is_model(path) else load_project(path, progress)
+
+
 def is_built_in(source: object) -> bool:
     return isinstance(source, str) and source.lower() in SETS
 
@@ -72,8 +86,8 @@ def open_project(source: "Source", table: "Source | None" = None, **settings: An
     sample = Sample(str(source), **wishes.drawing) if is_built_in(source) else None
     if wishes.drawing and not (sample and sample.toy):
         raise LayerscopeError("Rows and noise can be set only for the built-in toy sets.")
-    if is_project(source):
-        return _reopened(Path(str(source)), table, wishes)
+    if is_project(source) or is_model(source):
+        return reopened(load_any(Path(str(source))), table, wishes)
     if wishes.setup.keys() & {"restore", "rewind"}:
         raise LayerscopeError("Only a saved project has a run to restore or rewind.")
     if table is not None:
@@ -104,15 +118,13 @@ def _from_table(source: "Source", wishes: Wishes, model: Setup | None = None) ->
         return Dataset.prepare(found.table, usage)
     if known:
         model.preparation.input_columns(found.table)
-    if fitted := model.fitted_to(found.table, usage):
+    if fitted := fitted_to(model, found.table, usage):
         return fitted
-    raise LayerscopeError(f"{found.table.name} does not have the inputs and targets of this model.")
+    raise LayerscopeError(misfit(model, found.table, usage))
 
 
-def _reopened(path: Path, table: "Source | None", wishes: Wishes) -> Project:
-    from layerscope.project.loading import load_project  # start-up does not need its library
-
-    project, settings = load_project(path), dict(wishes.setup)
+def reopened(project: Project, table: "Source | None", wishes: Wishes) -> Project:
+    settings = dict(wishes.setup)
     if "restore" in settings:
         project = project.restored(settings.pop("restore"))
     if "rewind" in settings:

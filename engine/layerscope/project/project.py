@@ -16,9 +16,11 @@ from layerscope.network.network import Network
 from layerscope.physics.cost import PhysicsCost
 from layerscope.project.experiments import Experiments, KeptRun
 from layerscope.project.options import starts_anew
+from layerscope.project.recipes import TO_TUNE
 from layerscope.project.setup import Setup
 from layerscope.randomness import member_seeds
 from layerscope.training.film import Film
+from layerscope.training.losses import LOSSES
 from layerscope.training.state import TrainingState
 from layerscope.training.trainer import Trainer
 
@@ -39,6 +41,22 @@ class Project:
         start = setup.fresh_parameters() if start is None else start.astype(setup.dtype, copy=False)
         return cls(setup, TrainingState.begin(start.copy(), setup.training), start)
 
+    @classmethod
+    def around(cls, model: Model) -> "Project":
+        """For a model that has no rows or run here."""
+        network, preparation = model.network, model.preparation
+        entropy = preparation.classes and LOSSES["cross-entropy"].suits(network.layers[-1])
+        setup = Setup(
+            preparation,
+            network.graph,
+            replace(TO_TUNE, loss="cross-entropy" if entropy else "mse"),
+            dtype=str(network.dtype),
+            ensemble=network.members,
+            interval=model.interval,
+            imported=True,
+        )
+        return replace(cls.begin(setup, network.parameters.copy()), margins=model.margins())
+
     @property
     def model(self) -> Model:
         """The live model: training changes it in place."""
@@ -49,7 +67,7 @@ class Project:
     @property
     def dataset(self) -> Dataset:
         if self.setup.dataset is None:
-            raise LayerscopeError("This network has no data to train on.")
+            raise LayerscopeError("This network has no data to train on. Give it a table.")
         return self.setup.dataset
 
     @cached_property

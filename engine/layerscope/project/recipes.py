@@ -28,6 +28,9 @@ TO_FIT = Recipe(
 )
 """For users' tables: it fits well with no tuning, and stops by itself."""
 
+TO_TUNE = TO_FIT.training.changed(lr=0.001)
+"""For weights that are already trained, which a high rate would spoil."""
+
 TO_SOLVE = Recipe(
     (Layer(32, "sin"), Layer(32, "tanh")),
     Training(optimizer=Adam(0.01, beta2=0.99), batch_size=64, schedule="cosine"),

@@ -113,6 +113,7 @@ class _Packer:
             ensemble=setup.ensemble,
             physics=setup.physics,
             interval=setup.interval,
+            imported=setup.imported,
         )
 
     def _data(self, dataset: Dataset, folder: str) -> schema.SavedData:

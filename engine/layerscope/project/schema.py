@@ -91,6 +91,7 @@ class SavedSetup(Struct, kw_only=True):
     ensemble: int = 1
     physics: Physics = field(default_factory=Physics)
     interval: int | None = None
+    imported: bool = False
 
 
 class SavedProject(SavedSetup, kw_only=True):

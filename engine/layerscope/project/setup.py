@@ -10,12 +10,9 @@ import numpy as np
 
 from layerscope import limits
 from layerscope.arrays import Array
-from layerscope.data.builtin import Sample
 from layerscope.data.dataset import Dataset
 from layerscope.data.intervals import INTERVAL, rows_needed, too_few_rows
 from layerscope.data.preparation import Preparation
-from layerscope.data.table import Table
-from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.network.editing import reconnected
 from layerscope.network.graph import Graph
@@ -23,7 +20,6 @@ from layerscope.network.layer import Layer
 from layerscope.physics.settings import Physics
 from layerscope.physics.start import spread_over_the_range
 from layerscope.physics.terms import Terms
-from layerscope.progress import Progress, unwatched
 from layerscope.project.recipes import TO_WATCH, Recipe, kind_of_recipe, recipe_for
 from layerscope.randomness import member_seeds
 from layerscope.settings import ENSEMBLE, specs
@@ -43,6 +39,8 @@ class Setup:
     ensemble: int = 1
     physics: Physics = field(default_factory=Physics)
     interval: int | None = None
+    imported: bool = False
+    """Whether the weights were trained elsewhere."""
 
     def __post_init__(self) -> None:
         training = self.training
@@ -139,7 +137,10 @@ class Setup:
         training = self.training
         if not LOSSES[training.loss].suits(graph.layers[-1]):
             training = replace(training, loss="mse")
-        return replace(self, graph=graph, training=training)
+        preparation = self.preparation
+        if preparation.log_softmax and graph.layers[-1].activation != "softmax":
+            preparation = replace(preparation, log_softmax=False)
+        return replace(self, graph=graph, training=training, preparation=preparation)
 
     def with_layer(self, layer_id: int, **values: Any) -> "Setup":
         if "activation" in values:
@@ -183,36 +184,6 @@ class Setup:
             physics=self.physics,
             dtype=self.dtype if self.physics else fresh.dtype,
         )
-
-    def fitted_to(
-        self,
-        table: Table,
-        usage: Usage,
-        progress: Progress = unwatched,
-        sample: Sample | None = None,
-    ) -> Dataset | None:
-        """The rows as this network reads them, or None if they do not fit it.
-
-        A trained model finds its columns by name. One built by hand takes them unscaled.
-        """
-        own = self.preparation
-        if not own.from_data:
-            derived = tuple(each.name for each in own.derived if table.get("x1"))
-            usage = replace(usage, scaled=False, derived=usage.derived or derived)
-            dataset = Dataset.prepare(table, usage, progress, sample)
-            sizes = len(dataset.preparation.nodes), len(dataset.preparation.output_names)
-            return dataset if sizes == (self.graph.inputs, self.graph.outputs) else None
-        inputs, targets = ([table.get(v.name) for v in each] for each in (own.inputs, own.targets))
-        if None in inputs or [c and c.name for c in targets] != list(usage.targets):
-            return None
-        usage = replace(
-            usage,
-            inputs=tuple(column.name for column in inputs if column),
-            task="classes" if own.classes else "regression",
-            logs=(),
-            derived=tuple(each.name for each in own.derived),
-        )
-        return Dataset.prepare(table, usage, progress, sample, own)
 
     def attached(self, dataset: Dataset) -> "Setup":
         """Rows for a network that had none. They must have been prepared to fit it."""

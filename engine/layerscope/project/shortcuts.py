@@ -13,15 +13,16 @@ import numpy as np
 from layerscope.analysis.scores import PartScores, score_parts
 from layerscope.data.dataset import Dataset
 from layerscope.data.model import Model
+from layerscope.data.preparation import Preparation
 from layerscope.data.roles import unused_notice
 from layerscope.errors import LayerscopeError
+from layerscope.exchange.formats import format_for, write_model
+from layerscope.network.network import Network
 from layerscope.project.description import physics_settings
 from layerscope.project.experiments import Experiments
-from layerscope.project.opening import Wishes, continued, open_project
+from layerscope.project.opening import Wishes, load_any, open_project, reopened
 from layerscope.project.options import stopping_by_itself
 from layerscope.project.project import Project
-from layerscope.project.recipes import TO_FIT
-from layerscope.project.setup import Setup
 from layerscope.project.sweep import OF_THE_ROWS, Sweep
 from layerscope.project.sweeping import outcomes
 from layerscope.settings import specs
@@ -34,10 +35,11 @@ def data_notices(dataset: Dataset) -> list[str]:
     return [*dataset.notices, *filter(None, [unused_notice(dataset.table, dataset.usage)])]
 
 
-def ready_to_run(source: "Source | Project", **settings: Any) -> tuple[Project, list[str]]:
+def ready_to_run(source: "Source | Project | Model", **settings: Any) -> tuple[Project, list[str]]:
     """A project that will stop by itself, and what its user should hear first."""
-    if isinstance(source, Project):
-        project = continued(source, **settings)
+    if isinstance(source, Project | Model):
+        table = settings.pop("table", None)
+        project = reopened(as_project(source), table, Wishes.sorted_from(**settings))
     else:
         project = open_project(source, **settings)
     setup, notices = project.setup, data_notices(project.dataset)
@@ -46,7 +48,7 @@ def ready_to_run(source: "Source | Project", **settings: Any) -> tuple[Project, 
     return project.edited(stopping_by_itself(setup, project.state.epoch)), notices
 
 
-def train(source: "Source | Project", **settings: Any) -> Project:
+def train(source: "Source | Project | Model", **settings: Any) -> Project:
     """Train as `layerscope train` does, and return the whole project."""
     project, notices = ready_to_run(source, **settings)
     for notice in notices:
@@ -55,7 +57,7 @@ def train(source: "Source | Project", **settings: Any) -> Project:
     return project
 
 
-def fit(source: "Source | Project", **settings: Any) -> Model:
+def fit(source: "Source | Project | Model", **settings: Any) -> Model:
     """Train as `layerscope train` does, and return the model."""
     return train(source, **settings).model
 
@@ -117,19 +119,49 @@ def scores(project: Project, test: bool = False) -> dict[str, PartScores]:
     return score_parts(project.model, project.dataset, ["train", "validation", *["test"] * test])
 
 
-def save(what: Project | Model, path: str | os.PathLike[str]) -> None:
+def as_project(what: Any) -> Project:
+    if isinstance(what, Project):
+        return what
+    return Project.around(convert(what))
+
+
+def convert(what: Any) -> Model:
+    """A fitted scikit-learn MLP, alone or after scalers, or a torch.nn.Sequential, as a model."""
+    from layerscope.exchange.objects import converted  # start-up does not need it
+
+    if isinstance(what, Network):
+        return Model(Preparation.plain(what.inputs, what.graph.outputs), what)
+    if isinstance(what, Project):
+        return what.model
+    return what if isinstance(what, Model) else converted(what)
+
+
+def save(what: Any, path: str | os.PathLike[str]) -> None:
+    """A project, or anything that `convert` takes, as a project file."""
     from layerscope.project.saving import save_project  # start-up does not need its library
 
-    if isinstance(what, Model):
-        network = what.network
-        setup = Setup(what.preparation, network.graph, TO_FIT.training, None, str(network.dtype))
-        setup = replace(setup, ensemble=network.members, interval=what.interval)
-        what = replace(Project.begin(setup, network.parameters), margins=what.margins())
-    save_project(what, Path(path))
+    if format_for(Path(path)):
+        raise LayerscopeError(f"save writes a project. For {Path(path).name}, use export.")
+    save_project(as_project(what), Path(path))
+
+
+def export(what: Any, path: str | os.PathLike[str], format: str | None = None) -> None:
+    """As onnx, safetensors, numpy or torch; by default, as the path's ending says."""
+    write_model(convert(what), Path(path), format)
 
 
 def load(path: str | os.PathLike[str]) -> Model:
-    """The model in a project file."""
-    from layerscope.project.loading import load_project
+    """The model in a project, ONNX or safetensors file."""
+    return load_any(Path(path)).model
 
-    return load_project(Path(path)).model
+
+def show(
+    what: Any, table: "Source | None" = None, wait: bool | None = None, **settings: Any
+) -> None:
+    """Open the window on a copy. By default a script waits for it, and a prompt does not."""
+    from layerscope.project.showing import show_project  # start-up does not need it
+
+    if isinstance(what, str | os.PathLike):
+        show_project(open_project(what, table, **settings), wait)
+    else:
+        show_project(reopened(as_project(what), table, Wishes.sorted_from(**settings)), wait)

@@ -1,0 +1,5 @@
+import sys
+
+from layerscope_app.cli.main import main
+
+sys.exit(main())

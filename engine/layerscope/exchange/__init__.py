@@ -1,0 +1,1 @@
+"""Models in and out: ONNX, safetensors, source code, and other libraries' objects."""

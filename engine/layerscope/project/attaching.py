@@ -1,0 +1,114 @@
+"""Rows for a network that has none. It keeps its weights and the way it reads its columns."""
+
+from dataclasses import replace
+
+from layerscope.data.builtin import Sample
+from layerscope.data.dataset import Dataset
+from layerscope.data.preparation import Preparation
+from layerscope.data.table import Table, listed, plain
+from layerscope.data.usage import Usage
+from layerscope.data.variable import Variable
+from layerscope.progress import Progress, unwatched
+from layerscope.project.setup import Setup
+
+
+def fitted_to(
+    setup: Setup,
+    table: Table,
+    usage: Usage,
+    progress: Progress = unwatched,
+    sample: Sample | None = None,
+) -> Dataset | None:
+    """The rows as this network reads them, or None if they do not fit it."""
+    own = setup.preparation
+    if not own.from_data:
+        return _for_a_stranger(setup, table, usage, progress, sample)
+    inputs, targets = ([table.get(v.name) for v in each] for each in (own.inputs, own.targets))
+    if None in inputs or [c and c.name for c in targets] != list(usage.targets):
+        return None
+    usage = replace(
+        usage,
+        inputs=tuple(column.name for column in inputs if column),
+        task="classes" if own.classes else "regression",
+        logs=(),
+        derived=tuple(each.name for each in own.derived),
+    )
+    return Dataset.prepare(table, usage, progress, sample, own)
+
+
+def misfit(setup: Setup, table: Table, usage: Usage) -> str:
+    own = setup.preparation
+    inputs = (
+        listed((v.name for v in own.inputs), 12)
+        if own.from_data or own.named
+        else f"{len(own.inputs):,}"
+    )
+    return (
+        f"{table.name} does not have the inputs and targets of this model. The model's inputs are "
+        f"{inputs}, and its outputs {setup.graph.outputs:,}. The table offers "
+        f"{len(usage.inputs):,} "
+        f"inputs, to predict {listed(usage.targets, 12)}."
+    )
+
+
+def _for_a_stranger(
+    setup: Setup, table: Table, usage: Usage, progress: Progress, sample: Sample | None
+) -> Dataset | None:
+    """A network that was built by hand or imported. The table gives it names and ranges."""
+    own, graph = setup.preparation, setup.graph
+    inputs = _input_names(own, table, usage)
+    if inputs is None:
+        return None
+    classes = own.classes or (len(usage.targets) == 1 < graph.outputs)
+    if classes and (len(usage.targets) > 1 or usage.sigmas):
+        return None
+    derived = usage.derived or tuple(each.name for each in own.derived if table.get("x1"))
+    task = "classes" if classes else usage.task
+    usage = replace(usage, inputs=inputs, task=task, scaled=False, derived=derived)
+    dataset = Dataset.prepare(table, usage, progress, sample)
+    learned, targets = dataset.preparation, dataset.preparation.targets
+    if learned.classes:
+        labels = own.classes or _class_labels(learned.classes, graph.outputs)
+        targets = (replace(targets[0], categories=labels, typical=0, high=len(labels) - 1),)
+    elif len(targets) == len(own.targets):
+        targets = tuple(map(_scaled_like, targets, own.targets))
+    variables = learned.inputs
+    if any(each.scaled or each.categories for each in own.inputs):
+        pairs = zip(variables, own.inputs, strict=False)
+        if len(variables) != len(own.inputs) or any(
+            v.categories and not o.categories for v, o in pairs
+        ):
+            return None
+        variables = tuple(map(_scaled_like, variables, own.inputs))
+    wide = bool(learned.classes) and graph.outputs == 2
+    preparation = replace(learned, inputs=variables, targets=targets, node_for_each_class=wide)
+    if (len(preparation.nodes), len(preparation.output_names)) != (graph.inputs, graph.outputs):
+        return None
+    if not setup.imported and preparation == learned:
+        return dataset
+    dataset = replace(dataset, preparation=preparation, borrowed=True)
+    dataset.check()
+    return dataset
+
+
+def _input_names(own: Preparation, table: Table, usage: Usage) -> tuple[str, ...] | None:
+    """By name if the model has names. Else by position, with unused columns if it needs them."""
+    if own.named and table.named:
+        names = tuple(column.name for v in own.inputs if (column := table.get(v.name)))
+        return names if len(names) == len(own.inputs) and not {*names} & {*usage.targets} else None
+    taken = {*usage.columns} - {*usage.inputs}
+    every = tuple(name for name in table.names if name not in taken)
+    return every if len(usage.inputs) < len(every) == len(own.inputs) else usage.inputs
+
+
+def _class_labels(found: tuple[str, ...], outputs: int) -> tuple[str, ...]:
+    """Numbers from 0 name the outputs, even where the table lacks some."""
+    numbers = tuple(map(str, range(max(2, outputs))))
+    return numbers if {*map(plain, found)} <= {*map(plain, numbers)} else found
+
+
+def _scaled_like(variable: Variable, own: Variable) -> Variable:
+    if own.categories is not None:
+        return replace(own, name=variable.name)
+    fill = own.typical if own.typical != own.centre else variable.typical
+    return replace(variable, centre=own.centre, spread=own.spread, typical=fill)

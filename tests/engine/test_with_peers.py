@@ -1,0 +1,81 @@
+"""Real PyTorch modules and scikit-learn models, directly and through their own exporters."""
+
+import numpy as np
+import pandas as pd
+import pytest
+import safetensors.torch
+import skl2onnx
+import torch
+from numpy.testing import assert_allclose
+from sklearn.neural_network import MLPClassifier, MLPRegressor
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, RobustScaler, StandardScaler
+from torch import nn
+
+import layerscope as ls
+
+pytestmark = pytest.mark.filterwarnings("ignore")
+X = np.random.default_rng(0).normal(1, 2, (40, 4)).astype(np.float32)
+Y = X[:, 0] * X[:, 1]
+
+
+def sequential():
+    torch.manual_seed(0)
+    between = [nn.GELU("tanh"), nn.SiLU(), nn.Softplus(2.0), nn.ELU(0.5), nn.LeakyReLU(0.2)]
+    module = nn.Sequential(
+        nn.Flatten(),
+        nn.BatchNorm1d(4),
+        *(
+            nn.Sequential(nn.Linear(4, 4), nn.BatchNorm1d(4), each, nn.Dropout())
+            for each in between
+        ),
+        nn.Linear(4, 3, bias=False),
+        nn.LogSoftmax(1),
+    )
+    module(torch.from_numpy(X))  # gives the normalisations their statistics
+    return module.eval()
+
+
+@pytest.mark.parametrize("how", [None, {"dynamo": True}, {"dynamo": False, "opset_version": 13}])
+def test_a_sequential(tmp_path, how):
+    module, x = sequential(), torch.from_numpy(X)
+    if how:
+        torch.onnx.export(module, (x,), tmp_path / "m.onnx", **how)
+    model = ls.load(tmp_path / "m.onnx") if how else ls.convert(module)
+    assert str(model.network.graph) == "4-4-4-4-4-4-3"
+    assert_allclose(model.outputs(X), module(x).detach(), rtol=1e-5, atol=1e-5)
+
+
+def test_what_a_sequential_cannot_be_is_refused():
+    hooked = nn.Sequential(nn.Linear(2, 2))
+    hooked.register_forward_hook(lambda module, x, y: y**2)
+    for module, message in (
+        (nn.Sequential(nn.Conv1d(1, 1, 1), nn.Linear(2, 2)), "Conv1d"),
+        (nn.Sequential(nn.Linear(2, 2), nn.GELU()), "GELU in its erf form"),
+        (hooked, "does not compute"),
+        (make_pipeline(PolynomialFeatures(), MLPRegressor(max_iter=1)).fit(X, Y), "Polynomial"),
+        (MLPRegressor(), "not fitted"),
+    ):
+        with pytest.raises(ls.LayerscopeError, match=message):
+            ls.convert(module)
+
+
+@pytest.mark.parametrize("scaler", [StandardScaler(), MinMaxScaler(), RobustScaler()])
+@pytest.mark.parametrize("target", [Y, Y > 0, np.array(["a", "b", "c"])[Y.astype(int) % 3]])
+def test_a_scikit_learn_pipeline(tmp_path, scaler, target):
+    mlp = (MLPRegressor if target is Y else MLPClassifier)(hidden_layer_sizes=(5, 3), max_iter=20)
+    table = pd.DataFrame(X, columns=list("pqrs"))
+    pipeline = make_pipeline(scaler, mlp).fit(table, target)
+    expected = pipeline.predict(table)[:, None] if target is Y else pipeline.predict_proba(table)
+    found = ls.convert(pipeline).predict(table[list("srqp")])
+    assert_allclose(found.select_dtypes(float), expected, rtol=1e-5, atol=1e-5)
+    (tmp_path / "m.onnx").write_bytes(skl2onnx.to_onnx(pipeline, X).SerializeToString())
+    assert_allclose(ls.load(tmp_path / "m.onnx").outputs(X), expected, rtol=1e-5, atol=1e-5)
+
+
+def test_safetensors_load_into_a_sequential(tmp_path):
+    network = ls.Network(4, [ls.Layer(3, "tanh"), ls.Layer(2)])
+    ls.export(network, tmp_path / "m.safetensors")
+    module = nn.Sequential(nn.Linear(4, 3), nn.Tanh(), nn.Linear(3, 2))
+    module.load_state_dict(safetensors.torch.load_file(tmp_path / "m.safetensors"))
+    assert_allclose(module(torch.from_numpy(X)).detach(), network.predict(X), atol=1e-6)
