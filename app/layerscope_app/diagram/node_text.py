@@ -56,6 +56,8 @@ class NodeText:
         if preparation.classes:
             return name
         target = preparation.targets[node]
+        if preparation.log_softmax:
+            return f"ln y = {fixed(self.prediction[node])}"
         if not target.scaled:
             return ""
         return f"{name} = {within(self.prediction[node], (target.high - target.low) / 10)}"
@@ -70,4 +72,4 @@ def name_lengths(model: Model) -> tuple[int, int]:
     outputs = max(len(name) for name in preparation.output_names)
     if preparation.classes:
         return inputs, outputs
-    return inputs, outputs + 8 if preparation.targets[0].scaled else 0
+    return inputs, outputs + 8 if preparation.targets[0].scaled or preparation.log_softmax else 0

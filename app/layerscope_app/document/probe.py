@@ -171,7 +171,7 @@ class Probe(QObject):
         for axis, start in zip(self.axes, (0.9, 0.7), strict=False):
             variable = inputs[axis]
             if (
-                not variable.scaled
+                not (variable.scaled or side)
                 and variable.categories is None
                 and variable.low < 0 < variable.high
             ):

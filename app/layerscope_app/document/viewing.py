@@ -7,12 +7,12 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from layerscope.analysis.backward import Pass, backpropagate, training_sample
+from layerscope.analysis.backward import Pass, backpropagate, random_signals, training_sample
 from layerscope.analysis.health import Ailing, Finding, ailing_nodes, diagnose, gradient_sizes
 from layerscope.analysis.quantities import QUANTITIES, by_activity, carried
 from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
-from layerscope.network.network import Network
+from layerscope.network.network import Network, Signals
 from layerscope.project.snapshot import Snapshot
 from layerscope.settings import Settings, Spec, setting
 from layerscope.training.examples import Examples
@@ -109,14 +109,23 @@ class Viewing(QObject):
         if self._findings is None:
             setup, history = snapshot.setup, History() if snapshot.kept_epoch else snapshot.history
             self._findings = diagnose(setup.graph, setup.training, history, rows)
-            self._ailing = ailing_nodes(setup.graph, rows) if rows else None
+            self._ailing = ailing_nodes(setup.graph, rows.signals) if rows else None
         return self._findings
 
     @property
     def ailing(self) -> Ailing | None:
-        if self.watched:
-            self.findings  # noqa: B018 (it finds these too)
-        return self._ailing if self.watched or self.choices.panel == "health" else None
+        setup = self._snapshot.setup
+        if not (self.choices.panel == "health" or (self.watched and setup.dataset)):
+            return None
+        if self._ailing is None and (self.watched or self._findings is not None):
+            self._ailing = ailing_nodes(setup.graph, self.sampled_signals)
+        return self._ailing
+
+    @property
+    def sampled_signals(self) -> Signals:
+        """Over the training pass, or without data over random inputs."""
+        rows = self.training_pass
+        return rows.signals if rows else random_signals(self._snapshot.model)
 
     @property
     def watched(self) -> bool:
@@ -166,6 +175,6 @@ class Viewing(QObject):
             network, self._orders = self._snapshot.model.network, {}
             if self.choices.sort:
                 rows = self.training_pass
-                signals = network.forward(rows.examples.x) if rows else self._probe.signals
+                signals = rows.signals if rows else self._probe.signals
                 self._orders = by_activity(network, signals)
         return self._orders

@@ -7,10 +7,20 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from layerscope.analysis.health import Finding, histogram
+from layerscope.analysis.health import Ailing, Finding, histogram
 from layerscope.arrays import Array
+from layerscope.data.table import listed
+from layerscope.network.graph import Graph
 from layerscope_app.controls.throttle import Throttle
-from layerscope_app.controls.widgets import Readout, Slot, column, explained, holding, notice_line
+from layerscope_app.controls.widgets import (
+    Readout,
+    Slot,
+    column,
+    explained,
+    holding,
+    label,
+    notice_line,
+)
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import font, look
 from layerscope_app.words import layer_name, moment, significant
@@ -25,6 +35,7 @@ class Charts(QWidget):
         super().__init__()
         self._document = document
         self.names: list[str] = []
+        self._titles: tuple[str, ...] = ()
         self.histograms: list[list[tuple[Array, float, float]]] = []
         self.epochs: Array = np.zeros(0)
         self.sizes: Array = np.zeros((0, 0))
@@ -37,21 +48,19 @@ class Charts(QWidget):
     def refresh(self) -> None:
         snapshot, viewing = self._document.snapshot, self._document.viewing
         rows, network = viewing.training_pass, snapshot.model.network
-        self.names = (
-            [layer_name(network.graph, each) for each in network.graph.ids[1:]] if rows else []
-        )
+        signals = viewing.sampled_signals
+        self.names = [layer_name(network.graph, each) for each in network.graph.ids[1:]]
+        values = [signals.z, signals.y, network.weights, *([rows.gradient.weights] if rows else [])]
+        self.histograms = [[*map(histogram, layer)] for layer in zip(*values, strict=True)]
+        self._titles = _TITLES if rows else _TITLES[:3]
         if rows:
-            layers = zip(rows.stages, network.weights, rows.gradient.weights, strict=True)
-            self.histograms = [
-                [*map(histogram, (stage.z, stage.y, w, g))] for stage, w, g in layers
-            ]
             self.epochs, self.sizes = viewing.gradient_history()
         self.setFixedHeight(look.px(_HEAD + _LINE * len(self.names)))
         self.update()
 
     def paintEvent(self, event: QPaintEvent) -> None:
         colours, line = look.colours, look.px(_LINE)
-        unit = (self.width() - look.px(_NAME)) / 5.6
+        unit = (self.width() - look.px(_NAME)) / (5.6 if self._titles == _TITLES else 3)
         with QPainter(self) as painter:
             painter.setFont(font(look.px(10), tabular=False))
             for layer, name in enumerate(self.names):
@@ -62,7 +71,7 @@ class Charts(QWidget):
                 painter.drawText(
                     QRectF(0, top, look.px(_NAME), line * 0.7), _FLAGS.AlignVCenter, name
                 )
-                for place, title in enumerate(_TITLES):
+                for place, title in enumerate(self._titles):
                     box = QRectF(
                         look.px(_NAME) + place * unit,
                         top + 2,
@@ -135,8 +144,10 @@ class HealthPage(QScrollArea):
         self._document = document
         self.findings: list[Finding] = []
         self._notices, self._caption = Slot(), Readout(12, colour=look.colours.muted)
-        self.charts = Charts(document)
-        self.setWidget(holding(column(self._notices, self._caption, self.charts, None, spacing=4)))
+        self.charts, self.ailing = Charts(document), label(wrap=True)
+        self.setWidget(
+            holding(column(self._notices, self._caption, self.ailing, self.charts, None, spacing=4))
+        )
         self.setAccessibleName("Health")
         self._throttle = Throttle(self, document, self._refresh)
         self._more = QTimer(self, singleShot=True, interval=30)
@@ -162,13 +173,16 @@ class HealthPage(QScrollArea):
             ]
             self._notices.fill(column(*lines, spacing=2))
             self.findings = findings
-        caption = "Health is measured over training rows. Choose some data."
+        caption = "Over random inputs. Open a table to see how it does on real ones."
+        ailments = _ailments(snapshot.setup.graph, document.viewing.ailing)
+        self.ailing.setText("\n".join(ailments))
+        self.ailing.setVisible(bool(ailments))
         if rows:
             sampled = f" of the {snapshot.setup.train_rows:,}" * (
                 len(rows.examples) < snapshot.setup.train_rows
             )
             caption = f"Over {len(rows.examples):,}{sampled} training rows, at {moment(snapshot)}."
-            caption += " Nothing looks wrong." * (not findings)
+            caption += " Nothing looks wrong." * (not (findings or ailments))
         self._caption.setText(caption)
         self.charts.refresh()
         if rows and document.viewing.gradients_pending:
@@ -179,3 +193,14 @@ class HealthPage(QScrollArea):
         self.findings = []
         with self._document.notices.refusing():
             self._document.configure(finding.mend, finding.settings, finding.anew)
+
+
+def _ailments(graph: Graph, ailing: Ailing | None) -> list[str]:
+    kinds = {"dead": ailing.dead, "saturated": ailing.saturated} if ailing else {}
+    return [
+        f"{layer_name(graph, layer)}: {marks.sum():,} of {len(marks):,} nodes are {kind}: "
+        + listed((str(node + 1) for node in np.flatnonzero(marks)), 30)
+        for kind, layers in kinds.items()
+        for layer, marks in layers.items()
+        if marks.any()
+    ][:8]

@@ -108,7 +108,10 @@ def _output_line(model: Model, signals: Signals, node: NodeRef, found: NodeSum) 
 
     if node.layer == graph.ids[-1] and not preparation.classes:
         target = preparation.targets[node.node]
-        if target.scaled:
+        if preparation.log_softmax:
+            value = model.mean_for(signals.x)[0, node.node]
+            line.append([Atom("      the model gives ln "), y, Atom(" ≈ "), *_result(value)])
+        elif target.scaled:
             value = preparation.decode(signals.output)[0, node.node]
             back = f" · {significant(target.spread, 6)} + {_centre(target)}"
             opening, closing = ("exp(", ")") if target.log else ("", "")
@@ -127,14 +130,16 @@ def _input_lines(model: Model, signals: Signals, probe: Array, index: int) -> li
         line.append([Atom(f"1 if {name}, else 0")])
     elif variable.scaled:
         opening, closing = ("ln(", ")") if variable.log else ("", "")
-        line.append([Atom(f"({opening}{name}{closing} − mean) / standard deviation")])
+        line.append([Atom(f"({opening}{name}{closing} − centre) / spread")])
         raw = significant(probe[source.column], 12) if source.column < len(probe) else name
         spread = significant(variable.spread, 6)
         line.append([Atom(f" ≈ ({opening}{raw}{closing} − {_centre(variable)}) / {spread}")])
     else:
         line.append([Atom(name)])
     line.append([_relation(value), *_result(value)])
-    note = "The mean and the standard deviation are those of the training rows."
+    note = "They are the mean and the standard deviation of the rows that the model was fitted to."
+    if not model.preparation.from_data:
+        note = "This scaling came with the model."
     return [line, [[Atom(note, colour=look.colours.muted)]]] if variable.scaled else [line]
 
 

@@ -97,7 +97,12 @@ class DataPanel(QWidget):
         if dataset is not self._described:
             self._described = dataset
             self._describe()
-        kind = dataset and (bool(sample and sample.toy), dataset.usage.group, dataset.borrowed)
+        kind: object = dataset and (
+            bool(sample and sample.toy),
+            dataset.usage.group,
+            dataset.borrowed,
+        )
+        kind = kind or (self._document.setup.imported,)
         if kind != self._built:
             self._built = kind
             self._build()
@@ -139,6 +144,10 @@ class DataPanel(QWidget):
             else:
                 items.append(form(self._usage_field("task")))
             items.append(Fold("Split", form(*rare)))
+        elif self._document.setup.imported:
+            items.append(
+                label("Open a table to score this model, or to train it on.", "note", True)
+            )
         self._details.fill(column(*items))
 
     def _sample_field(self, name: str) -> QWidget:

@@ -70,6 +70,7 @@ class Pad(QWidget):
             look.colours,
         )
         names = preparation.classes or preparation.output_names
+        values = np.exp(values) if preparation.log_softmax else values
         likeliest = np.sort(np.argsort(-values)[:_MOST_BARS])
         size, left, height = look.px(10), pad.right() + 8, pad.height() / _MOST_BARS
         name_width = look.px(12 if max(map(len, names)) < 3 else 34)

@@ -7,8 +7,11 @@ import numpy as np
 from layerscope.analysis.points import plotted_rows
 from layerscope.arrays import Array
 from layerscope.data.dataset import Dataset
-from layerscope.network.network import Network
+from layerscope.data.model import Model
+from layerscope.network.graph import Graph
+from layerscope.network.network import Network, Signals
 from layerscope.network.passes import Stage
+from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
 from layerscope.training.settings import Training
 from layerscope.training.step import Batch
@@ -23,6 +26,10 @@ class Pass:
     stages: list[Stage]
     gradient: Network
     """∂C/∂W and ∂C/∂b, with the penalties."""
+
+    @property
+    def signals(self) -> Signals:
+        return Signals(self.examples.x, [s.z for s in self.stages], [s.y for s in self.stages])
 
 
 def backpropagate(
@@ -42,6 +49,16 @@ def training_sample(dataset: Dataset, network: Network, settings: Training) -> E
     """All the training rows, or as many as can be passed every frame."""
     train, graph = dataset.examples("train", str(network.dtype)), network.graph
     assert train is not None
-    most = max(32, min(1000, _PRODUCTS // graph.length, _SIGNALS // graph.nodes))
-    sample = train.subset(plotted_rows(np.arange(len(train)), most))
+    sample = train.subset(plotted_rows(np.arange(len(train)), _affordable(graph)))
     return sample.balanced_like(train) if settings.class_weights == "balanced" else sample
+
+
+def random_signals(model: Model) -> Signals:
+    """For a network without data: inputs drawn evenly over the ranges of its sliders."""
+    inputs, count = model.preparation.inputs, _affordable(model.network.graph)
+    low, high = np.array([variable.span for variable in inputs]).T
+    return model.signals(stream(0, Purpose.SAMPLE).uniform(low, high, (count, len(inputs))))
+
+
+def _affordable(graph: Graph) -> int:
+    return max(32, min(1000, _PRODUCTS // graph.length, _SIGNALS // graph.nodes))

@@ -10,6 +10,7 @@ from layerscope.analysis.backward import Pass
 from layerscope.arrays import Array
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.graph import Graph
+from layerscope.network.network import Signals
 from layerscope.training.history import History
 from layerscope.training.settings import Training
 
@@ -44,14 +45,16 @@ class Ailing:
         return None
 
 
-def ailing_nodes(graph: Graph, rows: Pass) -> Ailing:
+def ailing_nodes(graph: Graph, signals: Signals) -> Ailing:
     """Dead: no row wakes the ReLU. Saturated: 98% of the rows find the function flat."""
     found = Ailing({}, {})
-    for layer_id, layer, stage in zip(graph.ids[1:-1], graph.layers, rows.stages, strict=False):
+    for layer_id, layer, z, y in zip(
+        graph.ids[1:-1], graph.layers, signals.z, signals.y, strict=False
+    ):
         if layer.activation == "relu":
-            found.dead[layer_id] = stage.z.max(0) <= 0
+            found.dead[layer_id] = z.max(0) <= 0
         elif layer.activation in ("sigmoid", "tanh"):
-            centred = 2 * stage.y - 1 if layer.activation == "sigmoid" else stage.y
+            centred = 2 * y - 1 if layer.activation == "sigmoid" else y
             found.saturated[layer_id] = (1 - centred**2 < _FLAT).mean(0) >= 0.98
     return found
 
@@ -115,7 +118,7 @@ def _overfitting(settings: Training, history: History) -> Finding | None:
 
 
 def _dead_nodes(graph: Graph, rows: Pass) -> Finding | None:
-    dead = ailing_nodes(graph, rows).dead
+    dead = ailing_nodes(graph, rows.signals).dead
     worst = max(dead, key=lambda layer: dead[layer].mean(), default=None)
     if worst is None or dead[worst].mean() < _MANY:
         return None

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import numpy as np
+
 from layerscope.data.builtin import Sample
 from layerscope.data.dataset import Dataset
 from layerscope.data.preparation import Preparation
@@ -59,8 +61,9 @@ def _for_a_stranger(
     inputs = _input_names(own, table, usage)
     if inputs is None:
         return None
+    kinds = len(np.unique(table[usage.targets[0]].known()))
     classes = own.classes or (len(usage.targets) == 1 < graph.outputs)
-    if classes and (len(usage.targets) > 1 or usage.sigmas):
+    if classes and (len(usage.targets) > 1 or usage.sigmas or kinds > max(2, graph.outputs)):
         return None
     derived = usage.derived or tuple(each.name for each in own.derived if table.get("x1"))
     task = "classes" if classes else usage.task

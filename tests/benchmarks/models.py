@@ -1,0 +1,67 @@
+"""Opening, running and writing models, beside onnxruntime."""
+
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+import numpy as np
+import onnx
+import onnxruntime
+
+import layerscope as ls
+from experiments import timed
+from layerscope.exchange.formats import FORMATS
+from window import close, opened
+
+SIZES = [(13, 64, 64, 1), (784, 1024, 256, 10), (784, 4096, 2048, 10)]
+PEER = "import sys, onnxruntime; onnxruntime.InferenceSession(sys.argv[1])"
+OURS = "import sys, layerscope; layerscope.load(sys.argv[1])"
+
+
+def measure(sizes, folder):
+    layers = [*(ls.Layer(size, "relu") for size in sizes[1:-1]), ls.Layer(sizes[-1])]
+    network, path = ls.Network(sizes[0], layers), folder / "m.onnx"
+    print(f"\n{network.graph}, {network.parameter_count:,} parameters")
+    for name, kind in FORMATS.items():
+        print(
+            f"  export as {name}: "
+            f"{timed(ls.export, network, folder / f'm{kind.ending}', name):.2f} s"
+        )
+    proto = onnx.load(path)
+    del proto.metadata_props[:]  # so that it is read as another program's graph
+    onnx.save(proto, path)
+    ours, peer = (
+        timed(subprocess.check_call, [sys.executable, "-c", c, path]) for c in (OURS, PEER)
+    )
+    print(f"  open in a new Python: {ours:.2f} s, {ours / peer:.1f} times onnxruntime")
+    x = np.random.default_rng(0).normal(size=(5000, sizes[0])).astype(np.float32)
+    model, session = ls.load(path), onnxruntime.InferenceSession(str(path))
+    ours, peer = timed(model.outputs, x), timed(session.run, None, {"input": x})
+    print(f"  5,000 rows: {ours:.3f} s, {ours / peer:.1f} times onnxruntime")
+
+    window, watcher = opened(ls.open_project("circle"))
+    document = window.document
+
+    def wait(what):
+        found = []
+        seconds = timed(
+            lambda: found.extend(
+                watcher.watch(until=lambda: not document.jobs.pending and document.link.settled)
+            )
+        )
+        stall = max(found[1], watcher.watch(0.4)[1])
+        print(f"  {what} in the window: {seconds:.2f} s, stall {stall:.0f} ms")
+
+    window.files.open(path)
+    wait("open")
+    assert document.snapshot.setup.graph == network.graph
+    window.storage.export_model(folder / "again.onnx", "onnx")
+    wait("export")
+    close(window)
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        for sizes in SIZES:
+            measure(sizes, Path(folder))
