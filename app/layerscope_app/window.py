@@ -26,7 +26,7 @@ from layerscope_app.panels.help import help_menu
 from layerscope_app.panels.member_bar import MemberBar
 from layerscope_app.panels.menus import EditMenu, train_menu, view_menu
 from layerscope_app.panels.notice_bar import NoticeBar
-from layerscope_app.panels.sidebar import sidebar
+from layerscope_app.panels.sidebar import Sidebar
 from layerscope_app.panels.status import StatusBar
 from layerscope_app.panels.toolbar import Toolbar
 from layerscope_app.plots.results import Results
@@ -63,7 +63,7 @@ class Window(QMainWindow):
         self.setStatusBar(StatusBar(document))
         self.diagrams, self.mathematics = Diagrams(document), MathematicsPanel(document)
         self.results = Results(document, self._assessment, self.laboratory)
-        side = sidebar(
+        side = Sidebar(
             document, self.files.buttons, LessonPane(document, self.course, self.results)
         )
         below = holding(column(self.mathematics))

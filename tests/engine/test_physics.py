@@ -151,6 +151,8 @@ def test_a_mistake_is_pointed_out_at_its_place(law, message):
     ("settings", "message"),
     [
         ({"physics": "a - a = 1"}, "does not change"),
+        ({"physics": "d(log(a),t) = 1"}, "Fit it as a log"),
+        ({"physics": "a = 1", "range": ["t=0:1", "T=0:2"]}, "only one range"),
         ({"physics": "a = sqrt(-t)"}, "no finite value"),
         ({"physics": "a = 1", "range": "q=0:1"}, "number inputs are t, s"),
         ({"physics": "a = 1", "range": "t=2:1"}, "low to high"),
@@ -162,3 +164,11 @@ def test_a_mistake_is_pointed_out_at_its_place(law, message):
 def test_terms_that_cannot_work_are_refused(settings, message):
     with pytest.raises(ls.LayerscopeError, match=message):
         project_with(**settings)
+
+
+def test_a_solved_run_goes_on_without_an_early_stop_and_takes_a_bound():
+    project = ls.train("oscillator", physics=SPRING, epochs=3)
+    further = ls.train(project, physics=[SPRING, "x <= 1"])
+    assert (further.state.epoch, further.setup.training.early_stop) == (6, "off")
+    assert np.isnan(further.state.history.terms["x <= 1"]).tolist() == [True] * 3 + [False] * 3
+    assert not ls.train(further, physics="none", epochs=1).setup.physics

@@ -206,7 +206,12 @@ def add_settings(parser: Parser) -> None:
         add_spec(training, name, spec)
 
     physics = parser.add_argument_group("physics", "d(x,t,2) is the second derivative of x by t.")
-    add_repeated(physics, "--physics", "TERM", 'What you know: "d(x,t,2) = -4*x", or "y >= 0".')
+    add_repeated(
+        physics,
+        "--physics",
+        "TERM",
+        'What you know: "d(x,t,2) = -4*x", or "y >= 0". They replace a project\'s terms; none removes them.',
+    )
     add_repeated(physics, "--range", "t=0:8", "Where the terms hold, if not just at the data.")
     physics.add_argument(
         "--physics-weight",

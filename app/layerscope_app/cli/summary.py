@@ -11,6 +11,7 @@ from rich.table import Table
 from rich.text import Text
 
 from layerscope.analysis.scores import PartScores
+from layerscope.physics.terms import HOLDS_BELOW
 from layerscope_app.words import counted, coverage, printable, score, significant
 
 
@@ -59,7 +60,8 @@ def print_summary(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
     print(f"The scores are for {weights}.{seen}")
     for term in report["physics"]:
         value = significant(math.nan if term["value"] is None else term["value"], 3)
-        print(f"The term {printable(term['formula'])} ends at {value}; 0 means that it holds.")
+        verdict = "holds" if (term["value"] or 0) < HOLDS_BELOW else "does not hold"
+        print(f"The term {printable(term['formula'])} ends at {value}, so it {verdict}.")
     print()
     classes = report["classes"]
     print_table(

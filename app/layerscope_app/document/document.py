@@ -138,6 +138,7 @@ class Document(QObject):
     def configure(self, label: str, settings: dict[str, Any], anew: bool) -> None:
         """Apply settings by name, to this run or to one from fresh weights."""
         old, setup = self.setup, configured(self.setup, **settings)
+        was_trained = self.snapshot.epoch > 0
         if anew:
             self.begin(label, setup, lambda _: Project.begin(setup))
         elif starts_anew(old, setup):
@@ -149,8 +150,11 @@ class Document(QObject):
             self._apply(label, setup, lambda project: project.edited(setup, mark), whole=False)
         else:
             self.set_training(**setup.training.as_values())
+        remarks = ["That needs a new run."] * (was_trained and starts_anew(old, setup) and not anew)
         if setup.physics and (setup.dtype != old.dtype or (setup.equations and not old.equations)):
-            self._tell(physics_settings(setup))
+            remarks.append(physics_settings(setup))
+        if remarks:
+            self._tell(" ".join(remarks))
 
     def reshape(self, label: str, setup: Setup) -> None:
         """Change layers or derived inputs. Training goes on."""

@@ -2,12 +2,20 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
-from PySide6.QtWidgets import QScrollArea, QStackedWidget, QWidget
+from PySide6.QtCore import QTimer
+from PySide6.QtWidgets import QStackedWidget, QWidget
 
 from layerscope.project.axes import spelled, title
 from layerscope.project.sweep import Row, Sweep
-from layerscope_app.controls.widgets import Readout, button, column, holding, row, tab_bar
+from layerscope_app.controls.widgets import (
+    Readout,
+    button,
+    column,
+    holding,
+    row,
+    scrolling,
+    tab_bar,
+)
 from layerscope_app.document.document import Document
 from layerscope_app.document.laboratory import Laboratory
 from layerscope_app.experiments.heat_map import HeatMap
@@ -41,10 +49,7 @@ class SweepPage(QWidget):
         for view in (self.table, self.map):
             stack.addWidget(view)
         tabs.currentChanged.connect(stack.setCurrentIndex)
-        area = QScrollArea(widgetResizable=True)
-        area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-        area.setWidget(self.form)
+        area = scrolling(self.form)
         left = holding(column(area, row(self._start, self._cancel, self._finish, None), spacing=4))
         left.setFixedWidth(look.px(286))
         self.setLayout(row(left, column(row(tabs, self.progress), stack, spacing=3), spacing=12))

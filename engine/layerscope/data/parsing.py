@@ -104,6 +104,10 @@ class _Parser:
     def _end(self) -> None:
         if self._next in ("'", "′"):
             self._fail("write a derivative as d(x,t), and a second one as d(x,t,2)")
+        if self._next == "(" and self._inputs is not None:
+            self._fail(
+                "* is missing; for a value at one point, such as x(0), add a row to the table"
+            )
         if self._next in ("=", "<", ">", ")", ","):
             self._fail(f"“{self._tokens[-1][0]}” has no place here")
         if self._tokens:
@@ -196,7 +200,7 @@ class _Parser:
             self._fail(
                 f"“{name}” is not a number input{' or a target' * law}. "
                 f"Use {listed(map(quoted, self._columns), 8)}, "
-                f"and the functions {'d, ' * law}{', '.join(FUNCTIONS)}"
+                f"and the functions {'d(x,t), ' * law}{', '.join(FUNCTIONS)}"
             )
         return list(self._columns.values())[found]
 

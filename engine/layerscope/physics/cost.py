@@ -21,7 +21,7 @@ class PhysicsCost:
         self._terms, self.draws = terms, POINTS
         self.names = tuple(TERM + term.formula for term in physics.terms)
         self.weights = np.array([term.weight for term in physics.terms])
-        self.grows = physics.solves(terms.preparation)
+        self.grows = bool(physics.differential(terms.preparation))
         self._shares = np.empty((network.members, POINTS))
         self._fixed = terms.region.picked(np.full_like(self._shares, 0.5), 1)
         self._fixed_inputs = terms.inputs(self._fixed)

@@ -5,9 +5,10 @@ import re
 from dataclasses import dataclass
 
 from layerscope import limits
+from layerscope.data.formulas import Apply, Value
 from layerscope.data.parsing import Law, parse_law
 from layerscope.data.preparation import Preparation
-from layerscope.data.table import NameIndex, listed
+from layerscope.data.table import NameIndex, listed, plain
 from layerscope.errors import LayerscopeError
 from layerscope.settings import Settings, Spec, setting
 
@@ -69,6 +70,8 @@ class Physics:
         limits.TERMS.check(len(self.terms), "The cost")
         if len({term.formula for term in self.terms}) < len(self.terms):
             raise LayerscopeError("That term is already there.")
+        if len({plain(each.name) for each in self.ranges}) < len(self.ranges):
+            raise LayerscopeError("An input can have only one range.")
 
     def __bool__(self) -> bool:
         return bool(self.terms)
@@ -76,17 +79,28 @@ class Physics:
     def check(self, preparation: Preparation) -> None:
         if self.terms and preparation.classes:
             raise LayerscopeError("Physics terms are for quantities, and this task has classes.")
+        columns = (*preparation.inputs, *preparation.targets)
         for term in self.terms:
-            term.law(preparation)
+            steps = term.law(preparation).residual.steps
+            logged = (
+                steps[s.operands[0]] for s in steps if isinstance(s, Apply) and s.operation == "log"
+            )
+            for column in (each.column for each in logged if isinstance(each, Value)):
+                if column >= len(preparation.inputs) and not columns[column].log:
+                    raise LayerscopeError(
+                        f"The network's “{columns[column].name}” could fall below zero, "
+                        "where it has "
+                        "no log. Fit it as a log: with --log, or Log under Columns."
+                    )
         self.bounds(preparation)
 
     def order(self, preparation: Preparation) -> int:
         """Of the highest derivative."""
         return max((term.law(preparation).order for term in self.terms), default=0)
 
-    def solves(self, preparation: Preparation) -> bool:
-        """Whether a differential equation is among the terms."""
-        return any((law := t.law(preparation)).equation and law.order for t in self.terms)
+    def differential(self, preparation: Preparation) -> list[str]:
+        """The terms that are differential equations."""
+        return [t.formula for t in self.terms if (law := t.law(preparation)).equation and law.order]
 
     def bounds(self, preparation: Preparation) -> list[tuple[float, float]]:
         """For each input."""

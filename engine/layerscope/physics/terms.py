@@ -18,6 +18,8 @@ from layerscope.physics.settings import Physics
 
 _OF_EQUATIONS, _OF_INEQUALITIES = 10.0, 100.0
 """How much a term of weight 1 counts. An inequality pushes only where it is broken."""
+HOLDS_BELOW = 0.01
+"""At this value a term is broken by 1 to 3% of a target's standard deviation."""
 
 
 class Terms:

@@ -46,8 +46,9 @@ def _with_layers_and_training(
     """Layers and nodes count from 1, and the input is layer 0. `values` go to `with_training`."""
     *layers, output = setup.graph.layers
     if hidden is not None:
-        like = layers[0].activation if layers else "tanh"
-        layers, output = [Layer(size, like) for size in hidden], replace(output, id=None, skips=())
+        like = [layer.activation for layer in layers] or ["tanh"]
+        layers = [Layer(size, like[min(k, len(like) - 1)]) for k, size in enumerate(hidden)]
+        output = replace(output, id=None, skips=())
     for_all = {name: values.pop(name) for name in FOR_ALL_LAYERS if name in values}
     for_hidden = {name: values.pop(name) for name in FOR_HIDDEN if name in values}
     if for_hidden and not layers:
@@ -92,6 +93,8 @@ def stopping_by_itself(setup: Setup, epoch: int) -> Setup:
     training = setup.training
     if (training.epochs or 0) > epoch:
         return setup
+    if setup.equations:  # validation rows say nothing of the range beyond the data
+        return setup.with_training(epochs=epoch + (training.schedule_length or MOST_EPOCHS))
     early_stop = "loss" if training.early_stop == "off" else training.early_stop
     return setup.with_training(early_stop=early_stop, epochs=epoch + MOST_EPOCHS)
 

@@ -23,7 +23,7 @@ def wished(
     terms = old.terms
     if formulas is not None:
         known = {term.formula: term for term in terms}
-        texts = [str(text).strip() for text in _several(formulas)]
+        texts = [str(text).strip() for text in _several(formulas) if text != "none"]
         terms = tuple(known.get(text) or Term(text) for text in texts)
     if not terms and (weights is not None or ranges):
         raise LayerscopeError("A range or a weight is for physics terms, and there are none.")
@@ -50,7 +50,7 @@ def defaults(setup: Setup, physics: Physics, given: Mapping[str, Any]) -> dict[s
     preparation, dataset, found = setup.preparation, setup.dataset, dict[str, Any]()
     if physics.order(preparation) > setup.physics.order(preparation):
         found["dtype"] = "float64"  # central differences need the digits
-    if dataset is None or setup.physics.solves(preparation) or not physics.solves(preparation):
+    if dataset is None or setup.equations or not physics.differential(preparation):
         return found
     training, hidden = TO_SOLVE.training, setup.graph.layers[:-1]
     batch = given.get("batch_size", setup.training.batch_size) or setup.train_rows

@@ -105,9 +105,8 @@ class Setup:
     @cached_property
     def equations(self) -> tuple[object, ...]:
         """What a run that solves differential equations has grown into, if it does."""
-        physics = self.physics
-        solves = physics.solves(self.preparation)
-        return (*(term.formula for term in physics.terms), *physics.ranges) if solves else ()
+        found = self.physics.differential(self.preparation)
+        return (*found, *self.physics.ranges) if found else ()
 
     def fresh_parameters(self) -> Array:
         seed = self.training.seed

@@ -20,7 +20,7 @@ from layerscope.exchange.formats import format_for, write_model
 from layerscope.network.network import Network
 from layerscope.project.description import physics_settings
 from layerscope.project.experiments import Experiments
-from layerscope.project.opening import Wishes, load_any, open_project, reopened
+from layerscope.project.opening import Wishes, is_project, load_any, open_project, reopened
 from layerscope.project.options import stopping_by_itself
 from layerscope.project.project import Project
 from layerscope.project.sweep import OF_THE_ROWS, Sweep
@@ -43,6 +43,12 @@ def ready_to_run(source: "Source | Project | Model", **settings: Any) -> tuple[P
     else:
         project = open_project(source, **settings)
     setup, notices = project.setup, data_notices(project.dataset)
+    if (
+        settings
+        and not project.state.started
+        and (is_project(source) or isinstance(source, Project))
+    ):
+        notices.append("This is a new run, from epoch 0.")
     if settings.get("physics") and setup.dtype == "float64":
         notices.append(physics_settings(setup))
     return project.edited(stopping_by_itself(setup, project.state.epoch)), notices

@@ -1,5 +1,6 @@
 """Running a sweep in other processes, on this machine or on a Dask cluster."""
 
+import logging
 import time
 import warnings
 from collections.abc import Generator, Iterator
@@ -88,9 +89,16 @@ def _cluster(address: str | None) -> Iterator[None]:
         raise LayerscopeError(
             'A cluster needs Dask. In the clone, run: pip install ".[cluster]"'
         ) from None
+    for name in ("distributed", "tornado"):  # they would log tracebacks of what is reported here
+        logging.getLogger(name).setLevel(logging.CRITICAL)
     try:
         client = Client(address, timeout=_SECONDS_TO_CONNECT, set_as_default=False)
     except (OSError, ValueError) as error:
         raise LayerscopeError(f"No Dask scheduler answers at {address}: {error}") from None
-    with client, joblib.parallel_config("dask", client=client):
-        yield
+    with client:
+        try:
+            client.wait_for_workers(1, 2 * _SECONDS_TO_CONNECT)
+        except TimeoutError:
+            raise LayerscopeError(f"The scheduler at {address} has no worker.") from None
+        with joblib.parallel_config("dask", client=client):
+            yield
