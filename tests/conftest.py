@@ -1,6 +1,7 @@
 import os
 
 import hypothesis
+import pytest
 
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
@@ -9,6 +10,12 @@ hypothesis.settings.load_profile("seeded")
 
 def pytest_addoption(parser):
     parser.addoption("--torch", action="store_true", help="also compare with PyTorch")
+    parser.addoption("--stress", action="store_true", help="run the stress tests at full length")
+
+
+@pytest.fixture
+def stress(pytestconfig):
+    return pytestconfig.getoption("--stress")
 
 
 def pytest_ignore_collect(collection_path, config):

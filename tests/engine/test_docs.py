@@ -16,5 +16,7 @@ def test_the_python_page_runs(tmp_path, monkeypatch):
 
 def test_links_lead_somewhere():
     for page in (ROOT / "README.md", *ROOT.glob("docs/*.md")):
-        for target in re.findall(r"\]\(([^)#]+)", page.read_text("utf-8")):
+        for target in re.findall(
+            r"\]\(([^)#]+)", re.sub(r"(?s)```.*?```", "", page.read_text("utf-8"))
+        ):
             assert (page.parent / target).exists(), f"{page.name}: {target}"

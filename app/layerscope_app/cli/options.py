@@ -210,7 +210,8 @@ def add_settings(parser: Parser) -> None:
         physics,
         "--physics",
         "TERM",
-        'What you know: "d(x,t,2) = -4*x", or "y >= 0". They replace a project\'s terms; none removes them.',
+        'What you know: "d(x,t,2) = -4*x", or "y >= 0". '
+        "On a project they replace its terms, and none removes them.",
     )
     add_repeated(physics, "--range", "t=0:8", "Where the terms hold, if not just at the data.")
     physics.add_argument(

@@ -51,6 +51,8 @@ class UndoStack(QObject):
         super().__init__(parent)
         self.done: list[Step] = []
         self.undone: list[Step] = []
+        self.complete = True
+        """Whether the steps still reach back to the project as it was opened."""
 
     def continues(self, gesture: object) -> bool:
         last = self.done[-1].gesture if self.done and not self.undone else None
@@ -73,11 +75,13 @@ class UndoStack(QObject):
                 datasets.add(setup.dataset)
             if total > BUDGET and kept:
                 del self.done[:-kept]
+                self.complete = False
                 break
         self.changed.emit()
 
     def clear(self) -> None:
         self.done.clear()
+        self.complete = True
         self.undone.clear()
         self.changed.emit()
 

@@ -21,12 +21,17 @@ class EditMenu(QMenu):
         self._refresh()
 
     def _refresh(self) -> None:
+        at_the_end = "Undo" if self._steps.complete else "Undo (older steps took too much memory)"
         for action, verb, steps in (
             (self._undo, "Undo", self._steps.done),
             (self._redo, "Redo", self._steps.undone),
         ):
             action.setEnabled(bool(steps))
-            action.setText(as_caption(f"{verb}: {steps[-1].label[:50]}") if steps else verb)
+            action.setText(
+                as_caption(f"{verb}: {steps[-1].label[:50]}")
+                if steps
+                else verb.replace("Undo", at_the_end)
+            )
 
 
 def train_menu(document: Document) -> QMenu:
