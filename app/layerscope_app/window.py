@@ -13,6 +13,7 @@ from layerscope_app.document.assessment import Assessment
 from layerscope_app.document.course import Course
 from layerscope_app.document.document import Document
 from layerscope_app.document.laboratory import Laboratory
+from layerscope_app.document.outcome import Outcome
 from layerscope_app.document.recovery import Recovery
 from layerscope_app.document.storage import Storage
 from layerscope_app.experiments.panel import ExperimentsPanel, experiments_menu
@@ -42,6 +43,7 @@ class Window(QMainWindow):
         self.arrangement = Arrangement(self)
         self._assessment = Assessment(document)
         self.course = Course(document, self._assessment)
+        Outcome(document)
         self.laboratory = Laboratory(document)
         self._may_close = False
         self._build_views()

@@ -1,7 +1,9 @@
 """Writing a file so that a kill or a full disk leaves the old one whole."""
 
+import glob
 import os
 import shutil
+import time
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -16,6 +18,7 @@ def replacing(path: Path) -> Iterator[Path]:
     target = path.resolve()
     draft = target.with_name(f".{target.name[:80]}.{uuid.uuid4().hex[:8]}.part")
     try:
+        _sweep_up(target)
         draft.touch()
         if target.exists():
             shutil.copymode(target, draft)
@@ -28,6 +31,14 @@ def replacing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _sweep_up(target: Path) -> None:
+    """Drafts that a kill left behind. A fresh one may belong to another program's save."""
+    for draft in target.parent.glob(f".{glob.escape(target.name[:80])}.????????.part"):
+        with suppress(OSError):
+            if time.time() - draft.stat().st_mtime > 3600:
+                draft.unlink()
 
 
 def check_writable(path: Path) -> None:

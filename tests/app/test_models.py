@@ -35,7 +35,7 @@ def test_a_model_is_opened_inspected_given_rows_and_exported(launch, foreign, tm
     assert ui.window.windowTitle().startswith("net")
     assert ui.window.storage.path is None  # so that Save does not write over the ONNX file
     ui.document.viewing.choose(panel="health")
-    assert ui.window.mathematics.health.ailing.text() == "Hidden 1: 1 of 4 nodes are dead: 3"
+    assert ui.window.mathematics.health.ailing.text() == "Hidden 1, 1 of 4 dead: node 3"
 
     ui.window.files.open(rows)
     ui.settle()
@@ -72,6 +72,10 @@ def test_models_on_the_command_line(foreign, tmp_path, capsys):
     assert main(["predict", str(path), str(rows), "--ignore", "label"]) == 0
     found = pd.read_csv(io.StringIO(capsys.readouterr().out))
     assert_allclose(found.iloc[:, :2], network.predict(X), atol=1e-6)
+    assert (
+        main(["train", str(path), "--table", str(rows), "--target", "label", "--epochs", "0"]) == 0
+    )
+    assert "after 0 epochs" in capsys.readouterr().out
     out = str(tmp_path / "tuned.layerscope")
     assert main(["train", str(path), "--table", str(rows), "--target", "label", "--out", out]) == 0
     assert main(["export", out, str(tmp_path / "tuned.onnx")]) == 0

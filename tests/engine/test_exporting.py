@@ -126,6 +126,20 @@ def test_categories_gaps_logs_and_hostile_names_go_out(tmp_path, pytestconfig, t
             assert code["predict"](rows).tolist() == expected.iloc[:, 0].tolist()
 
 
+def test_dates_and_missing_marks_go_out(tmp_path):
+    days = pd.date_range("2024-01-01", periods=80)
+    table = pd.DataFrame({"day": days, "w": TABLE.w.where(TABLE.y > 3, -200.1), "y": TABLE.y})
+    model = ls.fit(table, target="y", use="day", missing=-200.1, epochs=9)
+    expected = model.predict(table).y
+    ls.export(model, tmp_path / "m.py")
+    predict = runpy.run_path(str(tmp_path / "m.py"))["predict"]
+    for spelled in (days, days.astype(str), days.date, np.arange(80) + 19723):
+        assert_allclose(predict(table.assign(day=spelled))[:, 0], expected, rtol=1e-5)
+    ls.export(model, tmp_path / "m.onnx")
+    rows = np.column_stack([np.arange(80) + 19723, table.w])
+    assert_allclose(run_onnx(tmp_path / "m.onnx", rows)[0][:, 0], expected, rtol=1e-5)
+
+
 def test_a_name_with_a_line_break_stays_text_in_source(tmp_path):
     model = ls.convert(ls.Network(1, [ls.Layer(1)]))
     for variable in (*model.preparation.inputs, *model.preparation.targets):

@@ -211,3 +211,9 @@ def test_one_column_never_feeds_two_inputs(frame):
     model = ls.fit(frame.rename(columns={"a": "T", "b": "t"}), target="y", epochs=1)
     with pytest.raises(ls.LayerscopeError, match="needs “t”"):
         model.predict(pd.DataFrame({"T": [1], "kind": ["p"]}))
+
+
+def test_two_columns_of_one_name_are_not_guessed_between():
+    model = ls.fit("sine", epochs=1)
+    with pytest.raises(ls.LayerscopeError, match="two columns called “x”"):
+        model.predict(pd.DataFrame([[1.0, 2.0]], columns=["x", "x"]))

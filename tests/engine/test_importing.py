@@ -228,6 +228,12 @@ def test_a_table_is_attached_with_the_models_own_weights_and_scaling(tmp_path, m
     assert_array_equal(after.argmax(1), before.argmax(1)) if classes else assert_allclose(
         after, before
     )
+    assert "in this order: p, q, r, s" in project.dataset.notices[0]
+    assert_allclose(
+        ls.load(path).predict(table.iloc[:, :4].to_numpy()).iloc[:, 0], before[:, 0], atol=1e-5
+    )
+    with pytest.raises(ls.LayerscopeError, match="no new log"):
+        ls.open_project(path, table=table, target="t", log="q")
     history = project.trainer.run(30)
     assert history.train[-1] < history.train[0]
     with pytest.raises(ls.LayerscopeError, match=r"inputs are 4, .* offers 1"):

@@ -349,3 +349,20 @@ def test_the_index_and_merged_cells_that_pandas_writes(tmp_path):
     assert "row index" in reasons_unused(read_text(frame.to_csv()).table)["column 1"]
     frame.set_index(["g", "k"]).to_excel(tmp_path / "t.xlsx")
     assert [row[0] for row in cells(read(tmp_path / "t.xlsx").table)] == list("aaabbb")
+
+
+BODY = "".join(f"{n},0.{n % 7}5,0.{n % 5}1,0.{n % 3}2,0.{n % 4}3\n" for n in range(12))
+
+
+@pytest.mark.parametrize(
+    ("head", "names"),
+    [
+        (",a,a,b,b\n,mean,std,mean,std\ng,,,,\n", ["g", "a mean", "a std", "b mean", "b std"]),
+        ("n,a,,b,\n,low,high,low,high\n", ["n", "a low", "a high", "b low", "b high"]),
+        ('"TOA5","x","CR1000"\nn,a,b,c,d\nRN,Deg C,%,volts,volts\n,Avg,Smp,Max,Avg\n', [*"nabcd"]),
+        ("400,412.5,450,532,633\n", ["400", "412.5", "450", "532", "633"]),
+    ],
+)
+def test_headers_of_several_lines_or_of_numbers(head, names):
+    table = read(Pasted(head + BODY)).table
+    assert (table.names, len(table)) == (names, 12)

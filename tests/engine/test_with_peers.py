@@ -11,6 +11,7 @@ from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, RobustScaler, StandardScaler
 from torch import nn
+from torch.nn.utils import prune
 
 import layerscope as ls
 
@@ -44,6 +45,13 @@ def test_a_sequential(tmp_path, how):
     model = ls.load(tmp_path / "m.onnx") if how else ls.convert(module)
     assert str(model.network.graph) == "4-4-4-4-4-4-3"
     assert_allclose(model.outputs(X), module(x).detach(), rtol=1e-5, atol=1e-5)
+
+
+def test_a_pruned_module_is_converted_and_left_in_training():
+    module = nn.Sequential(nn.Linear(4, 3), nn.Dropout(), nn.Linear(3, 1))
+    prune.l1_unstructured(module[0], "weight", 0.5)
+    assert (ls.convert(module).network.weights[0] == 0).sum() == 6
+    assert module[1].training
 
 
 def test_what_a_sequential_cannot_be_is_refused():

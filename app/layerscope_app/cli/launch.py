@@ -56,7 +56,7 @@ def open_window(
     shown: Callable[[], object] = lambda: None,
 ) -> int:
     """`path` is the file that the project came from, and `table` one to preview."""
-    application = start_qt()
+    start_qt()
     from layerscope_app.window import Window
 
     window = Window(project, path)
@@ -67,6 +67,10 @@ def open_window(
     if lesson:
         window.course.open(lesson)
     shown()
+    return run_until_closed()
+
+
+def run_until_closed() -> int:
     gc.freeze()  # later collections skip all that start-up made
     signal.signal(signal.SIGINT, signal.SIG_DFL)
-    return application.exec()
+    return start_qt().exec()

@@ -2,6 +2,7 @@
 
 import argparse
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NoReturn
 
@@ -203,7 +204,7 @@ def add_settings(parser: Parser) -> None:
     training = parser.add_argument_group("training")
     add_spec(training, "optimizer", OPTIMIZER)
     for name, spec in (OPTIMIZER_SETTINGS | specs(Training) | OF_THE_SETUP).items():
-        add_spec(training, name, spec)
+        add_spec(training, name, replace(spec, least=0) if name == "epochs" else spec)
 
     physics = parser.add_argument_group("physics", "d(x,t,2) is the second derivative of x by t.")
     add_repeated(

@@ -31,7 +31,7 @@ _EXAMPLES = """examples:
   layerscope train fit.layerscope --epochs 100 --out fit.layerscope
 
 Without --epochs, training stops when the validation loss no longer improves, and keeps the
-best weights. Ctrl-C stops it and reports the run so far."""
+best weights; --epochs 0 only scores. Ctrl-C stops it and reports the run so far."""
 INTERRUPTED = "it was interrupted"
 
 
@@ -56,6 +56,8 @@ def main(arguments: list[str]) -> int:
     if out and no_data and out.resolve() == Path(values["data"]).resolve():
         raise LayerscopeError("--no-data would erase this project's own rows. Choose another name.")
 
+    if only_scoring := values.get("epochs") == 0:
+        del values["epochs"]
     project, notices = ready_to_run(values.pop("data"), **values)
     dataset = project.dataset
     tell(*notices)
@@ -67,7 +69,7 @@ def main(arguments: list[str]) -> int:
         project.experiments.check_room(keep)
     began, status = time.perf_counter(), 0
     try:
-        stopped = _train(project)
+        stopped = "no training was asked for" if only_scoring else _train(project)
         status = 130 * (stopped == INTERRUPTED)
     except DivergedError as error:
         print(f"layerscope: {error}", file=sys.stderr)

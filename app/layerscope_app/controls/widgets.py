@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from PySide6.QtCore import QPoint, QSize, Qt
+from PySide6.QtCore import QPoint, QSize, Qt, SignalInstance
 from PySide6.QtGui import (
     QAction,
     QColor,
@@ -251,6 +251,15 @@ class Popup(QFrame):
         self.setProperty("role", "popup")
         self.setLayout(column(content, margin=12))
         self.addActions(owner.window().actions())
+
+    def close_when(self, changed: SignalInstance, outdated: Callable[[], bool]) -> None:
+        """Undo works while it is open, and may take away what it is about."""
+        self._outdated = outdated
+        changed.connect(self._close_if_outdated)
+
+    def _close_if_outdated(self) -> None:
+        if self._outdated():
+            self.close()
 
     def open_under(self, anchor: QWidget) -> None:
         """A whole window has it near its top."""

@@ -97,6 +97,7 @@ def open_layer_options(document: Document, layer_id: int, owner: QWidget, anchor
         remove = closing(partial(layer_edits.remove_layer, document, layer_id))
         buttons.append(button("Remove", "Remove this layer. Undo brings it back.", remove))
     popup = Popup(owner, column(*items, 4, row(*buttons)))
+    popup.close_when(document.setup_changed, lambda: document.setup.graph.ids != graph.ids)
     fields["activation"].activated.connect(show_alpha)  # type: ignore[union-attr]
     show_alpha()
     popup.open_under(anchor)

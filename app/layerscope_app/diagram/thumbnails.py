@@ -83,7 +83,7 @@ class Thumbnails:
         if not (classes and column == len(layers) and gives_probabilities):
             return look.colours.shades(values)
         values = np.nan_to_num(values)
-        if len(classes) == 2:
+        if layers[-1].size == 1:
             return look.colours.class_shades(np.stack([1 - values, values]), 0.7)
         return look.colours.tints(np.array(nodes)[:, None, None], 0.7 * values)
 

@@ -23,7 +23,6 @@ from layerscope.project.project import Project
 from layerscope.project.setup import Setup
 from layerscope.project.snapshot import Snapshot
 from layerscope.training.losses import LOSSES
-from layerscope.training.trainer import AT_THE_LIMIT
 from layerscope_app.document.jobs import Jobs
 from layerscope_app.document.link import Link
 from layerscope_app.document.notices import Notice, Notices
@@ -55,7 +54,6 @@ class Document(QObject):
         self.worksheet = Worksheet(self.snapshot, self.probe, self)
         self.selected_node: NodeRef | None = None
         self.selected_parameter: Parameter | None = None
-        self._outcome: str | None = None
         self.link.frame.connect(self._show_frame)
         self.link.about_to_train.connect(self._settle_in_the_past)
         self.link.view_changed.connect(self._follow_view)
@@ -81,8 +79,6 @@ class Document(QObject):
         if self.link.running:
             self.link.pause()
         else:
-            self._outcome = None  # so that a run that stops at once says why again
-            self.notices.clear("run")
             self.link.play()
 
     def reset(self) -> None:
@@ -281,35 +277,4 @@ class Document(QObject):
         if self.probe.renewed:
             self.probe.columns_changed.emit()
             self.viewing.changed.emit()
-        if self.link.settled and (outcome := snapshot.problem or snapshot.stopped) != self._outcome:
-            self._outcome = outcome
-            self._report(snapshot)
         self.frame.emit()
-
-    def _report(self, snapshot: Snapshot) -> None:
-        if snapshot.problem:
-            mends: tuple[tuple[str, Callable[[], None]], ...] = (
-                ("Reset with a tenth of the rate", self._retry_slower),
-            )
-            self.notices.post(
-                "run", Notice(snapshot.problem, True, mends * bool(self.setup.dataset))
-            )
-        elif snapshot.stopped:
-            text = f"Training stopped at epoch {snapshot.epoch:,} because {snapshot.stopped}."
-            if snapshot.kept_epoch:
-                text += f" The weights are those of epoch {snapshot.kept_epoch:,}, the best."
-            elif snapshot.setup.ensemble > 1 and snapshot.setup.training.early_stop != "off":
-                text += " Each member has the weights of its own best epoch."
-            mends = (("Train on", self._lift_limit),) * (snapshot.stopped == AT_THE_LIMIT)
-            self.notices.post("run", Notice(text, mends=mends))
-        else:
-            self.notices.clear("run")
-
-    def _lift_limit(self) -> None:
-        self.set_training(epochs=None)
-        self.link.play()
-
-    def _retry_slower(self) -> None:
-        training = self.setup.training
-        setup = replace(self.setup, training=training.changed(lr=training.optimizer.lr / 10))
-        self.begin("Reset", setup, lambda project: Project.begin(setup, project.start))

@@ -26,6 +26,7 @@ def insert_layer(document: Document, index: int) -> None:
     """The new layer is like its hidden neighbour."""
     graph = document.setup.graph
     hidden = graph.layers[:-1]
+    index = min(index, len(hidden))  # the button may be a frame behind
     like = hidden[max(0, index - 1)] if hidden else Layer(4, "tanh")
     layers = list(graph.layers)
     layers.insert(index, Layer(like.size, like.activation, id=max(graph.ids) + 1))
@@ -54,6 +55,8 @@ def set_skip(document: Document, layer_id: int, source: int, wanted: bool) -> No
 
 
 def toggle_cut(document: Document, edge: Parameter) -> None:
+    if not edge.exists(document.setup.graph):
+        return
     cuts = set(layer_of(document, edge.to.layer).cuts)
     what = "Restore an edge" if edge.as_cut in cuts else "Cut an edge"
     change_layer(document, edge.to.layer, what, cuts=tuple(cuts ^ {edge.as_cut}))

@@ -47,7 +47,7 @@ def collapse(document: Document, course: Course) -> QWidget:
                     Atom(" + "),
                     symbol("b"),
                     Atom(" ≈ "),
-                    matrix(x @ block[:-1] + block[-1], shape=False),
+                    matrix(shown.through(block, x), shape=False),
                 ]
             ],
         ]
@@ -56,12 +56,8 @@ def collapse(document: Document, course: Course) -> QWidget:
 
 
 def _along_first_input(document: Document) -> tuple[Array, Array]:
-    """Values of the first input, and the network's inputs there, with the rest at the probe."""
     probe = document.probe
-    raw = np.tile(probe.values, (120, 1))
-    low, high = probe.spans[0]
-    raw[:, 0] = np.linspace(min(low, probe.values[0]), max(high, probe.values[0]), len(raw))
-    return raw[:, 0], probe.preparation.encode(raw)
+    return shown.along_first_input(probe.preparation, probe.values, probe.spans[0])
 
 
 def _padded(values: Array) -> tuple[float, float]:
@@ -90,7 +86,7 @@ class SmallSignal(LessonFigure):
         network, colours = self.document.snapshot.model.network, look.colours
         k0, k = shown.small_signal_line(network)
         along, x = _along_first_input(self.document)
-        true, line = network.predict(x)[:, 0], k0 + x @ k
+        true, line = network.predict(x)[:, 0], shown.through(np.append(k, k0), x)
         self.curve("true", along, true, colours.ink, 3)
         self.curve("line", along, line, colours.validation, 2, dashed=True)
         self.plot.show_range(along[[0, -1]], _padded(true))
@@ -154,11 +150,8 @@ class ExpectedSignal(LessonFigure):
             (self._of_z, "p(z)", z, (-reach, reach), signal.density_of_z),
             (self.plot, "p(y)", y, (0, 1), signal.density_of_y),
         ):
-            counts, edges = np.histogram(sample, 40, span)
-            heights, along = (
-                counts / len(sample) / (edges[1] - edges[0]),
-                np.linspace(span[0], span[1], 601)[1:-1],
-            )
+            edges, heights = shown.density(sample, span)
+            along = np.linspace(span[0], span[1], 601)[1:-1]
             self.curve(
                 "sample",
                 edges.repeat(2)[1:-1],

@@ -198,7 +198,7 @@ class HealthPage(QScrollArea):
 def _ailments(graph: Graph, ailing: Ailing | None) -> list[str]:
     kinds = {"dead": ailing.dead, "saturated": ailing.saturated} if ailing else {}
     return [
-        f"{layer_name(graph, layer)}: {marks.sum():,} of {len(marks):,} nodes are {kind}: "
+        f"{layer_name(graph, layer)}, {marks.sum():,} of {len(marks):,} {kind}: node "
         + listed((str(node + 1) for node in np.flatnonzero(marks)), 30)
         for kind, layers in kinds.items()
         for layer, marks in layers.items()

@@ -16,6 +16,7 @@ from layerscope_app.controls.fields import ChoiceBox
 from layerscope_app.controls.target_box import target_box
 from layerscope_app.controls.widgets import Slot, as_tip, column, label, row
 from layerscope_app.document.document import Document
+from layerscope_app.plots import data_dots
 from layerscope_app.plots.curve_items import Band
 from layerscope_app.plots.plot import Key, Plot, shape_of
 from layerscope_app.plots.printing import PlotFigure
@@ -153,34 +154,12 @@ class ResponsePlot(PlotFigure):
             plotted_points(dataset, probe.axes, self._output) if dataset else None
         )
         self._dots.clear()
-        if points:
-            if classes:
-                fills = [colours.of_class(int(each)) for each in points.target]
-            elif two:
-                fills = [
-                    f"#{pixel & 0xFFFFFF:06x}"
-                    for pixel in colours.shades(self._shares(points.target))
-                ]
-            else:
-                fills = [
-                    colours.validation if held else colours.faded_train for held in points.held
-                ]
-            rim = colours.muted if two and not classes else colours.paper
-            pens = {each: pg.mkPen(each, width=1.4) for each in {*fills, colours.ink}}
-            brushes = {each: pg.mkBrush(each) for each in {*fills, colours.paper}}
-            thin, hollow = pg.mkPen(rim, width=0.6 if classes else 0.9), bool(classes)
-            pairs = list(zip(fills, points.held, strict=True))
-            self._dots.setData(
-                points.x,
-                points.y,
-                size=look.px(7 if len(fills) <= 600 else 5),
-                symbol=[shape_of(int(each)) for each in points.target] if classes else "o",
-                pen=[
-                    (pens[fill if hollow else colours.ink] if held and (hollow or two) else thin)
-                    for fill, held in pairs
-                ],
-                brush=[brushes[colours.paper if held and hollow else fill] for fill, held in pairs],
-            )
+        if points and classes:
+            self._dots.setData(**data_dots.as_classes(points))
+        elif points and two:
+            self._dots.setData(**data_dots.as_values(points, self._shares(points.target)))
+        elif points:
+            self._dots.setData(**data_dots.as_parts(points))
 
     def _build_choosers(self) -> None:
         document, probe, preparation = self._document, self._probe, self._probe.preparation

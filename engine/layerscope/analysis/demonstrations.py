@@ -6,6 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from layerscope.arrays import Array
+from layerscope.data.preparation import Preparation
 from layerscope.errors import DivergedError, LayerscopeError
 from layerscope.network.layer import Layer
 from layerscope.network.network import Network
@@ -42,6 +43,27 @@ def small_signal_line(network: Network) -> tuple[float, Array]:
     if network.layers[0].activation != "sigmoid":
         raise LayerscopeError("This figure needs a hidden layer of sigmoids.")
     return float(b2 + w2 @ (2 + network.biases[0]) / 4), network.weights[0] @ w2 / 4
+
+
+def along_first_input(
+    preparation: Preparation, probe: Array, span: tuple[float, float]
+) -> tuple[Array, Array]:
+    """Values of the first input, and the network's inputs there, with the rest at the probe."""
+    raw = np.tile(probe, (120, 1))
+    raw[:, 0] = np.linspace(min(span[0], probe[0]), max(span[1], probe[0]), len(raw))
+    return raw[:, 0], preparation.encode(raw)
+
+
+def through(block: Array, x: Array) -> Array:
+    """x W + b, for a block of W over b."""
+    z: Array = x @ block[:-1] + block[-1]
+    return z
+
+
+def density(sample: Array, span: tuple[float, float]) -> tuple[Array, Array]:
+    """The edges and heights of a histogram whose area is the share of the sample within it."""
+    counts, edges = np.histogram(sample, 40, span)
+    return edges, counts / len(sample) / (edges[1] - edges[0])
 
 
 def contributions(network: Network, x: Array) -> tuple[Array, Array]:

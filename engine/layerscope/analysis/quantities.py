@@ -17,7 +17,9 @@ class Quantity:
 QUANTITIES = {
     "weight": Quantity("weight", "The weight w itself."),
     "signal": Quantity("signal w·y", "What the edge adds to its node's sum at the probe."),
-    "gradient": Quantity("gradient", "∂C/∂w over the training rows, or a fixed sample of them."),
+    "gradient": Quantity(
+        "gradient", "∂C/∂w over the training rows, or a fixed sample, without physics."
+    ),
     "change": Quantity("change", "The weight now, minus the weight at the start of the run."),
 }
 

@@ -29,8 +29,8 @@ class Model:
     calibration: Dataset | Margins | None = None
     """The rows that size an interval, or what was kept of them."""
 
-    def predict(self, rows: "Source", **options: Any) -> "pd.DataFrame":
-        """For a file or a data frame: the targets in their own units, then the rows' flags."""
+    def predict(self, rows: "Source | Array", **options: Any) -> "pd.DataFrame":
+        """For a file, a data frame or an array: the targets in their own units, then flags."""
         from layerscope.data.prediction import predict_for  # pandas is slow to import
 
         return predict_for(self, rows, **options)

@@ -12,7 +12,7 @@ import pandas as pd
 from layerscope.arrays import Array
 from layerscope.data.intervals import INTERVAL, bounds
 from layerscope.data.model import Model
-from layerscope.data.preparation import Preparation
+from layerscope.data.preparation import Preparation, by_position
 from layerscope.data.reading.options import Reading
 from layerscope.data.reading.read import Source, read
 from layerscope.data.table import Table, listed
@@ -27,7 +27,7 @@ _NUMBER = re.compile(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?")
 
 def predict_for(
     model: Model,
-    source: Source,
+    source: Source | Array | list[Any],
     progress: Progress = unwatched,
     spread: bool = False,
     ignore: Iterable[str | int] = (),
@@ -39,6 +39,8 @@ def predict_for(
         raise LayerscopeError("Only an ensemble has a spread between seeds.")
     preparation = model.preparation
     names = [variable.name for variable in preparation.inputs]
+    if isinstance(source, np.ndarray | list):
+        source = _as_frame(source, names)
     kinds = {v.name: v.kind for v in preparation.inputs if not v.name.startswith("column ")}
     options["kinds"] = {**kinds, **dict(options.get("kinds", ()))}
     options["missing"] = (*preparation.missing_marks, *options.get("missing", ()))
@@ -47,8 +49,18 @@ def predict_for(
     dropped = {found.table[key] for key in ([ignore] if isinstance(ignore, str | int) else ignore)}
     columns = tuple(column for column in found.table.columns if column not in dropped)
     table = replace(found.table, columns=columns)
-    found.check_settled(column.name for column in preparation.input_columns(table))
+    used = [column.name for column in preparation.input_columns(table)]
+    found.check_settled(used)
+    if table.named and not all(map(table.get, names)):
+        table = replace(table, notices=(*table.notices, by_position(used)))
     return predict_table(model, table, between(progress, 0.6, 1), spread)
+
+
+def _as_frame(rows: Array | list[Any], names: list[str]) -> pd.DataFrame:
+    try:
+        return pd.DataFrame(rows, columns=names)
+    except ValueError:
+        raise LayerscopeError(f"The rows must be N × {len(names):,}, as the inputs are.") from None
 
 
 def predict_table(model: Model, table: Table, progress: Progress, spread: bool) -> pd.DataFrame:

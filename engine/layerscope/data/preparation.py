@@ -1,6 +1,7 @@
 """The steps between a table's columns and a network's nodes, in both directions."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -11,6 +12,7 @@ from layerscope.arrays import Array
 from layerscope.data.formulas import Formula
 from layerscope.data.images import picture_side, scaled_alike
 from layerscope.data.parsing import parse
+from layerscope.data.reading.cells import number
 from layerscope.data.table import Column, Table, listed
 from layerscope.data.usage import Usage
 from layerscope.data.variable import Variable
@@ -20,6 +22,10 @@ from layerscope.progress import Progress
 
 FARTHEST = 1e15
 """Scaled inputs are held within this, so that their squares fit float32."""
+
+
+def by_position(names: Sequence[str]) -> str:
+    return f"The model's inputs have no names, so they go in this order: {listed(names, 8)}."
 
 
 @dataclass(frozen=True)
@@ -54,8 +60,8 @@ class Preparation:
     def plain(cls, inputs: int, outputs: int) -> "Preparation":
         """For a network without data: x1, x2, … go in as they are, and y1, y2, … come out."""
         return cls(
-            tuple(Variable(f"x{number + 1}") for number in range(inputs)),
-            tuple(Variable(f"y{number + 1}" if outputs > 1 else "y") for number in range(outputs)),
+            tuple(Variable(f"x{place + 1}") for place in range(inputs)),
+            tuple(Variable(f"y{place + 1}" if outputs > 1 else "y") for place in range(outputs)),
             from_data=False,
         )
 
@@ -126,6 +132,11 @@ class Preparation:
     def typical(self) -> Array:
         return np.array([variable.typical for variable in self.inputs])
 
+    @property
+    def missing_codes(self) -> list[float]:
+        """The missing marks that are numbers."""
+        return [code for mark in self.missing_marks if (code := number(mark, "point")) is not None]
+
     def places_in(self, other: "Preparation") -> list[int | None]:
         """For each input node, where the other has the node of that name."""
         places = {node.name: place for place, node in enumerate(other.nodes)}
@@ -154,6 +165,13 @@ class Preparation:
             raise LayerscopeError(
                 f"The model needs {listed(absent)}, which {table.name} lacks. {table.listing()}"
             )
+        for place, column in enumerate(table.columns, 1):
+            name = column.name.removesuffix(f" ({place})")  # as the reader tells twins apart
+            if name != column.name and takers[table.get(name)] and not takers[column]:
+                raise LayerscopeError(
+                    f"{table.name} has two columns called “{name}”. Rename one, or leave the "
+                    f"second out with --ignore {place}."
+                )
         return [table[variable.name] for variable in self.inputs]
 
     def read_inputs(self, table: Table) -> list[Array]:

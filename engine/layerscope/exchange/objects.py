@@ -1,6 +1,5 @@
 """A fitted scikit-learn MLP or a torch.nn.Sequential as a model. Neither library is imported."""
 
-import copy
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,10 +42,13 @@ def converted(thing: Any) -> Model:
 
 
 def _refusal(thing: Any, how: str = "") -> LayerscopeError:
-    return LayerscopeError(f"Layerscope cannot show {type(thing).__name__}{how} exactly.")
+    return LayerscopeError(
+        f"{type(thing).__name__}{how} cannot be converted. The model may still open through ONNX."
+    )
 
 
 def _from_sklearn(thing: Any) -> Model:
+    thing = getattr(thing, "best_estimator_", thing)
     steps = [step for _, step in thing.steps] if hasattr(thing, "steps") else [thing]
     *scalers, mlp = [step for step in steps if step not in (None, "passthrough")]
     if type(mlp).__name__ not in ("MLPClassifier", "MLPRegressor"):
@@ -89,28 +91,36 @@ def _from_torch(thing: Any) -> Model:
     first = next((each for each in modules if type(each).__name__ == "Linear"), None)
     if first is None:
         raise _refusal(modules[0] if modules else thing)
-    assembly = Assembly()
+    assembly, rows = Assembly(), np.random.default_rng(0).normal(size=(16, first.in_features))
     signal = assembly.take([Variable("")] * first.in_features)
+    theirs = _run(thing, rows)  # first, since a pruned layer's weight is brought up to date by it
     for module in modules:
         if type(module).__name__ == "LogSoftmax" and module is not modules[-1]:
             raise _refusal(module, " before the output")
         signal = _through(module, signal, assembly)
     dtype = "float64" if first.weight.element_size() == 8 else "float32"
     model = assembly.model(signal, dtype, log_softmax=type(modules[-1]).__name__ == "LogSoftmax")
-    # Hooks and subclasses can change what a module does, so the answers are compared.
-    wide, rows = (
-        copy.deepcopy(thing).cpu().double().eval(),
-        np.random.default_rng(0).normal(size=(16, first.in_features)),
-    )
-    theirs = _array(wide(next(wide.parameters()).new_tensor(rows))).reshape(len(rows), -1)
-    ours = model.in_float64().outputs(rows)
-    if theirs.shape != ours.shape or not np.allclose(
-        ours, theirs, 1e-4, 1e-5 * np.abs(theirs).max()
+    ours = model.in_float64().outputs(rows)  # hooks and subclasses can change what a module does
+    if (
+        theirs.size != ours.size
+        or np.abs(ours.ravel() - theirs.ravel()).max() > 1e-3 * np.abs(ours).max()
     ):
         raise LayerscopeError(
             "This module does not compute what its layers say. Export it as ONNX."
         )
     return model
+
+
+def _run(module: Any, rows: Array) -> Array:
+    """As in evaluation, leaving the module as it was. Nothing comes back if it cannot run."""
+    modes = {each: each.training for each in module.modules()}
+    try:
+        return _array(module.eval()(next(module.parameters()).new_tensor(rows)))
+    except (RuntimeError, ValueError):
+        return np.empty(0)
+    finally:
+        for each, mode in modes.items():
+            each.training = mode
 
 
 def _flattened(module: Any) -> Iterator[Any]:

@@ -59,7 +59,10 @@ class _Walk:
         self._inputs = [each for each in graph.input if each.name not in given]
         counts = {_shape(each)[0] for each in self._inputs}
         if len(counts) != 1:
-            raise LayerscopeError("It has no input, or its inputs differ in their number of rows.")
+            raise LayerscopeError(
+                f"Its inputs ({listed((each.name for each in self._inputs), 6)}) differ in their "
+                "number of rows. If some are constants, the exporter left their values out."
+            )
         self._operators = Operators(self._assembly, counts.pop(), file.opset)
         self._refuse_strangers()
         self._values: dict[str, Value] = {x.name: file.array(x) for x in graph.initializer}

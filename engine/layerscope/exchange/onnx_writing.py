@@ -178,7 +178,11 @@ class _Writer:
 
     def _scaled(self, raw: str, numbers: list[Variable]) -> str:
         preparation = self._preparation
-        values = self.op("Where", self.op("IsNaN", raw), [v.typical for v in numbers], raw)
+        gaps = self.op("IsNaN", raw)
+        for code in preparation.missing_codes:
+            with np.errstate(over="ignore"):
+                gaps = self.op("Or", gaps, self.op("Equal", raw, np.array(code, self._given)))
+        values = self.op("Where", gaps, [v.typical for v in numbers], raw)
         columns = np.cumsum([v.categories is None for v in preparation.inputs]) - 1
         derived = [self._formula(each, values, columns.tolist()) for each in preparation.formulas]
         values, variables = self._joined([values, *derived]), [*numbers, *preparation.derived]

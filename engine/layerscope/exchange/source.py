@@ -4,6 +4,7 @@ Users' text enters the code only through `ascii`, so it is always a string liter
 """
 
 import math
+import re
 from collections.abc import Iterator
 
 from layerscope.arrays import Array
@@ -15,10 +16,11 @@ from layerscope.exchange.card import tensors
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import Layer
 
-_HEAD = '''"""A {graph} network from Layerscope. It needs only {needs}.
+_HEAD = '''"""{what} from Layerscope. It needs only {needs}.
 
 predict(rows) takes a table in its own units: a data frame or a dict with the columns INPUTS, or a
-list of rows with the values in that order. None and NaN are gaps. {returns}
+list of rows with the values in that order. None, NaN and MISSING are gaps.
+{returns}
 """
 
 '''
@@ -37,14 +39,27 @@ def as_numbers(rows):
         if name in CATEGORIES:
             places = {spelling(label): place for place, label in enumerate(CATEGORIES[name])}
             places.update({label: place for place, label in enumerate(CATEGORIES[name])})
-            column = [places.get(str(x), places.get(spelling(x), -1)) for x in column]
-        found.append(np.asarray(column, float))
-    return np.column_stack(found)
+            places.update({spelling(mark): places.get("", -1) for mark in MISSING})
+            found.append([places.get(str(x), places.get(spelling(x), -1)) for x in column])
+        elif name in DATES and np.asarray(column).dtype.kind not in "fiu":
+            found.append([days(x) for x in column])
+        else:
+            values = np.asarray(column, float)
+            codes = [code for code in map(spelling, MISSING) if isinstance(code, float)]
+            found.append(np.where(np.isin(values, codes), np.nan, values))
+    return np.column_stack(found).astype(float)
+
+
+def days(date):
+    """Since 1970, for a date, its ISO text, or that number itself."""
+    if isinstance(spelled := spelling(date), float):
+        return spelled
+    return np.nan if spelled == "" else np.datetime64(str(date), "us").astype(float) / 86400e6
 
 
 def spelling(value):
     text = " ".join(str(value).casefold().split())
-    if value is None or text in ("nan", "<na>"):
+    if value is None or text in ("nan", "<na>", "nat"):
         return ""
     try:
         return float(text)
@@ -130,18 +145,25 @@ def _file(model: Model, needs: str, imports: str, xp: str, body: str) -> bytes:
     preparation, network, classes = model.preparation, model.network, model.preparation.classes
     returns = "It returns rows x TARGETS."
     if classes:
-        returns = "It returns each row's class,\nand outputs(rows) the probabilities of CLASSES."
+        returns = "It returns each row's class, and outputs(rows) the probabilities of CLASSES."
     categories = {v.name: list(v.categories) for v in preparation.inputs if v.categories}
     constants = {
         "INPUTS": [variable.name for variable in preparation.inputs],
         "CATEGORIES": categories,
+        "DATES": [variable.name for variable in preparation.inputs if variable.date],
+        "MISSING": list(preparation.missing_marks),
         "TARGETS": [target.name for target in preparation.targets],
         **({"CLASSES": list(classes)} if classes else {}),
         "DTYPE": str(network.dtype),
     }
+    what = (
+        f"The mean of {network.members} {network.graph} networks"
+        if network.members > 1
+        else f"A {network.graph} network"
+    )
     answer = "np.array(CLASSES)[outputs(rows).argmax(axis=1)]" if classes else "outputs(rows)"
     parts = [
-        _HEAD.format(graph=network.graph, needs=needs, returns=returns) + imports + "\n",
+        _HEAD.format(what=what, needs=needs, returns=returns) + imports + "\n",
         *(f"{name} = {value!a}\n" for name, value in constants.items()),
         "\n",
         _function("predict(rows)", [f"return {answer}"]),
@@ -151,13 +173,7 @@ def _file(model: Model, needs: str, imports: str, xp: str, body: str) -> bytes:
         _READING,
         *_weights(model),
     ]
-    return (
-        "".join(parts)
-        .replace("\n\ndef ", "\n\n\ndef ")
-        .replace("\n\nclass ", "\n\n\nclass ")
-        .replace("\n\n\n\n", "\n\n\n")
-        .encode()
-    )
+    return re.sub(r"\n+(?=def |class )", "\n\n\n", "".join(parts)).encode()
 
 
 def _encoding(preparation: Preparation, xp: str) -> Iterator[str]:
@@ -165,19 +181,22 @@ def _encoding(preparation: Preparation, xp: str) -> Iterator[str]:
     for place, variable in enumerate(preparation.inputs):
         column, name = f"raw[:, {place}]", f"  # {variable.name[:40]!a}"
         if variable.categories:
-            nodes += [f"1.0 * ({column} == {code})" for code in range(len(variable.categories))]
+            nodes += [
+                f"1.0 * ({column} == {code}),{name} is {label[:30]!a}"
+                for code, label in enumerate(variable.categories)
+            ]
         else:
             filled = f"{xp}.where({xp}.isnan({column}), {variable.typical!r}, {column})"
             yield f"x{place + 1} = {filled}{name}"
-            nodes.append(_scaled(f"x{place + 1}", variable, xp))
+            nodes.append(_scaled(f"x{place + 1}", variable, xp) + ",")
     for number, (variable, formula) in enumerate(
         zip(preparation.derived, preparation.formulas, strict=True)
     ):
         yield from _steps(formula, f"d{number + 1}", xp)
         scaled = _scaled(f"d{number + 1}", variable, xp)
-        nodes.append(f"{xp}.nan_to_num({scaled}).clip({-FARTHEST:g}, {FARTHEST:g})")
+        nodes.append(f"{xp}.nan_to_num({scaled}).clip({-FARTHEST:g}, {FARTHEST:g}),")
     yield "nodes = ["
-    yield from _indented([f"{node}," for node in nodes])
+    yield from _indented(nodes)
     yield "]"
     yield f"return {xp}.stack(nodes, 1)"
 
@@ -195,9 +214,10 @@ def _steps(formula: Formula, name: str, xp: str) -> Iterator[str]:
             text = f" {_INFIX[step.operation]} ".join(operands) if len(operands) > 1 else call
         else:
             text = f"{xp}.full_like(raw[:, 0], {step if math.isfinite(step) else 'np.inf'})"  # type: ignore[arg-type]
-        words.append(f"{name}_{place}")
+        words.append(name if place == len(formula.steps) - 1 else f"{name}_{place}")
         yield f"{words[-1]} = {text}"
-    yield f"{name} = {words[-1]}"
+    if words[-1] != name:
+        yield f"{name} = {words[-1]}"
 
 
 def _scaled(name: str, variable: Variable, xp: str) -> str:

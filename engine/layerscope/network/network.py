@@ -139,7 +139,9 @@ class Network:
         """Members × rows × outputs."""
         rows = self._accept(x)
         output = np.empty((self.members, len(rows), self.graph.outputs), self.dtype)
-        size = max(1, min(len(rows), comfortable_rows(self.graph, self.members)))
+        size = max(
+            1, min(len(rows), max(256 // self.members, comfortable_rows(self.graph, self.members)))
+        )
         space = Workspace(self.graph, self.parameters, size)
         for start in range(0, len(rows), size):
             part = rows[start : start + size]

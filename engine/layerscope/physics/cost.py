@@ -37,6 +37,7 @@ class PhysicsCost:
         the data, and come in from there."""
         for each, out in zip(streams, self._shares, strict=True):
             each.random(out=out)
+        grown = grown if self.grows else 1
         at = self._terms.region.picked(self._shares, grown)
         weights = self.weights * min(1, 1e-4 + (4 * grown) ** 2)
         y = self._outputs(self._terms.inputs(at))

@@ -45,7 +45,7 @@ class Range:
 
     @classmethod
     def parse(cls, text: str) -> "Range":
-        name, _, ends = text.rpartition("=")
+        name, _, ends = str(text).rpartition("=")
         try:
             low, high = map(float, re.split(r":|\.\.| to ", ends.replace("−", "-")))
         except ValueError:

@@ -6,10 +6,11 @@ import numpy as np
 
 from layerscope.data.builtin import Sample
 from layerscope.data.dataset import Dataset
-from layerscope.data.preparation import Preparation
+from layerscope.data.preparation import Preparation, by_position
 from layerscope.data.table import Table, listed, plain
 from layerscope.data.usage import Usage
 from layerscope.data.variable import Variable
+from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, unwatched
 from layerscope.project.setup import Setup
 
@@ -23,6 +24,11 @@ def fitted_to(
 ) -> Dataset | None:
     """The rows as this network reads them, or None if they do not fit it."""
     own = setup.preparation
+    logged = {plain(variable.name) for variable in (*own.inputs, *own.targets) if variable.log}
+    if (setup.imported or own.from_data) and {*map(plain, usage.logs)} - logged:
+        raise LayerscopeError(
+            "This model keeps the way it reads its columns, so it takes no new log."
+        )
     if not own.from_data:
         return _for_a_stranger(setup, table, usage, progress, sample)
     inputs, targets = ([table.get(v.name) for v in each] for each in (own.inputs, own.targets))
@@ -89,7 +95,9 @@ def _for_a_stranger(
         return None
     if not setup.imported and preparation == learned:
         return dataset
-    dataset = replace(dataset, preparation=preparation, borrowed=True)
+    if table.named and not own.named:
+        table = replace(table, notices=(*table.notices, by_position(inputs)))
+    dataset = replace(dataset, table=table, preparation=preparation, borrowed=True)
     dataset.check()
     return dataset
 

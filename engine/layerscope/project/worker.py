@@ -19,7 +19,7 @@ from layerscope.errors import CancelledError, LayerscopeError
 from layerscope.project.project import Project
 from layerscope.project.snapshot import Activity, Snapshot, View
 from layerscope.settings import Spec
-from layerscope.training.trainer import AT_THE_LIMIT
+from layerscope.training.referee import AT_THE_LIMIT
 
 TURN = 0.004
 """Seconds of work between hand-overs."""

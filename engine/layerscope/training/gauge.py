@@ -28,6 +28,7 @@ class Gauge:
         if len(train) > CURVE_ROWS:
             rows = stream(0, Purpose.SAMPLE).choice(len(train), CURVE_ROWS, replace=False)
             train = train.subset(rows)
+        self.judged_rows = "training" if validation is None else "validation"
         self._extra, self._ensemble = extra, network.members > 1
         self.names = (*CURVES, *(extra.names if extra else ()))
         self._values = np.full((len(self.names), network.members), np.nan)

@@ -11,22 +11,22 @@ import numpy as np
 from layerscope.arrays import Array, finite_numbers
 from layerscope.errors import LayerscopeError
 from layerscope.network.network import Network
-from layerscope.randomness import Purpose, member_seeds, stream
+from layerscope.randomness import Purpose
 from layerscope.settings import specs
 from layerscope.training.divergence import diverged
+from layerscope.training.draws import Draws
 from layerscope.training.examples import Examples, Rows
 from layerscope.training.extra_cost import ExtraCost
 from layerscope.training.gauge import Gauge
 from layerscope.training.history import History
 from layerscope.training.losses import LOSSES, check_pairing
 from layerscope.training.optimizers import Optimizer
-from layerscope.training.schedules import SCHEDULES
+from layerscope.training.referee import Referee
 from layerscope.training.settings import Training
 from layerscope.training.state import TrainingState
 from layerscope.training.step import Batch, Update, flush_tiny, noise_per_row
 from layerscope.training.threads import blas_threads
 
-AT_THE_LIMIT = "it reached the epoch limit"
 GROWING_STEPS = 5000
 """An extra cost comes in over half the epoch limit, and without a limit over these steps."""
 _FLUSH_EVERY = 128
@@ -79,8 +79,7 @@ class Trainer:
         self._settings = settings
         self.batch_size = min(settings.batch_size or len(self._train), len(self._train))
         self.steps_per_epoch = math.ceil(len(self._train) / self.batch_size)
-        self.stopped: str | None = None
-        """Why the last epoch ended the run, if it did."""
+        self._referee = Referee(settings, self.state, self.steps_per_epoch)
         self.breathe: Callable[[], None] | None = None
         """Called now and then while many rows are scored."""
 
@@ -88,16 +87,9 @@ class Trainer:
         self._update = Update(network.graph, self.state, settings, self._gradient)
         self._batches: dict[int, Batch] = {}
         self._batch(self.batch_size)
-        self._order: Array | None = None
-        self._noise: list[np.random.Generator] = []
-        self._points: list[np.random.Generator] = []
+        self._draws: Draws | None = None
         self._safe = self.state.copy()
         self._gauge = Gauge(network, self._train, self._validation, settings.loss, self.extra)
-        self._span = max(10, math.ceil(200 / self.steps_per_epoch))
-        self._patience = settings.patience or 6 * self._span
-        self._schedule_length = (
-            settings.schedule_length or SCHEDULES[settings.schedule].length or self._span
-        )
 
     @property
     def history(self) -> History:
@@ -106,22 +98,16 @@ class Trainer:
     @property
     def rate(self) -> float:
         """The learning rate of the epoch under way; in an ensemble, the highest."""
-        return max(self._rates())
+        return max(self._referee.rates())
 
-    def _rates(self) -> list[float]:
-        settings = self.settings
-        share, lr = SCHEDULES[settings.schedule].share, settings.optimizer.lr
-        length, factor = self._schedule_length, settings.schedule_factor
-        return [lr * share(each.schedule, length, factor) for each in self.state.standings]
+    @property
+    def stopped(self) -> str | None:
+        """Why the last epoch ended the run, if it did."""
+        return self._referee.stopped
 
     @property
     def epochs_left(self) -> float:
-        """Until the settings stop the run, should the validation score never improve again."""
-        settings, state = self.settings, self.state
-        to_limit = (settings.epochs or 0) - state.epoch
-        waited = min(each.waited for each in state.standings if not each.resting)
-        to_stop = math.inf if settings.early_stop == "off" else self._patience - waited
-        return min(to_limit if to_limit > 0 else math.inf, to_stop)
+        return self._referee.epochs_left
 
     def threads(self) -> AbstractContextManager[object]:
         """The context in which `advance` repeats bit for bit."""
@@ -138,14 +124,14 @@ class Trainer:
             raise LayerscopeError("Nothing would stop this run. Give epochs, or set early_stop.")
         finite_numbers(state.parameters, self.network.dtype, "The network's parameters")
         end = math.inf if epochs is None else state.epoch + epochs
-        self.stopped = None
-        steps = max(1, min(2048, 10**9 // (state.parameters.size * self._rows_a_step)))
+        self._referee.stopped = None
+        steps = max(1, min(2048, 10**9 // (state.parameters.size * self.batch_size)))
         with self.threads():
             while state.epoch < end and not self.stopped:
                 if go_on and not go_on():
                     return self.history.copy()
                 self.advance(steps)
-        self._keep_best()
+        self._referee.keep_best()
         return self.history.copy()
 
     def step(self) -> None:
@@ -159,7 +145,7 @@ class Trainer:
         gradient = np.empty_like(self._gradient)
         batch = Batch(self.network, self._train, len(chosen), self.settings, gradient)
         batch.rows[:] = chosen
-        _fill(batch.noise, self._dropout_streams())
+        self._coming_draws().fill(batch.noise)
         batch.plan.run()
         self.add_extra_gradient(gradient, self.extra)
         return Network.around(self.network.graph, gradient)
@@ -168,49 +154,34 @@ class Trainer:
         """At the coming step's points. Returns the cost there, summed over the members."""
         if extra is None:
             return 0.0
-        grown = self.state.grown if extra.grows else 1
-        return float(extra.add_gradient(gradient, self._point_streams(), grown).sum())
+        return float(
+            extra.add_gradient(gradient, self._coming_draws().points, self.state.grown).sum()
+        )
 
     def coming_batch(self) -> tuple[Examples, Array | None]:
         """A single network's rows for the next step, and the noise behind its dropout masks."""
-        rows, noise = self._shuffled()[self.state.row :][: self.batch_size], self._dropout_streams()
-        shape = noise_per_row(self.network.graph), len(rows)
-        return self._train.subset(rows), noise[0].random(shape, np.float32) if noise else None
+        draws = self._coming_draws()
+        rows = draws.order[self.state.row :][: self.batch_size]
+        noise = np.empty((noise_per_row(self.network.graph), len(rows)), np.float32)
+        return self._train.subset(rows), draws.fill(noise) if draws.noise else None
 
     def last_masks(self, member: int = 0) -> list[Array | None]:
         """For each layer with dropout, the mask of the first row of the latest batch."""
         masks = (stage.mask for stage in self._latest.space.stages)
         return [m if m is None else np.atleast_2d(m[..., 0, :])[member].copy() for m in masks]
 
-    @property
-    def _rows_a_step(self) -> int:
-        return self.batch_size + (self.extra.draws if self.extra else 0)
-
-    def _streams(self, purpose: Purpose, skip: int = 0) -> list[np.random.Generator]:
-        seeds = member_seeds(self.settings.seed, self.network.members)
-        return [stream(seed, purpose, self.state.epoch, skip) for seed in seeds]
-
-    def _shuffled(self) -> Array:
-        orders = np.empty((self.network.members, len(self._train)), np.intp)
-        orders[:] = np.arange(len(self._train))
-        for each, order in zip(self._streams(Purpose.SHUFFLE), orders, strict=True):
-            each.shuffle(order)
-        return orders if len(orders) > 1 else orders[0]
-
-    def _dropout_streams(self) -> list[np.random.Generator]:
-        draws = noise_per_row(self.network.graph) // 2
-        return self._streams(Purpose.DROPOUT, self.state.row * draws) if draws else []
-
-    def _point_streams(self) -> list[np.random.Generator]:
-        steps = self.state.row // self.batch_size
-        return self._streams(Purpose.PHYSICS, steps * self.extra.draws) if self.extra else []
+    def _coming_draws(self) -> Draws:
+        state, used = self.state, {}
+        if noise := noise_per_row(self.network.graph):
+            used[Purpose.DROPOUT] = state.row * noise // 2
+        if self.extra:
+            used[Purpose.PHYSICS] = state.row // self.batch_size * self.extra.draws
+        return Draws(self.settings.seed, self.network.members, state.epoch, len(self._train), used)
 
     def advance(self, steps: int) -> None:
         """Take up to `steps` steps, but none past the epoch's end. Call it inside `threads`."""
         state, rows = self.state, len(self._train)
-        self.stopped = None
-        for standing in state.standings:
-            standing.kept_epoch = standing.kept_epoch if standing.resting else None
+        self._referee.go_on()
         if self.filming and not (state.started or state.film.checkpoints):
             state.film = state.film.after(state, self.settings)
         if state.row == 0:
@@ -218,32 +189,31 @@ class Trainer:
             np.copyto(self._safe.parameters, state.parameters)
             np.copyto(self._safe.memory, state.memory)
             self._safe.steps, self._safe.row, self._safe.grown = state.steps, 0, state.grown
-        if self._order is None:
-            self._order = self._shuffled()
-            self._noise, self._points = self._dropout_streams(), self._point_streams()
+        draws = self._draws = self._draws or self._coming_draws()
         with np.errstate(all="ignore"):
             whole = min(steps, (rows - state.row) // self.batch_size)
-            self._descend(self._order, self.batch_size, whole)
+            self._descend(draws, self.batch_size, whole)
             if whole < steps and state.row < rows:
-                self._descend(self._order, rows - state.row, 1)
+                self._descend(draws, rows - state.row, 1)
             if not np.isfinite(state.parameters).all():
                 self._give_up()
             if state.row == rows:
                 self._finish_epoch()
 
-    def _descend(self, order: Array, size: int, steps: int) -> None:
+    def _descend(self, draws: Draws, size: int, steps: int) -> None:
         """The hot loop: every name is local."""
         if not steps:
             return
-        state, batch, update, rates = self.state, self._batch(size), self._update, self._rates()
+        state, batch, update = self.state, self._batch(size), self._update
+        rates, order = self._referee.rates(), draws.order
         rate, rows, k = max(rates), batch.rows, update.coefficients
         if update.apart:
             pairs = zip(rates, state.standings, strict=True)
             update.shares[:, 0] = [0 if s.resting else r / (rate or 1) for r, s in pairs]
         calls: list[Callable[[], object]] = [
-            *[partial(_fill, batch.noise, self._noise)] * bool(self._noise),
+            *[partial(draws.fill, batch.noise)] * bool(draws.noise),
             *batch.plan.calls,
-            *[self._apply_extra] * bool(self.extra),
+            *[partial(self._apply_extra, draws)] * bool(self.extra),
             *update.plan.calls,
         ]
         coefficients = self.settings.optimizer.coefficients
@@ -265,75 +235,31 @@ class Trainer:
         self._latest = self._batches[size]
         return self._latest
 
-    def _apply_extra(self) -> None:
+    def _apply_extra(self, draws: Draws) -> None:
         state, extra, epochs = self.state, self.extra, self.settings.epochs
         assert extra is not None
-        extra.add_gradient(self._gradient, self._points, state.grown if extra.grows else 1)
+        extra.add_gradient(self._gradient, draws.points, state.grown)
         steps = epochs * self.steps_per_epoch / 2 if epochs else GROWING_STEPS
         state.grown = min(1.0, state.grown + 1 / steps)
 
     def _finish_epoch(self) -> None:
-        state, gauge, rates = self.state, self._gauge, self._rates()
+        state, gauge, rates = self.state, self._gauge, self._referee.rates()
         gauge.measure(self.breathe)
         if not math.isfinite(sum(gauge.train_losses)):
             self._give_up()
-        if self._judge(state.epoch + 1) and self.network.members > 1:
+        growing = self.extra is not None and self.extra.grows and state.grown < 1
+        if self._referee.judge(gauge, growing) and self.network.members > 1:
             gauge.measure(self.breathe)  # members go back to different epochs, which no curve has
         state.history.append(gauge.entry(rates), gauge.names)
-        state.row, state.edited, self._order = 0, False, None
+        state.row, state.edited, self._draws = 0, False, None
         if self.filming:
             state.film = state.film.after(state, self.settings)
-
-    def _judge(self, epoch: int) -> bool:
-        """Follow each member's schedule and patience. Returns whether any of them stopped."""
-        state, settings, gauge = self.state, self.settings, self._gauge
-        early, at_the_limit = settings.early_stop != "off", epoch == settings.epochs
-        growing = self.extra is not None and self.extra.grows and state.grown < 1
-        margin, stops = 0 if settings.patience else 1e-3, False
-        for standing, parameters, loss, score in zip(
-            state.standings,
-            np.atleast_2d(state.parameters),
-            gauge.train_losses,
-            gauge.scores(settings.early_stop == "accuracy"),
-            strict=True,
-        ):
-            if standing.resting or (growing and settings.schedule == "plateau"):
-                continue
-            standing.schedule.observe(loss, self._schedule_length)
-            if not growing:
-                standing.judge(epoch, score, parameters, margin)
-            if early and standing.waited >= self._patience:
-                standing.resting, standing.waited = True, 0
-            if early and (standing.resting or at_the_limit):
-                standing.keep_best(epoch, parameters)
-                stops = True
-        if stops and all(standing.resting for standing in state.standings):
-            rows = "training" if self._validation is None else "validation"
-            self.stopped = f"the {rows} {settings.early_stop} stopped improving"
-            for standing in state.standings:
-                standing.resting = False
-        elif at_the_limit:
-            self.stopped = AT_THE_LIMIT
-        return stops
-
-    def _keep_best(self) -> None:
-        state = self.state
-        if self.settings.early_stop != "off":
-            for standing, each in zip(
-                state.standings, np.atleast_2d(state.parameters), strict=True
-            ):
-                standing.keep_best(state.epoch, each)
 
     def _give_up(self) -> NoReturn:
         state, safe = self.state, self._safe
         state.parameters[...], state.memory[...] = safe.parameters, safe.memory
-        state.steps, state.row, state.grown, self._order = safe.steps, safe.row, safe.grown, None
+        state.steps, state.row, state.grown, self._draws = safe.steps, safe.row, safe.grown, None
         raise diverged(self.settings, self.rate, self._train, state)
-
-
-def _fill(noise: Array, streams: list[np.random.Generator]) -> None:
-    for each, out in zip(streams, noise if noise.ndim > 2 else [noise], strict=False):
-        each.random(dtype=np.float32, out=out)
 
 
 def _prepared(

@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
-from dataclasses import dataclass
-from itertools import pairwise
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 from layerscope.data.reading.cells import is_blank, number, sort_of
 from layerscope.data.reading.records import COMMENT, Cutter, Record, sample_records
@@ -56,6 +57,8 @@ class HeadFinder:
 
     def guess(self, expected: set[str]) -> Head:
         """`expected` has plain names that the header is known to hold."""
+        if self._rows[0].cells[0] == "TOA5" and len(self._rows) > 4:  # a Campbell data logger
+            return Head(self._rows[1], self._rows[2], self._rows[4].line)
         for record in self._rows[:100] if expected else ():
             if expected <= {plain(cell) for cell in record.cells}:
                 return self._under(record)
@@ -99,7 +102,34 @@ class HeadFinder:
                 return before
         return last
 
+    def _joined(self, upper: Record | None, lower: Record | None) -> Record | None:
+        """Two header lines as one, where only together they tell the columns apart."""
+        if not (
+            upper and lower and self._is_header(lower) and len(upper.cells) == len(lower.cells)
+        ):
+            return None
+        groups: Iterator[str] = accumulate(upper.cells, _latest_filled)
+        cells = [f"{group} {name}".strip() for group, name in zip(groups, lower.cells, strict=True)]
+        joined, names = Record(lower.line, cells, lower.text), self._named(lower)
+        words = all(sort_of(cell) != "number" for cell in upper.cells)
+        needed = len({*names}) < len(names) and not _are_units(lower) and upper.filled > 1
+        return joined if words and needed and len({*cells}) == len(cells) else None
+
     def _under(self, names: Record) -> Head:
+        by_line = {each.line: each for each in self._rows}
+        if joined := self._joined(by_line.get(names.line - 1), names):
+            index = by_line.get(names.line + 1)  # pandas gives the index's name a line of its own
+            if (
+                index
+                and index.filled == 1
+                and index.cells[0]
+                and not joined.cells[0]
+                and not self._is_data(index)
+            ):
+                return Head(
+                    replace(joined, cells=[index.cells[0], *joined.cells[1:]]), None, index.line + 1
+                )
+            return Head(joined, None, names.line + 1)
         after = [each for each in (*self._rows, *self._comments) if each.line == names.line + 1]
         if after and self._typed:
             units = self._recut(after[0]) or after[0]
@@ -154,7 +184,15 @@ class HeadFinder:
             and any(n and n % 1 for n in second)
         ):
             return True  # as pandas names its columns
+        if len(values) == len(cells) > 2 and all(map(self._stands_apart, self._typed, values)):
+            return values == sorted({*values})  # such as wavelengths, over readings of another size
         return wordy or (len(values) > 2 and len(steps) == 1 and min(steps) > 0 and ordinary)
+
+    def _stands_apart(self, index: int, value: float) -> bool:
+        rest = [
+            n for each in self._rows[1:] if (n := number(_cell(each, index), "point")) is not None
+        ]
+        return len(rest) > 4 and value - max(rest) > 3 * (max(rest) - min(rest)) > 0
 
     def _repeats_a_category(self, record: Record) -> bool:
         copies = sum(each.cells == record.cells for each in self._rows) if self._typed else 1
@@ -186,6 +224,10 @@ class HeadFinder:
             if len(cells) == self._width and re.search(r"\w", text):
                 return Record(record.line, [cells[0] or "#", *cells[1:]], record.text)
         return None
+
+
+def _latest_filled(before: str, cell: str) -> str:
+    return cell or before
 
 
 def _cell(record: Record, index: int) -> str:

@@ -210,6 +210,7 @@ def _from_frame(frame: pd.DataFrame, reading: Reading) -> Found:
         known = [text for text in examples if not marks.among_numbers(text)]
         declared = "category" if isinstance(cells.dtype, pd.CategoricalDtype) else None
         kind = reading.kind_of(name, number) or declared or kind_of_cells(known)
+        kind = "number" if name in dates else kind  # they are days by now
         plans.append(plan := ColumnPlan(name, True, "", kind, "point", known))
         collectors.append(collector_for(plan, reading, marks, len(frame)))
         collectors[-1].add(cells, lines)
