@@ -120,3 +120,9 @@ def swept_score(measure: str, row: Row) -> str:
     if row.deviation is not None:
         text += f" ± {score(measure, row.deviation, 2)}"
     return text + f" ({row.status})" * (row.status != "finished")
+
+
+def coverage_in_full(found: Coverage) -> str:
+    low = found.level / 100 - found.luck
+    verdict = "so take it as too narrow" if found.covered < low else "so it holds"
+    return f"{coverage(found)}. For this many rows, chance alone can give {low:.0%}, {verdict}."

@@ -8,6 +8,7 @@ from PySide6.QtCore import QPointF, Qt
 import layerscope as ls
 from layerscope.analysis.terms import NodeRef, Parameter
 from layerscope_app.cli.main import main
+from layerscope_app.document import data_edits
 
 SPRING = "d(x,t,2) + 0.4*d(x,t) + 4*x = 0"
 
@@ -177,6 +178,27 @@ def test_a_sweep_is_run_sorted_saved_and_adopted(launch, tmp_path):
     ui.qtbot.waitUntil(lambda: not ui.document.link.running)
     adopted = ls.train("hills", epochs=10, optimizer="sgd", **expected[0].values)
     assert_array_equal(ui.network.parameters, adopted.state.parameters)
+
+
+def test_results_for_another_target_are_set_apart_and_adopting_them_says_so(launch):
+    ui = launch("hills", epochs=3)
+    ui.train_until_it_stops()
+    ui.click("Keep the run")
+    ui.press(Qt.Key_G, Qt.ControlModifier)
+    ui.click("Remove swept setting 2")
+    ui.click("Run the sweep")
+    page = ui.window.experiments.sweep
+    ui.type("Interval, %", 80)
+    click_cell(ui, page.table, 0, 0)
+    ui.qtbot.waitUntil(lambda: not ui.document.link.running)
+    assert ui.document.setup.interval == 80
+    assert "mended" not in ui.document.notices.shown
+    data_edits.revise(ui.document, "Predict x2", inputs=("x1",), targets=("x2",))
+    ui.settle()
+    assert "An earlier sweep" in page.progress.text()
+    assert "Run 1" not in ui.window.results.curves.curves
+    click_cell(ui, page.table, 0, 0)
+    assert "as the sweep had them: inputs, targets" in ui.notices
 
 
 def test_cancel_keeps_the_finished_runs(launch):

@@ -54,6 +54,14 @@ def findings(ui):
     return [finding.name for finding in ui.document.viewing.findings]
 
 
+def test_a_step_brings_the_settings_of_the_skipped_ones(launch):
+    student = Student(ui := launch(), "dying-relus", None)
+    ui.click("Next step")
+    student.step()
+    assert ui.network.layers[0].activation == "relu"
+    assert "Dead nodes" in findings(ui)
+
+
 def test_one_neuron(study):
     student = study("one-neuron")
     for z in (1.5, -4.5, -1.5):

@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
+from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 import layerscope as ls
@@ -10,7 +11,7 @@ from layerscope.analysis.terms import NodeRef, Parameter, activation_around
 from layerscope.training.optimizers import OPTIMIZERS
 from layerscope_app.controls.formula import Atom, Fraction, matrix, symbol
 from layerscope_app.controls.latex import as_latex
-from layerscope_app.document import viewing
+from layerscope_app.document import data_edits, viewing
 from layerscope_app.words import worked
 
 EDGE = Parameter(NodeRef(2, 1), NodeRef(1, 2))
@@ -81,6 +82,29 @@ def test_typed_rows_are_hypothetical_and_fill_the_matrix_form(launch):
     assert "Hypothetical" in text
     ui.click("LaTeX")
     assert r"\frac{\partial C}{\partial w^{1}_{1,1}}" in QApplication.clipboard().text()
+
+
+def test_a_student_tabs_in_the_weights_and_steps_without_data(launch):
+    ui = launch()
+    data_edits.new_network(ui.document, "2-1")
+    ui.settle()
+    ui.type("Learning rate", 0.5)
+    ui.choose("Optimizer", "SGD")
+    ui.click("Keep 0.5")
+    ui.document.viewing.choose(view="matrices")
+    ui.document.select(NodeRef(1, 0), Parameter(NodeRef(1, 0), NodeRef(0, 0)))
+    ui.qtbot.keyClick(ui.control("Matrices"), Qt.Key_Return)
+    for name, text in (("Weight", "2"), ("Weight", "-1"), ("Bias", "0.5")):
+        ui.qtbot.keyClicks(box := ui.control(name), text)
+        ui.qtbot.keyClick(box, Qt.Key_Tab)
+    ui.settle()
+    assert not ui.control("Step").isEnabled()
+    ui.document.worksheet.type_rows(np.array([[1, 2]]), np.array([[0]]))
+    assert "Step applies exactly this" in show(ui, "backward").sheet.text()
+    ui.click("Step")
+    assert ui.network.parameters.tolist() == [1.5, -2, 0]  # y = 0.5, so δ = 1
+    ui.click("Reset")
+    assert ui.network.parameters.tolist() == [2, -1, 0.5]
 
 
 def test_latex():

@@ -70,6 +70,17 @@ def test_the_saved_version_1_project_opens_whole():
     assert len(project.trainer.run(1)) == 21
 
 
+def test_the_saved_version_2_project_opens_whole():
+    project = load_project(VERSION_1.with_name("version-2.layerscope"))
+    setup, experiments = project.setup, project.experiments
+    assert (setup.ensemble, setup.interval, setup.physics.terms[0].formula) == (2, 50, "y<=1")
+    assert [run.name for run in experiments.runs] == ["first"]
+    assert len(experiments.sweep.rows) == 2
+    assert project.model.outputs(np.array([[0.5]])).item() == pytest.approx(-0.02071562, abs=1e-6)
+    epoch = project.state.epoch
+    assert len(project.trainer.run(1)) == epoch + 1
+
+
 def test_a_model_without_data_predicts_and_takes_a_table(tmp_path):
     table = pd.DataFrame({"x": np.linspace(0, 1, 50), "y": np.linspace(0, 1, 50) ** 2})
     model = ls.fit(table, target="y", epochs=5)

@@ -1,6 +1,7 @@
 """`layerscope export`: a model, a figure, the curves or an animation, with no display."""
 
 import os
+import sys
 from pathlib import Path
 
 from layerscope.analysis.quantities import QUANTITIES
@@ -62,6 +63,8 @@ def main(arguments: list[str]) -> int:
     project = open_project(values["model"])
     if kind in FORMATS:
         write_model(project.model, out, kind)
+        if project.setup.interval:
+            print(f"{out.name} gives the predictions without their interval.", file=sys.stderr)
     elif kind == "csv":
         write_curves(project.state.history, out)
     else:

@@ -12,7 +12,7 @@ from rich.text import Text
 
 from layerscope.analysis.scores import PartScores
 from layerscope.physics.terms import HOLDS_BELOW
-from layerscope_app.words import counted, coverage, printable, score, significant
+from layerscope_app.words import counted, coverage_in_full, printable, score, significant
 
 
 def as_json(value: Any) -> Any:
@@ -91,7 +91,7 @@ def print_summary(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
     )
     name, last = list(parts.items())[-1]
     for found in last.intervals:
-        print(f"\n{printable(found.target)}, on the test rows: {coverage(found)}.")
+        print(f"\n{printable(found.target)}, on the test rows: {coverage_in_full(found)}")
     if last.confusion and len(classes) <= 12:
         print(f"\nThe {name} rows of each true class, by predicted class:\n")
         print_table(

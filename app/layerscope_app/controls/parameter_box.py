@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QPointF
+from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QWidget
 
 from layerscope.analysis.terms import Parameter
@@ -12,6 +12,15 @@ from layerscope_app.controls.widgets import Popup, form
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import look
 from layerscope_app.words import fixed
+
+
+class _FieldPopup(Popup):
+    tabbed = Signal()
+
+    def focusNextPrevChild(self, forward: bool) -> bool:
+        if forward:
+            self.tabbed.emit()
+        return True
 
 
 def parameter_box(
@@ -33,14 +42,21 @@ def parameter_box(
 
 
 def type_parameter(
-    document: Document, parameter: Parameter, owner: QWidget, point: QPointF
+    document: Document,
+    parameter: Parameter,
+    owner: QWidget,
+    point: QPointF,
+    onward: Callable[[], None] | None = None,
 ) -> None:
-    """A field that opens at a point of the owner."""
+    """A field that opens at a point of the owner. Tab closes it, and goes `onward`."""
     if not parameter.exists(document.snapshot.setup.graph):
         return
     box = parameter_box(document, "Weight" if parameter.source else "Bias", lambda: parameter)
-    popup = Popup(owner, form(box))
+    popup = _FieldPopup(owner, form(box))
     box.editingFinished.connect(popup.close)
+    popup.tabbed.connect(box.editingFinished)
+    if onward:
+        popup.tabbed.connect(onward)
     popup.move(owner.mapToGlobal(point.toPoint()))
     popup.show()
     box.setFocus()

@@ -5,11 +5,12 @@ from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from PySide6.QtCore import QPoint, QSize, Qt, SignalInstance
+from PySide6.QtCore import QEvent, QPoint, QSize, Qt, SignalInstance
 from PySide6.QtGui import (
     QAction,
     QColor,
     QFontMetricsF,
+    QHelpEvent,
     QKeyEvent,
     QKeySequence,
     QPainter,
@@ -27,6 +28,7 @@ from PySide6.QtWidgets import (
     QScrollArea,
     QSizePolicy,
     QTabBar,
+    QToolTip,
     QVBoxLayout,
     QWidget,
 )
@@ -49,8 +51,12 @@ def as_caption(text: str) -> str:
 
 @lru_cache(4096)
 def elided(text: str, size: int, width: int, bold: bool = False) -> str:
-    metrics = QFontMetricsF(font(size, bold, tabular=False))
-    return metrics.elidedText(" ".join(text.split()), Qt.TextElideMode.ElideRight, width)
+    """Of "name = value", it is the name that gives way."""
+    metrics, text = QFontMetricsF(font(size, bold, tabular=False)), " ".join(text.split())
+    value = text[text.rfind(" = ") :] if " = " in text else ""
+    value *= metrics.horizontalAdvance(value) < 0.8 * width
+    room = width - metrics.horizontalAdvance(value)
+    return metrics.elidedText(text.removesuffix(value), Qt.TextElideMode.ElideRight, room) + value
 
 
 def explained(widget: W, name: str, tip: str) -> W:
@@ -211,6 +217,12 @@ class Readout(QWidget):
 
     def sizeHint(self) -> QSize:
         return QSize(20, self.fontMetrics().height())
+
+    def event(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and not self.toolTip():
+            QToolTip.showText(event.globalPos(), as_tip(self._text), self)
+            return True
+        return super().event(event)
 
     def paintEvent(self, event: QPaintEvent) -> None:
         text = self.fontMetrics().elidedText(self._text, Qt.TextElideMode.ElideRight, self.width())

@@ -1,6 +1,7 @@
 """The matrix view's canvas: zoom and pan, a block of selected cells, editing, copy and paste."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
@@ -216,7 +217,22 @@ class MatrixCanvas(QAbstractScrollArea):
         cursor = self.cursor_cells
         if cursor and (parameter := self._parameter(cursor, *cursor.cell)):
             box = cell_box(self.arranged.find(cursor.layer, cursor.part), *cursor.cell)
-            type_parameter(self._document, parameter, self, box.bottomLeft() - self.sight.topLeft())
+            place = box.bottomLeft() - self.sight.topLeft()
+            type_parameter(
+                self._document, parameter, self, place, partial(self._edit_after, cursor)
+            )
+
+    def _edit_after(self, cursor: Cursor) -> None:
+        """In reading order, through each layer's W and b."""
+        patches = [each for each in self.arranged.patches if each.part in ("W", "b")]
+        patch, (row, column) = self.arranged.find(cursor.layer, cursor.part), cursor.cell
+        cell = divmod(row * patch.columns + column + 1, patch.columns)
+        if cell[0] == patch.rows:
+            if patch is patches[-1]:
+                return
+            patch, cell = patches[patches.index(patch) + 1], (0, 0)
+        self._move(patch, *cell, extend=False)
+        self._edit()
 
     def _paste(self, cursor: Cursor) -> None:
         rows, columns = cursor.block

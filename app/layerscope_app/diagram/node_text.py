@@ -54,7 +54,7 @@ class NodeText:
         preparation = self.model.preparation
         name = pretty(preparation.output_names[node])
         if preparation.classes:
-            return name
+            return f"P({name})" if len(preparation.output_names) == 1 else name
         target = preparation.targets[node]
         if preparation.log_softmax:
             return f"ln y = {fixed(self.prediction[node])}"

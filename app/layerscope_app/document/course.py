@@ -1,6 +1,7 @@
 """The lesson under way: which step it is at, and what its steps do to the document."""
 
 from collections.abc import Callable
+from itertools import islice
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -8,6 +9,8 @@ from PySide6.QtCore import QObject, Signal
 
 from layerscope.analysis.terms import NodeRef, Parameter, source_of
 from layerscope.errors import LayerscopeError
+from layerscope.project.description import differing
+from layerscope.project.options import configured
 from layerscope.project.project import Project
 from layerscope_app.document.assessment import Assessment
 from layerscope_app.document.document import Document
@@ -26,6 +29,7 @@ class Course(QObject):
         self._document, self._assessment = document, assessment
         self.lesson: Lesson | None = None
         self.place = 0
+        self._acted = -1
         self.figure = "none"
         self.sliders: dict[str, float] = {}
         """The figures' sliders by name. They outlive the figures, which a new look rebuilds."""
@@ -48,7 +52,7 @@ class Course(QObject):
         )
         document.select(None)
         self._then(document.probe.restart)
-        self.lesson, self.sliders = lesson, {}
+        self.lesson, self.sliders, self._acted = lesson, {}, -1
         self.go_to(0)
 
     def close(self) -> None:
@@ -71,9 +75,22 @@ class Course(QObject):
         with document.notices.refusing():
             if action.project:
                 self._begin(self.lesson.prepared(action.project))
+            else:
+                self._catch_up(self.lesson, action)
+            self._acted = self.place
             if action.set or action.restart:
                 document.configure("Lesson step", action.set or {}, action.restart)
             self._then(lambda: self._finish(action))
+
+    def _catch_up(self, lesson: "Lesson", action: "Action") -> None:
+        """A step's claims rest on the settings of those before it, which may have been skipped."""
+        passed = lesson.contents.step[self._acted + 1 : self.place]
+        if self.place < self._acted or any(
+            s.action and (s.action.set or s.action.project) for s in passed
+        ):
+            wanted = next(islice(lesson.settings_by_step(), self.place, None))
+            if differing([wanted.setup, configured(self._document.setup, **action.set or {})]):
+                self._begin(wanted)
 
     def _begin(self, project: Project, replacing: bool = False) -> None:
         self._document.jobs.cancel("data")

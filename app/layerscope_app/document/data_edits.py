@@ -9,11 +9,13 @@ from layerscope.data.dataset import Dataset
 from layerscope.data.table import Table
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
+from layerscope.network.activations import ACTIVATIONS
 from layerscope.progress import Progress, between
 from layerscope.project.attaching import fitted_to, misfit
 from layerscope.project.options import configured
 from layerscope.project.project import Project
 from layerscope.project.setup import Setup
+from layerscope.training.losses import LOSSES
 from layerscope_app.document.document import Document
 from layerscope_app.document.notices import Notice
 from layerscope_app.words import pretty
@@ -80,17 +82,22 @@ def open_rows(
                 replacing,
             )
             text = "The network kept its weights and the way it reads its columns."
+            if setup.graph != old.graph:
+                output = ACTIVATIONS[setup.graph.layers[-1].activation].label
+                text += f" To give probabilities, its output is now {output}."
+            if setup.training.loss != old.training.loss:
+                text += f" The loss is now the {LOSSES[setup.training.loss].label.lower()}."
             document.notices.post("mended", Notice(text))
         else:
             _restart(document, label, dataset, settings, replacing)
             if sample and old.dataset and not old.dataset.sample:
                 text = f"This replaced your work on {old.dataset.table.name}."
-                document.notices.post("mended", Notice(text, mends=(("Undo", document.undo),)))
+                document.tell(text)
             if old.dataset is None:
                 text = (
                     "The data does not fit that network's inputs and outputs, so this is a new one."
                 )
-                document.notices.post("mended", Notice(text, mends=(("Undo", document.undo),)))
+                document.tell(text)
         done()
 
     document.jobs.start("data", "Preparing the rows", prepare, adopt, failed)

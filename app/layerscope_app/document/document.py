@@ -85,6 +85,9 @@ class Document(QObject):
         self.link.pause()
         self._apply("Reset", self.setup, Project.reset, new_run=True)
 
+    def edit_run(self, label: str, change: Callable[[Project], Project]) -> None:
+        self._apply(label, self.setup, change)
+
     def new_weights(self, seed: int | None = None) -> None:
         seed = (self.setup.training.seed + 1) % 2**32 if seed is None else seed
         setup = self.setup.with_training(seed=seed)
@@ -129,7 +132,7 @@ class Document(QObject):
             self._apply(label, setup, lambda p: p.edited(setup), whole=setup.graph != old.graph)
             if setup.graph != old.graph:
                 output = ACTIVATIONS[setup.graph.layers[-1].activation].label
-                self._tell(f"This loss needs probabilities, so the output is now {output}.")
+                self.tell(f"This loss needs probabilities, so the output is now {output}.")
 
     def configure(self, label: str, settings: dict[str, Any], anew: bool) -> None:
         """Apply settings by name, to this run or to one from fresh weights."""
@@ -146,11 +149,11 @@ class Document(QObject):
             self._apply(label, setup, lambda project: project.edited(setup, mark), whole=False)
         else:
             self.set_training(**setup.training.as_values())
-        remarks = ["That needs a new run."] * (was_trained and starts_anew(old, setup) and not anew)
+        remarks = ["That began a new run."] * (was_trained and starts_anew(old, setup) and not anew)
         if setup.physics and (setup.dtype != old.dtype or (setup.equations and not old.equations)):
             remarks.append(physics_settings(setup))
         if remarks:
-            self._tell(" ".join(remarks))
+            self.tell(" ".join(remarks))
 
     def reshape(self, label: str, setup: Setup) -> None:
         """Change layers or derived inputs. Training goes on."""
@@ -160,7 +163,7 @@ class Document(QObject):
         self._apply(label, setup, lambda project: project.edited(setup, label))
         output = ACTIVATIONS[setup.graph.layers[-1].activation]
         if setup.training.loss != old.training.loss:
-            self._tell(
+            self.tell(
                 f"{LOSSES[old.training.loss].label} needs probabilities, which a {output.label} "
                 "output does not give, so the loss is now the mean squared error."
             )
@@ -224,7 +227,7 @@ class Document(QObject):
 
     def _settle_in_the_past(self) -> None:
         if (epoch := self.link.view.rewound) is not None:
-            self._apply(f"Rewind to epoch {epoch:,}", self.setup, lambda project: project)
+            self.edit_run(f"Rewind to epoch {epoch:,}", lambda project: project)
 
     def _follow_view(self) -> None:
         if self.link.view.rewound is None:
@@ -263,7 +266,8 @@ class Document(QObject):
         if dataset := self.setup.dataset:
             self.secrecies[dataset.table.name, len(dataset.table)] = dataset.secrecy
 
-    def _tell(self, text: str) -> None:
+    def tell(self, text: str) -> None:
+        """What a command did beyond what was asked."""
         self.notices.post("mended", Notice(text, mends=(("Undo", self.undo),)))
 
     def _show_frame(self) -> None:

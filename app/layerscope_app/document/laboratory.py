@@ -10,6 +10,8 @@ from PySide6.QtCore import QObject, Qt, Signal
 from layerscope import child
 from layerscope.progress import Progress
 from layerscope.project import sweeping
+from layerscope.project.axes import title
+from layerscope.project.description import differing
 from layerscope.project.experiments import KeptRun
 from layerscope.project.options import stopping_by_itself
 from layerscope.project.project import Project
@@ -89,10 +91,16 @@ class Laboratory(QObject):
 
     def adopt(self, sweep: Sweep, row: Row) -> None:
         """A run repeats, so training these settings gives the very network that was scored."""
+        document, old = self._document, self._document.setup
         setup = stopping_by_itself(sweep.setup_at(row.values), 0)
-        self._document.jobs.cancel("data")
-        self._document.begin("Adopt a result", setup, lambda _: Project.begin(setup))
-        self._document.link.play()
+        if old.dataset is setup.dataset:  # an interval has no part in training
+            setup = replace(setup, interval=old.interval)
+        document.jobs.cancel("data")
+        document.begin("Adopt a result", setup, lambda _: Project.begin(setup))
+        document.link.play(paced=False)
+        chosen = {*differing([sweep.base, setup]), *map(title, sweep.axes)}
+        if reverted := [name for name in differing([old, setup]) if name not in chosen]:
+            document.tell(f"These are again as the sweep had them: {', '.join(reverted).lower()}.")
 
     def _record(self, started: Sweep, number: int, outcome: Outcome) -> None:
         experiments = self._document.experiments

@@ -19,7 +19,7 @@ class Outcome(QObject):
     def _forget(self) -> None:
         """So that a run that stops at once says why again."""
         self._told = None
-        self._document.notices.clear("run")
+        self._document.notices.clear("run", "mended", "done")
 
     def _follow(self) -> None:
         document, snapshot = self._document, self._document.snapshot

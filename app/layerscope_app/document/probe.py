@@ -59,6 +59,12 @@ class Probe(QObject):
         found: Array = self._snapshot.predictor.mean_for(self.signals.x)[0]
         return found
 
+    @property
+    def spread(self) -> Array:
+        """The standard deviation of an ensemble's predictions."""
+        found: Array = self._snapshot.predictor.each_for(self.signals.x).std(0, ddof=1)[0]
+        return found
+
     def bounds(self, predicted: Array) -> Array | None:
         """Of the interval around rows × targets, if one is set and can be sized in a frame."""
         snapshot, model = self._snapshot, self._snapshot.predictor

@@ -101,11 +101,12 @@ class Storage(QObject):
         document = self._document
         shown = document.snapshot.predictor
         write = partial(write_model, Model(shown.preparation, shown.network), path, name)
+        done = f"{path.name} was written" + ", without the interval" * bool(shown.interval) + "."
         document.jobs.start(
             f"export {path}",
             f"Writing {path.name}",
             lambda progress: child.result_of(write, progress, f"{path.name} was not written."),
-            lambda _: document.notices.post("done", Notice(f"{path.name} was written.")),
+            lambda _: document.notices.post("done", Notice(done)),
             cancellable=False,
         )
 

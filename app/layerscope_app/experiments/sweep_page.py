@@ -57,6 +57,7 @@ class SweepPage(QWidget):
         self._timer = QTimer(self, singleShot=True, interval=_REST)
         self._timer.timeout.connect(self._refresh)
         document.experiments_changed.connect(self._request)
+        document.setup_changed.connect(self._request)
         document.jobs.changed.connect(self._request)
         self._refresh()
 
@@ -92,6 +93,8 @@ class SweepPage(QWidget):
         self._finish.setVisible(bool(sweep and not busy and len(sweep.outcomes) < sweep.planned))
         if sweep is None:
             self.progress.setText("Runs are ranked on validation rows only.")
+        elif sweep.base.subject != self._document.setup.subject:
+            self.progress.setText(f"An earlier sweep, for {sweep.base.subject}")
         else:
             cut = f"; the best {_MOST_ROWS} are listed" * (len(sweep.rows) > _MOST_ROWS)
             self.progress.setText(

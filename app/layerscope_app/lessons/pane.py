@@ -65,15 +65,14 @@ class LessonPane(Slot):
         frame.setLayout(
             column(
                 head,
+                row(
+                    helper, None, label(f"{course.place + 1}/{count}", "note"), back, on, spacing=4
+                ),  # above the text, so that they stay put from step to step
                 label(words[0], wrap=True),
                 label("Do", "heading"),
                 label(words[1], wrap=True),
                 label("Notice", "heading"),
                 label(words[2], wrap=True),
-                2,
-                row(
-                    helper, None, label(f"{course.place + 1}/{count}", "note"), back, on, spacing=4
-                ),
                 margin=10,
                 spacing=4,
             )

@@ -13,6 +13,7 @@ from layerscope_app.controls.formula import Lines, remark
 from layerscope_app.controls.sheet import Sheet
 from layerscope_app.controls.widgets import button, column, label, row
 from layerscope_app.document.document import Document
+from layerscope_app.document.training_edits import steps_by_hand
 from layerscope_app.document.worksheet import SOURCES
 from layerscope_app.mathematics.backward_lines import chain_lines, loss_lines, update_lines
 from layerscope_app.mathematics.forward import shown_node
@@ -99,9 +100,9 @@ class BackwardPage(RowsPage):
         title = f"At {moment(document.snapshot)}, over N = {counted(count, 'row')}."
         if count > 1:
             title += f" x, y, t, g and δ are those of row {place + 1}."
-        lines = [remark(title), *loss_lines(rehearsal, place, max(3, self.width() // look.px(84)))]
+        lines = loss_lines(rehearsal, place, max(3, self.width() // look.px(84)))
         if node.layer == INPUT:
-            return [*lines, remark("Select an edge, or a node beyond the input, to see its chain.")]
+            return [*lines, remark(f"{title} Select an edge, or a later node, to see its chain.")]
         parameter = document.selected_parameter or Parameter(
             node, source_of(graph, graph.index(node.layer), 0)
         )
@@ -109,7 +110,6 @@ class BackwardPage(RowsPage):
             project.trainer.rate if project.setup.dataset else project.setup.training.optimizer.lr
         )
         change = rehearsal.change(parameter, project.state, rate)
-        update = update_lines(
-            rehearsal, parameter, change, rate, project.state.steps + 1, source == "batch"
-        )
-        return [*lines, *chain_lines(rehearsal, parameter, place), *update]
+        real = source == "batch" or steps_by_hand(document)
+        update = update_lines(rehearsal, parameter, change, rate, project.state.steps + 1, real)
+        return [*lines, *chain_lines(rehearsal, parameter, place), *update, remark(title)]

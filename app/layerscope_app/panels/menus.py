@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QMenu
 
 from layerscope.project.worker import PACES
 from layerscope_app.controls.widgets import as_caption, menu_item
+from layerscope_app.document import training_edits
 from layerscope_app.document.document import Document
 from layerscope_app.document.viewing import VIEWS
 
@@ -37,7 +38,7 @@ class EditMenu(QMenu):
 def train_menu(document: Document) -> QMenu:
     menu, link = QMenu("&Train"), document.link
     menu_item(menu, "Train or pause", document.toggle_training, ["Space"]).setAutoRepeat(False)
-    menu_item(menu, "Step one mini-batch", link.step, ["Ctrl+."])
+    menu_item(menu, "Step one mini-batch", partial(training_edits.step, document), ["Ctrl+."])
     menu_item(menu, "Step one epoch", lambda: link.play(1, paced=False), ["Ctrl+E"])
     menu.addSeparator()
     menu_item(menu, "Reset", document.reset, ["Ctrl+R"])

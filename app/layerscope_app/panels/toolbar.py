@@ -1,5 +1,7 @@
 """Train, Step and Reset, the epoch counter, and the settings that change most often."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
@@ -17,6 +19,7 @@ from layerscope_app.controls.widgets import (
     row,
     tab_bar,
 )
+from layerscope_app.document import training_edits
 from layerscope_app.document.document import Document
 from layerscope_app.document.viewing import VIEWS, Choices
 from layerscope_app.theme.look import font, look
@@ -58,7 +61,7 @@ class Toolbar(QToolBar):
             document,
             OPTIMIZER,
             lambda: document.setup.training.optimizer.name,
-            lambda name: document.set_training(optimizer=name),
+            partial(training_edits.choose_optimizer, document),
         )
         self._add_labelled(pace, 78)
         self._add_labelled(optimizer, 108)
@@ -92,12 +95,12 @@ class Toolbar(QToolBar):
             excess -= width_of(action)
 
     def _step_button(self) -> QToolButton:
-        link = self._document.link
+        link, once = self._document.link, partial(training_edits.step, self._document)
         step = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.MenuButtonPopup)
         step.setText("Step")
-        step.clicked.connect(link.step)
+        step.clicked.connect(lambda: once())
         menu = QMenu(step)
-        menu_item(menu, "One mini-batch", link.step)
+        menu_item(menu, "One mini-batch", once)
         menu_item(menu, "One epoch", lambda: link.play(1, paced=False))
         step.setMenu(menu)
         return explained(step, "Step", "Train on one mini-batch, or on one epoch from the menu.")
@@ -115,5 +118,5 @@ class Toolbar(QToolBar):
         self._views.setCurrentIndex(list(VIEWS).index(document.viewing.choices.view))
         self._counter.setText(f"Epoch {document.snapshot.epoch:,}")
         self._train.setText("Pause" if document.link.running else "▶  Train")
-        for control in (self._train, self._step):
-            control.setEnabled(document.setup.dataset is not None)
+        self._train.setEnabled(document.setup.dataset is not None)
+        self._step.setEnabled(self._train.isEnabled() or training_edits.steps_by_hand(document))

@@ -1,10 +1,9 @@
 """Loss, accuracy and the physics terms by epoch. Dragging along them rewinds the window."""
 
-import functools
 import math
-import operator
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -137,7 +136,7 @@ class Curves(PlotFigure):
             remarks = [
                 *[f"mean and range of {setup.ensemble}"] * (setup.ensemble > 1),
                 *[f"train: a fixed {CURVE_ROWS:,} rows"] * (setup.train_rows > CURVE_ROWS),
-                *[f"{left_out} with another loss"] * bool(left_out),
+                *[f"{left_out} for another loss or target"] * bool(left_out),
             ]
         spreads = {
             part: [self._raised(curves[name]) for name in names]
@@ -147,7 +146,7 @@ class Curves(PlotFigure):
         }
         heights = [self._raised(line.values) for line in lines]
         low, high = self._range(
-            np.concatenate([[], *heights, *functools.reduce(operator.iadd, spreads.values(), [])])
+            np.concatenate([[], *heights, *chain.from_iterable(spreads.values())])
         )
         last = max((line.epochs[-1] for line in lines if len(line.epochs)), default=0)
         self.plot.show_range((0, _room_for(last)), (low, high))
@@ -164,11 +163,12 @@ class Curves(PlotFigure):
 
     def _kept_lines(self, ending: str) -> tuple[list[_Line], int]:
         """Each kept run's validation curve, and how many cannot be compared on this one."""
-        runs, loss = self._document.experiments.runs, self._document.snapshot.setup.training.loss
+        runs, now = self._document.experiments.runs, self._document.snapshot.setup
         self._kept = {run: self._kept.get(run) or Buckets() for run in runs}
         lines = []
         for place, run in enumerate(runs):
-            if ending or run.project.setup.training.loss == loss:
+            then = run.project.setup
+            if then.subject == now.subject and (ending or then.training.loss == now.training.loss):
                 epochs, curves = self._kept[run].points(run.project.state.history)
                 part, colour = "validation" if run.merit else "train", look.colours.of_class(place)
                 lines.append(_Line(run.name, colour, epochs, curves[part + ending]))

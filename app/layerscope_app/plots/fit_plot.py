@@ -52,7 +52,7 @@ class FitPlot(PlotFigure):
             dots = pg.ScatterPlotItem(size=look.px(6), symbol=_SHAPES[part], pen=rim, brush=ink)
             self.dots[part] = self.plot.put(dots, 1 + z)
         ring = pg.ScatterPlotItem(size=look.px(14), pen=pg.mkPen(colours.ink, width=2), brush=None)
-        self._ring = self.plot.put(ring, 6)
+        self.ring = self.plot.put(ring, 6)
         self._parts: dict[str, PartRows] = {}
         self._shown: tuple[Array, Array, Array] | None = None
         self._built: object = None
@@ -173,7 +173,7 @@ class FitPlot(PlotFigure):
         if self._shown and self.isVisible():
             rows, across, up = self._shown
             picked = rows == self._document.probe.row
-            self._ring.setData(across[picked], up[picked])
+            self.ring.setData(across[picked], up[picked])
 
     def _pick(self, x: float, y: float, pressed: bool) -> None:
         if (

@@ -23,6 +23,8 @@ class PlotFigure(QWidget):
 
     plot: Plot
     key: Key
+    ring: Any = None
+    """It marks the probe."""
     note = ""
     """What the window makes plain, but a lone figure must say."""
 
@@ -30,13 +32,16 @@ class PlotFigure(QWidget):
         return QSize(look.px(520), look.px(440 + 18 * bool(self.note)))
 
     def paint_figure(self, painter: QPainter) -> None:
-        paint_plot(painter, self.plot, self.key, QSize(look.px(520), look.px(440)))
+        unexplained = None if self.note else self.ring
+        paint_plot(painter, self.plot, self.key, QSize(look.px(520), look.px(440)), unexplained)
         painter.setPen(QColor(look.colours.muted))
         painter.setFont(font(look.px(11), tabular=False))
         painter.drawText(look.px(66), look.px(450), self.note)
 
 
-def paint_plot(painter: QPainter, plot: Plot, key: Key, size: QSize) -> None:
+def paint_plot(
+    painter: QPainter, plot: Plot, key: Key, size: QSize, without: object = None
+) -> None:
     box = QRectF(0, 0, size.width(), size.height()).adjusted(*map(look.px, (66, 30, -16, -46)))
     (left, right), (bottom, top) = plot.box.viewRange()
     page = QTransform().translate(box.left(), box.bottom())
@@ -46,7 +51,7 @@ def paint_plot(painter: QPainter, plot: Plot, key: Key, size: QSize) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     paint_key(painter, key.entries, QRectF(box.left(), look.px(6), box.width(), look.px(18)))
     for item in sorted(plot.items_put, key=lambda each: each.zValue()):
-        if item.isVisible():
+        if item.isVisible() and item is not without:
             painter.save()
             _paint_item(painter, item, page, box)
             painter.restore()

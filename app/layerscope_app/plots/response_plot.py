@@ -69,7 +69,7 @@ class ResponsePlot(PlotFigure):
         pen.setCosmetic(True)
         self._hairs = [self.plot.put(pg.InfiniteLine(angle=angle, pen=pen), 3) for angle in (90, 0)]
         ring = pg.mkPen(look.colours.ink, width=2)
-        self._ring = self.plot.put(
+        self.ring = self.plot.put(
             pg.ScatterPlotItem([0], [0], size=look.px(13), pen=ring, brush=None), 4
         )
         self._output = 0
@@ -126,7 +126,7 @@ class ResponsePlot(PlotFigure):
             )
         for hair, value in zip(self._hairs, place, strict=True):
             hair.setValue(value)
-        self._ring.setPos(*place)
+        self.ring.setPos(*place)
 
     def _rebuild(self) -> None:
         probe, dataset = self._probe, self._document.snapshot.setup.dataset
@@ -228,7 +228,9 @@ class ResponsePlot(PlotFigure):
             entries += [("validation", colours.ink, "o?")] * self._has_validation
         self.map.show_picture(image(shades), QRectF(left, bottom, right - left, top - bottom))
         self.plot.show_range(*spans)
-        self.note = "A slice: the other inputs are held at the probe." * (len(probe.values) > 2)
+        self.note = "A slice: the other inputs are held at the probe, the ring." * (
+            len(probe.values) > 2
+        )
         self._show_key(entries)
 
     def _draw_curves(self) -> None:

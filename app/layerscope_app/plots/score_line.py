@@ -44,7 +44,7 @@ class ScoreLine(QWidget):
         if epoch and snapshot.setup.ensemble > 1:
             caption += ", members' mean"
         if epoch and snapshot.edited:
-            caption = f"At epoch {epoch:,}, before your edit"
+            caption, values = f"Edited after epoch {epoch:,}; see Scores", {}
         if dataset and dataset.secrecy.test_seen:
             caption += " · test set seen"
         self.caption.setText(caption if dataset else "No data to train on")

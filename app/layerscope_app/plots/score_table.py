@@ -10,7 +10,7 @@ from layerscope_app.controls.widgets import explained
 from layerscope_app.document.assessment import Assessment, Scored
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import font, look
-from layerscope_app.words import counted, coverage, moment, score
+from layerscope_app.words import counted, coverage_in_full, moment, score
 
 _WHILE_TRAINING = 700
 """Milliseconds between refreshes."""
@@ -23,7 +23,8 @@ class ScoreTable(QTextBrowser):
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFont(font(look.px(12), tabular=False))
         tip = (
-            "Scores in the table's own units. The interval holds 95% of bootstrap resamples of the "
+            "Scores in the table's own units. The confidence interval (CI) holds 95% "
+            "of bootstrap resamples of the "
             "rows. A network is worth having only if it beats both baselines: a linear model, and "
             "always guessing the mean or the commonest class."
         )
@@ -66,7 +67,7 @@ def _lines(scored: Scored) -> str:
             f" · {counted(part.rows, 'row')} · {moment(scored.snapshot)}{seen}</td></tr>"
         )
         constant = "commonest" if preparation.classes else "mean"
-        lines.append(line(["", "network", "95% interval", "linear", constant], colours.muted))
+        lines.append(line(["", "network", "95% CI", "linear", constant], colours.muted))
         for each in part.scores:
             if len(preparation.targets) > 1 and each.name == part.scores[0].name:
                 lines.append(f"<tr><td colspan=5><i>{html.escape(each.target)}</i></td></tr>")
@@ -82,6 +83,6 @@ def _lines(scored: Scored) -> str:
             ]
             lines.append(line(cells, colours.ink))
         for found in part.intervals:
-            text = f"{found.target}: " * (len(part.intervals) > 1) + coverage(found)
+            text = f"{found.target}: " * (len(part.intervals) > 1) + coverage_in_full(found)
             lines.append(f"<tr><td colspan=5>{html.escape(text)}</td></tr>")
     return "".join(lines)

@@ -140,20 +140,25 @@ class Rehearsal:
             costs.append(nudged.cost)
         return (costs[0] - costs[1]) / (2 * NUDGE)
 
-    def change(self, parameter: Parameter, state: TrainingState, rate: float) -> Change:
-        """By the trainer's own update, on a copy of the state."""
-        graph, optimizer = self.network.graph, self.settings.optimizer
+    def stepped(self, state: TrainingState, rate: float) -> tuple[TrainingState, Array]:
+        """A copy of the state after the trainer's own update, and the gradient after clipping."""
         after, gradient = state.copy(), self.rows.gradient.parameters.copy()
-        update = Update(graph, after, self.settings, gradient)
-        update.coefficients[...] = optimizer.coefficients(rate, state.steps + 1)
+        after.steps += 1
+        update = Update(self.network.graph, after, self.settings, gradient)
+        update.coefficients[...] = self.settings.optimizer.coefficients(rate, after.steps)
         update.plan.run()
+        return after, gradient
+
+    def change(self, parameter: Parameter, state: TrainingState, rate: float) -> Change:
+        graph, optimizer = self.network.graph, self.settings.optimizer
+        after, gradient = self.stepped(state, rate)
 
         def at(flat: Array) -> float:
             return parameter.among(graph, graph.blocks(flat))
 
         old, new = (
-            optimizer.remembered([at(row) for row in each.memory], state.steps + later)
-            for later, each in enumerate((state, after))
+            optimizer.remembered([at(row) for row in each.memory], each.steps)
+            for each in (state, after)
         )
         remembered = {name: (old[name], new[name]) for name in new}
         return Change(at(gradient), remembered, at(state.parameters), at(after.parameters))

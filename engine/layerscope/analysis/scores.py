@@ -43,6 +43,8 @@ class Coverage:
     """The share of the rows within it."""
     width: float
     """Its mean width, in the target's units."""
+    luck: float
+    """Two standard deviations of that share, from the few rows that size and test the interval."""
 
 
 @dataclass(frozen=True)
@@ -87,8 +89,10 @@ def _coverage(
     targets, true = dataset.preparation.targets, dataset.raw_targets(rows)
     low, high = bounds(targets, predicted, half_widths)
     covered, widths = ((low <= true) & (true <= high)).mean(0), (high - low).mean(0)
+    sizes = 1 / len(rows) + 1 / len(dataset.rows["validation"])
+    luck = 2 * (level * (100 - level) * sizes) ** 0.5 / 100
     return tuple(
-        Coverage(target.name, level, float(covered[k]), float(widths[k]))
+        Coverage(target.name, level, float(covered[k]), float(widths[k]), luck)
         for k, target in enumerate(targets)
     )
 

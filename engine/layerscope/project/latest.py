@@ -4,6 +4,7 @@ import math
 
 from layerscope.project.setup import Setup
 from layerscope.training.history import History
+from layerscope.training.settings import NEW_LOSS
 
 
 def latest_scores(setup: Setup, history: History, epoch: int) -> tuple[str, dict[str, float]]:
@@ -16,7 +17,7 @@ def latest_scores(setup: Setup, history: History, epoch: int) -> tuple[str, dict
     if classes:
         return "accuracy", values
     weighted = setup.dataset is not None and setup.dataset.usage.sigmas
-    changed = any(mark.epoch >= epoch for mark in history.marks[-1:])  # the loss may be another
+    changed = any(mark.epoch >= epoch and NEW_LOSS in mark.text for mark in history.marks)
     if setup.training.loss == "mse" and not (others or target.log or weighted or changed):
         return "RMSE", {part: target.spread * math.sqrt(loss) for part, loss in values.items()}
     return "scaled loss" if target.scaled else "loss", values

@@ -1,6 +1,8 @@
 """A lesson: a TOML file with a prepared project and a few steps. docs/lessons.md has the format."""
 
 import tomllib
+from collections import deque
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Annotated, Any, Literal
@@ -105,6 +107,16 @@ class Lesson:
         graph.clear_absent(start)
         return Project.begin(project.setup, start)
 
+    def settings_by_step(self) -> Iterator[Project]:
+        """Untrained, as each step leaves it once all before it are done."""
+        project = self.prepared()
+        for step in self.contents.step:
+            action = step.action or Action()
+            project = self.prepared(action.project) if action.project else project
+            if action.set:
+                project = project.begun_again(configured(project.setup, **action.set))
+            yield project
+
 
 def load_lesson(name: str | Path, seed: int | None = None) -> Lesson:
     """A bundled lesson by its name, or any by its path. Every step's settings are tried out."""
@@ -113,10 +125,7 @@ def load_lesson(name: str | Path, seed: int | None = None) -> Lesson:
         limits.LESSON.check(path.stat().st_size, "It")
         contents = msgspec.convert(tomllib.loads(path.read_text("utf-8-sig")), Contents)
         lesson = replace(Lesson(contents, path.parent), seed=seed)
-        setup = lesson.prepared().setup
-        for action in filter(None, (step.action for step in contents.step)):
-            setup = lesson.prepared(action.project).setup if action.project else setup
-            setup = configured(setup, **action.set or {})
+        deque(lesson.settings_by_step(), maxlen=0)
     except OSError as error:
         names = ", ".join(lesson_files())
         raise LayerscopeError(

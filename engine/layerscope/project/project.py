@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
+from layerscope.analysis.rehearsal import Rehearsal
 from layerscope.analysis.terms import Parameter
 from layerscope.arrays import Array
 from layerscope.data.dataset import Dataset
@@ -19,6 +20,7 @@ from layerscope.project.options import starts_anew
 from layerscope.project.recipes import TO_TUNE
 from layerscope.project.setup import Setup
 from layerscope.randomness import member_seeds
+from layerscope.training.examples import Examples
 from layerscope.training.film import Film
 from layerscope.training.losses import LOSSES
 from layerscope.training.state import TrainingState
@@ -175,6 +177,17 @@ class Project:
         state.mark(label, self.setup.train_rows)
         start = self.start if state.started else state.parameters.copy()
         return Project(self.setup, state, start, self.experiments)
+
+    def stepped_on(self, rows: Examples) -> "Project":
+        """After one step of the optimizer on rows that are not the project's own."""
+        training = self.setup.training
+        with np.errstate(all="ignore"):
+            rehearsal = Rehearsal.of(self.model.network, rows, training)
+            state, _ = rehearsal.stepped(self.state, training.optimizer.lr)
+        if not (np.isfinite(state.parameters).all() and np.isfinite(state.memory).all()):
+            raise LayerscopeError("That step would make a weight infinite. Lower the rate.")
+        state.note_edit()
+        return Project(self.setup, state, self.start, self.experiments)
 
     def _carried(self, parameters: Array, setup: Setup) -> Array:
         was = setup.preparation.places_in(self.setup.preparation)

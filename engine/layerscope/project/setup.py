@@ -99,6 +99,12 @@ class Setup:
         return len(self.dataset.rows["train"]) if self.dataset else 0
 
     @property
+    def subject(self) -> str:
+        """What is predicted. Scores and curves compare only within one subject."""
+        names = ", ".join("log " * each.log + each.name for each in self.preparation.targets)
+        return names + (f" in {self.dataset.table.name}" if self.dataset else "")
+
+    @property
     def terms(self) -> Terms:
         return _terms(self.physics, self.preparation, self.dtype)
 

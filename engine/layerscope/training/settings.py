@@ -15,6 +15,9 @@ from layerscope.training.optimizers import (
 )
 from layerscope.training.schedules import SCHEDULES
 
+NEW_LOSS = "Loss:"
+"""Begins the mark on the curves from which they show another loss."""
+
 
 def _count(label: str, text: str, blank: str, option: str | None = None) -> Spec:
     return Spec(label, text, int, least=1, most=10**9, blank=blank, option=option)
@@ -142,7 +145,7 @@ class Training(Settings):
     def differences_from(self, old: "Training") -> list[str]:
         found = differences(replace(old, loss=self.loss), self)
         if old.loss != self.loss:  # the earlier part of the curves is still the old loss
-            found.insert(0, f"Loss: {self.loss} after {old.loss}")
+            found.insert(0, f"{NEW_LOSS} {self.loss} after {old.loss}")
         if type(old.optimizer) is type(self.optimizer):
             return differences(old.optimizer, self.optimizer) + found
         return [f"{self.optimizer.label} at {self.optimizer.lr:g}", *found]
