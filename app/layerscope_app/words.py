@@ -123,6 +123,9 @@ def swept_score(measure: str, row: Row) -> str:
 
 
 def coverage_in_full(found: Coverage) -> str:
-    low = found.level / 100 - found.luck
-    verdict = "so take it as too narrow" if found.covered < low else "so it holds"
-    return f"{coverage(found)}. For this many rows, chance alone can give {low:.0%}, {verdict}."
+    """With what a shortfall means."""
+    text, low = f"{coverage(found)}.", found.level / 100 - found.luck
+    if found.covered >= found.level / 100:
+        return text
+    verdict = ", so take it as too narrow" * (found.covered < low)
+    return f"{text} With this many rows, chance alone goes down to {low:.0%}{verdict}."

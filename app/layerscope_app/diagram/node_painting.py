@@ -124,7 +124,12 @@ class NodePainter:
         painter, card, colours = self.painter, self.layout.card, look.colours
         left = box.center().x() - card.picture / 2 if card.detail == "tall" else box.left()
         picture = QRectF(left + 3, box.top() + 3, card.picture - 6, card.picture - 6)
-        self.thumbnails.paint(painter, picture, index, node, self.text.probe)
+        in_words = card.numbered and card.detail != "tall" and self.text.is_category(index, node)
+        if not in_words:
+            self.thumbnails.paint(painter, picture, index, node, self.text.probe)
+        elif self.text.signals.x[0, node]:
+            picture.setWidth(4)
+            painter.fillRect(picture, QColor(colours.signed(1)))
         if not card.numbered:
             return
         lines = self.text.numbers(index, node, bias)
@@ -133,6 +138,8 @@ class NodePainter:
         for (letter, value), place in zip(
             lines, line_boxes(card, box, 3 if index else len(lines)), strict=False
         ):
+            if in_words:  # a category's picture is one colour, and its name needs the room
+                place.setLeft(box.left() + 11)
             if not letter:
                 painter.setPen(QColor(colours.ink))
                 painter.setFont(font(card.text, bold=True, tabular=False))

@@ -49,6 +49,9 @@ class NodeText:
             return [("", pretty(source.name)), ("raw", raw), ("scaled", value)]
         return [("", pretty(source.name)), ("scaled" if variable.scaled else "y", value)]
 
+    def is_category(self, column: int, node: int) -> bool:
+        return not column and self.model.preparation.nodes[node].variable.categories is not None
+
     def caption(self, node: int) -> str:
         """What an output node stands for, in the table's own units."""
         preparation = self.model.preparation

@@ -159,7 +159,7 @@ class ForwardPage(QWidget):
         if node.layer == INPUT:
             title += f": {pretty(model.preparation.nodes[node.node].name)}"
         self._title.setText(title)
-        self._editors.setVisible(edge is not None)
+        self._editors.setVisible(bool(edge and self._document.selected_node))
         if edge:
             self._cut.setText("Restore" if edge.is_cut(graph) else "Cut")
             self._weight.setEnabled(not edge.is_cut(graph))

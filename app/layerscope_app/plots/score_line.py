@@ -23,12 +23,12 @@ class ScoreLine(QWidget):
             "Score the rows that were held back. Do it once, at the end: choices made after "
             "seeing this score make it look better than it is."
         )
-        self._reveal = button("Test score", tip, assessment.reveal_test)
+        self.reveal = button("Test score", tip, assessment.reveal_test)
         scores = row(*self.values.values())
         scores.setStretch(0, 5)
         scores.setStretch(1, 7)
         self.setLayout(
-            column(self.caption, row(scores, self._reveal), self.test, self.coverage, spacing=0)
+            column(self.caption, row(scores, self.reveal), self.test, self.coverage, spacing=0)
         )
         document.frame.connect(self._refresh)
         assessment.changed.connect(self._refresh)
@@ -50,7 +50,7 @@ class ScoreLine(QWidget):
         self.caption.setText(caption if dataset else "No data to train on")
         for part, readout in self.values.items():
             readout.setText(f"{part} {score(name, values[part], 3) if part in values else '–'}")
-        self._reveal.setEnabled(bool(dataset and len(dataset.rows["test"])))
+        self.reveal.setEnabled(bool(dataset and len(dataset.rows["test"])))
         self.test.setVisible(test is not None)
         intervals = test.parts["test"].intervals if test else ()
         self.coverage.setVisible(bool(intervals))

@@ -45,17 +45,17 @@ class ScoreTable(QTextBrowser):
         if self.isVisible():
             place = self.verticalScrollBar().value()
             scored = filter(None, (self._assessment.test, self._assessment.latest))
-            self.setHtml(f"<table width=100% cellpadding=1>{''.join(map(_lines, scored))}</table>")
+            self.setHtml("".join(map(_table, scored)))
             self.verticalScrollBar().setValue(place)
             self._request()
 
 
-def _lines(scored: Scored) -> str:
+def _table(scored: Scored) -> str:
     colours, preparation = look.colours, scored.snapshot.setup.preparation
 
     def line(cells: list[str], colour: str) -> str:
         first, *others = cells
-        numbers = "".join(f"<td align=right><nobr>{cell}</nobr></td>" for cell in others)
+        numbers = "".join(f"<td align=right style='white-space:pre'>{cell}</td>" for cell in others)
         return f"<tr style='color:{colour}'><td>{first}</td>{numbers}</tr>"
 
     lines = []
@@ -82,7 +82,9 @@ def _lines(scored: Scored) -> str:
                 baseline,
             ]
             lines.append(line(cells, colours.ink))
-        for found in part.intervals:
-            text = f"{found.target}: " * (len(part.intervals) > 1) + coverage_in_full(found)
-            lines.append(f"<tr><td colspan=5>{html.escape(text)}</td></tr>")
-    return "".join(lines)
+    intervals = [found for part in scored.parts.values() for found in part.intervals]
+    remarks = [
+        html.escape(f"{found.target}: " * (len(intervals) > 1) + coverage_in_full(found))
+        for found in intervals
+    ]
+    return f"<table width=99% cellpadding=1>{''.join(lines)}</table>{'<br>'.join(remarks)}"
