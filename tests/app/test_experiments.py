@@ -201,6 +201,15 @@ def test_results_for_another_target_are_set_apart_and_adopting_them_says_so(laun
     assert "as the sweep had them: inputs, targets" in ui.notices
 
 
+def test_a_reopened_sweep_shows_its_repeats_and_folds(launch, tmp_path):
+    sweep = ls.sweep("hills", {"lr": [0.1, 0.01]}, epochs=1, repeats=2, folds=3, jobs=1)
+    ls.save(ls.best_of(sweep), tmp_path / "swept.layerscope")
+    ui = launch(tmp_path / "swept.layerscope")
+    ui.press(Qt.Key_G, Qt.ControlModifier)
+    assert [ui.control(name).text() for name in ("Repeats", "Folds")] == ["2", "3"]
+    assert ui.window.experiments.sweep.progress.text() == "12 of 12 runs, on 3 folds"
+
+
 def test_cancel_keeps_the_finished_runs(launch):
     ui = launch()
     ui.press(Qt.Key_G, Qt.ControlModifier)

@@ -192,3 +192,14 @@ def test_a_hidden_panel_costs_nothing_while_training(launch, monkeypatch):
     monkeypatch.setattr(ui.document.worksheet, "rehearsal", passes.append)
     ui.train_past(ui.snapshot.epoch + 15)
     assert passes == []
+
+
+def test_a_node_that_seldom_fires_is_not_called_dead(launch):
+    ui = launch("hills", rows=5000, hidden=[2], activation="relu")
+    x = ui.document.setup.dataset.examples("train", "float32").x[:, 0]
+    glimpsed = ui.document.viewing.sampled_signals.x[:, 0].max()
+    assert glimpsed < x.max()
+    ui.document.set_value(Parameter(NodeRef(1, 0), NodeRef(0, 0)), np.array([[1, 1], [0, 0]]))
+    ui.document.set_value(Parameter(NodeRef(1, 0)), -np.array([glimpsed, x.max()]))
+    ui.settle()
+    assert ui.document.viewing.ailing.dead[1].tolist() == [False, True]

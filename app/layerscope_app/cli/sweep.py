@@ -106,10 +106,10 @@ def _report(sweep: Sweep) -> dict[str, Any]:
 
 
 def _print(sweep: Sweep) -> None:
-    rows = f"{sweep.folds} folds" if sweep.folds else "the validation rows"
     spread = " ± is the standard deviation between runs." * (sweep.runs_a_point > 1)
     print(
-        f"{len(sweep.outcomes):,} of {counted(sweep.planned, 'run')}, ranked on {rows}.{spread}\n"
+        f"{len(sweep.outcomes):,} of {counted(sweep.planned, 'run')}, ranked on "
+        f"{sweep.ranked_on}.{spread}\n"
     )
     print_table(
         [*map(title, sweep.axes), sweep.measure, "epochs"],

@@ -37,6 +37,7 @@ class Jobs(QObject):
         self._turns, self._failed = turns, failed
         self._pools = {apart: ThreadPoolExecutor(1, "layerscope-job") for apart in (False, True)}
         self.pending: list[Job] = []
+        self._closed = False
         self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
 
     def start(
@@ -53,6 +54,8 @@ class Jobs(QObject):
 
         Work that only waits for other processes goes `apart`, where it holds up no other job.
         """
+        if self._closed:  # a timer may still fire while the window goes
+            return
         self.cancel(topic)
         job = Job(topic, label, done, failed or self._failed, cancellable)
         self.pending.append(job)
@@ -66,6 +69,7 @@ class Jobs(QObject):
         self.changed.emit()
 
     def close(self) -> None:
+        self._closed = True
         self.cancel()
         for pool in self._pools.values():
             pool.shutdown()

@@ -33,6 +33,7 @@ class Laboratory(QObject):
         self.draft: dict[str, Any] = {}
         """The sweep's form. It outlives the panel, which a new look rebuilds."""
         self._arrived.connect(self._record, Qt.ConnectionType.QueuedConnection)
+        document.replaced.connect(self._close_if_empty)
 
     def show(self, page: str | None) -> None:
         if page != self.page:
@@ -101,6 +102,10 @@ class Laboratory(QObject):
         chosen = {*differing([sweep.base, setup]), *map(title, sweep.axes)}
         if reverted := [name for name in differing([old, setup]) if name not in chosen]:
             document.tell(f"These are again as the sweep had them: {', '.join(reverted).lower()}.")
+
+    def _close_if_empty(self) -> None:
+        if not (self._document.experiments.runs or self._document.experiments.sweep):
+            self.show(None)
 
     def _record(self, started: Sweep, number: int, outcome: Outcome) -> None:
         experiments = self._document.experiments

@@ -84,6 +84,9 @@ class Storage(QObject):
         def done() -> None:
             if opened == self._opened:
                 self.origin, self._saved = path, version
+            if self._document.link.view.rewound is not None:
+                text = "The whole run was saved, so it reopens at its end."
+                self._document.notices.post("done", Notice(text))
             remember_file(path)
             self.changed.emit()
             then()

@@ -7,7 +7,13 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from layerscope.analysis.backward import Pass, backpropagate, random_signals, training_sample
+from layerscope.analysis.backward import (
+    Pass,
+    backpropagate,
+    random_signals,
+    second_look,
+    training_sample,
+)
 from layerscope.analysis.health import Ailing, Finding, ailing_nodes, diagnose, gradient_sizes
 from layerscope.analysis.quantities import QUANTITIES, by_activity, carried
 from layerscope.arrays import Array
@@ -109,7 +115,7 @@ class Viewing(QObject):
         if self._findings is None:
             setup, history = snapshot.setup, History() if snapshot.kept_epoch else snapshot.history
             self._findings = diagnose(setup.graph, setup.training, history, rows)
-            self._ailing = ailing_nodes(setup.graph, rows.signals) if rows else None
+            self._ailing = self._ailing if self.watched else None
         return self._findings
 
     @property
@@ -118,7 +124,13 @@ class Viewing(QObject):
         if not (self.choices.panel == "health" or (self.watched and setup.dataset)):
             return None
         if self._ailing is None and (self.watched or self._findings is not None):
-            self._ailing = ailing_nodes(setup.graph, self.sampled_signals)
+            signals = self.sampled_signals
+            self._ailing = found = ailing_nodes(setup.graph, signals)
+            suspects = any(marks.any() for marks in found.dead.values())
+            if suspects and self.watched and len(signals.x) != setup.train_rows:
+                closer = second_look(self._snapshot.model, setup.dataset)
+                for layer, marks in ailing_nodes(setup.graph, closer).dead.items():
+                    found.dead[layer] &= marks
         return self._ailing
 
     @property

@@ -70,7 +70,9 @@ class HeatMap(QWidget):
                 continue
             strength = 0.06 + 0.6 * (1 - rank / max(1, len(ranked) - 1))
             painter.fillRect(box, mixed(colours.validation, colours.paper, strength))
-            write(box, score(sweep.measure, row.score, 3) + " ★" * (rank == 0), colours.ink)
+            done = len(row.outcomes)
+            ending = f" ({done} of {row.planned})" if done < row.planned else " ★" * (rank == 0)
+            write(box, score(sweep.measure, row.score, 3) + ending, colours.ink)
         first, line = self.cell(), look.px(17)
         for axis, name in enumerate(self._names):
             for number, value in enumerate(sweep.axes[name]):

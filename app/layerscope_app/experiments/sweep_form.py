@@ -35,6 +35,7 @@ class SweepForm(QWidget):
             NumberBox(document, spec, partial(draft.get, name), partial(draft.__setitem__, name))
             for name, spec in specs(Sweep).items()
         )
+        self._counts = repeats, folds
         cluster = explained(QLineEdit(draft["cluster"]), "Cluster", _CLUSTER)
         cluster.setPlaceholderText("this machine")
         cluster.textChanged.connect(partial(draft.__setitem__, "cluster"))
@@ -57,6 +58,9 @@ class SweepForm(QWidget):
             for name, values in sweep.axes.items()
             if name in AXES
         ]
+        self._draft |= {"repeats": sweep.repeats, "folds": sweep.folds}
+        for box in self._counts:
+            box.refresh()
         self._build()
 
     def _build(self) -> None:

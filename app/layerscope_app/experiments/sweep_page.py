@@ -50,7 +50,7 @@ class SweepPage(QWidget):
             stack.addWidget(view)
         tabs.currentChanged.connect(stack.setCurrentIndex)
         area = scrolling(self.form)
-        left = holding(column(area, row(self._start, self._cancel, self._finish, None), spacing=4))
+        left = holding(column(area, row(self._start, self._finish, None, self._cancel), spacing=4))
         left.setFixedWidth(look.px(286))
         self.setLayout(row(left, column(row(tabs, self.progress), stack, spacing=3), spacing=12))
         self._shown: Sweep | None = None
@@ -99,7 +99,7 @@ class SweepPage(QWidget):
             cut = f"; the best {_MOST_ROWS} are listed" * (len(sweep.rows) > _MOST_ROWS)
             self.progress.setText(
                 f"{len(sweep.outcomes):,} of {counted(sweep.planned, 'run')}, on "
-                f"validation rows{cut}"
+                f"{sweep.ranked_on}{cut}"
             )
         if sweep is self._shown:
             return

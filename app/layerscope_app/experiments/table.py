@@ -68,6 +68,8 @@ class Table(QTableWidget):
                 self.setItem(line, place, _Item(cell))
         self.setSortingEnabled(True)
         self.resizeColumnsToContents()
+        for place in range(len(heads) - 1):
+            self.setColumnWidth(place, self.columnWidth(place) + look.px(10))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):

@@ -166,6 +166,8 @@ class FileCommands(QObject):
     def _export_model(self, name: str) -> None:
         kind, write = FORMATS[name], partial(self._storage.export_model, name=name)
         stem = re.sub(r"\W", "_", self.stem) if kind.ending == ".py" else self.stem
+        if (origin := self._storage.origin) and origin.suffix.lower() == kind.ending:
+            stem += " exported"
         self.ask_for_file(
             "Export the model", f"{kind.label} (*{kind.ending})", write, stem + kind.ending
         )

@@ -173,8 +173,7 @@ class HealthPage(QScrollArea):
             ]
             self._notices.fill(column(*lines, spacing=2))
             self.findings = findings
-        caption = "Over random inputs. Open a table to see how it does on real ones."
-        ailments = _ailments(snapshot.setup.graph, document.viewing.ailing)
+        ailments = _ailments(snapshot.setup.graph, document.viewing.ailing, sure=rows is not None)
         self.ailing.setText("\n".join(ailments))
         self.ailing.setVisible(bool(ailments))
         if rows:
@@ -183,6 +182,9 @@ class HealthPage(QScrollArea):
             )
             caption = f"Over {len(rows.examples):,}{sampled} training rows, at {moment(snapshot)}."
             caption += " Nothing looks wrong." * (not (findings or ailments))
+        else:
+            count = len(document.viewing.sampled_signals.x)
+            caption = f"Over {count:,} random inputs in the sliders' ranges. A table tells more."
         self._caption.setText(caption)
         self.charts.refresh()
         if rows and document.viewing.gradients_pending:
@@ -195,10 +197,11 @@ class HealthPage(QScrollArea):
             self._document.configure(finding.mend, finding.settings, finding.anew)
 
 
-def _ailments(graph: Graph, ailing: Ailing | None) -> list[str]:
+def _ailments(graph: Graph, ailing: Ailing | None, sure: bool) -> list[str]:
     kinds = {"dead": ailing.dead, "saturated": ailing.saturated} if ailing else {}
     return [
-        f"{layer_name(graph, layer)}, {marks.sum():,} of {len(marks):,} {kind}: node "
+        f"{layer_name(graph, layer)}, {marks.sum():,} of {len(marks):,} "
+        + f"{'' if sure else 'may be '}{kind}: node "
         + listed((str(node + 1) for node in np.flatnonzero(marks)), 30)
         for kind, layers in kinds.items()
         for layer, marks in layers.items()

@@ -182,7 +182,8 @@ def paint_key(painter: QPainter, entries: list[tuple[str, str, str]], box: QRect
         width = metrics.horizontalAdvance(text) + unit * bool(shape)
         last = x + width + look.px(18) * (done < len(entries) - 1) > box.right()
         if last:
-            text = f"+{len(entries) - done}"
+            hidden = sum(bool(shape) for _, _, shape in entries[done:])
+            text = f"+{hidden}" * bool(hidden)
         elif shape == "-":
             painter.setPen(QPen(QColor(colour), 2))
             painter.drawLine(QPointF(x + 1, middle), QPointF(x + unit - 4, middle))

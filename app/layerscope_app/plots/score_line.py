@@ -42,7 +42,7 @@ class ScoreLine(QWidget):
             f"{name[0].upper()}{name[1:]} at epoch {epoch:,}" if epoch else "Press Space to train"
         )
         if epoch and snapshot.setup.ensemble > 1:
-            caption += ", members' mean"
+            caption += ", average member"
         if epoch and snapshot.edited:
             caption, values = f"Edited after epoch {epoch:,}; see Scores", {}
         if dataset and dataset.secrecy.test_seen:

@@ -18,6 +18,7 @@ from layerscope.training.step import Batch
 
 _PRODUCTS = 40_000_000
 _SIGNALS = 150_000
+_CLOSER = 8
 
 
 @dataclass(frozen=True)
@@ -53,11 +54,29 @@ def training_sample(dataset: Dataset, network: Network, settings: Training) -> E
     return sample.balanced_like(train) if settings.class_weights == "balanced" else sample
 
 
-def random_signals(model: Model) -> Signals:
-    """For a network without data: inputs drawn evenly over the ranges of its sliders."""
-    inputs, count = model.preparation.inputs, _affordable(model.network.graph)
+def second_look(model: Model, dataset: Dataset | None) -> Signals:
+    """Over more rows than a frame affords, so that a node that seldom fires is not called dead."""
+    if dataset is None:
+        return random_signals(model, _CLOSER)
+    train = dataset.examples("train", str(model.network.dtype))
+    assert train is not None
+    rows = plotted_rows(np.arange(len(train)), _CLOSER * _affordable(model.network.graph))
+    return model.network.forward(train.x[rows])
+
+
+def random_signals(model: Model, times: int = 1) -> Signals:
+    """For a network without data: inputs within the ranges of its sliders.
+
+    With many inputs, even draws all lie at one distance from the middle and average to it. So each
+    row also has a size and a common level of its own.
+    """
+    inputs, count = model.preparation.inputs, times * _affordable(model.network.graph)
     low, high = np.array([variable.span for variable in inputs]).T
-    return model.signals(stream(0, Purpose.SAMPLE).uniform(low, high, (count, len(inputs))))
+    rng = stream(0, Purpose.SAMPLE)
+    size = rng.choice([1, 1, 0.4, 0.15], (count, 1))
+    level = (1 - size) * rng.triangular(-1, 0, 1, (count, 1)) * rng.choice([0, 1], (count, 1))
+    shares = level + size * rng.uniform(-1, 1, (count, len(inputs)))
+    return model.signals(low + (high - low) * (shares + 1) / 2)
 
 
 def _affordable(graph: Graph) -> int:

@@ -122,6 +122,8 @@ def best_of(sweep: Sweep) -> Project:
 
 
 def scores(project: Project, test: bool = False) -> dict[str, PartScores]:
+    if not isinstance(project, Project):
+        raise LayerscopeError("Scores need a project with its rows: open_project gives one.")
     return score_parts(project.model, project.dataset, ["train", "validation", *["test"] * test])
 
 

@@ -124,6 +124,10 @@ class Sweep(Settings):
         return math.prod(map(len, self.axes.values())) * self.runs_a_point
 
     @property
+    def ranked_on(self) -> str:
+        return f"{self.folds} folds" if self.folds else "the validation rows"
+
+    @property
     def measure(self) -> str:
         return next((each.merit.name for each in self.outcomes.values() if each.merit), "score")
 

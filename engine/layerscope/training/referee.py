@@ -5,6 +5,7 @@ import math
 import numpy as np
 
 from layerscope.training.gauge import Gauge
+from layerscope.training.history import Mark
 from layerscope.training.schedules import SCHEDULES
 from layerscope.training.settings import Training
 from layerscope.training.state import TrainingState
@@ -48,6 +49,7 @@ class Referee:
         """
         state, settings = self._state, self._settings
         epoch, margin, stops = state.epoch + 1, 0 if settings.patience else 1e-3, False
+        none_rested = not any(standing.resting for standing in state.standings)
         for standing, parameters, loss, score in zip(
             state.standings,
             np.atleast_2d(state.parameters),
@@ -71,6 +73,8 @@ class Referee:
                 standing.resting = False
         elif epoch == settings.epochs:
             self.stopped = AT_THE_LIMIT
+        elif stops and none_rested:  # the mean curve is about to jump
+            state.history.marks += (Mark(epoch, "Members begin to stop at their best"),)
         return stops
 
     def keep_best(self) -> None:
