@@ -41,7 +41,9 @@ class Plan:
 
     def product(self, left: Array, right: Array, out: Array) -> Array:
         """Record `left @ right`."""
-        if out.ndim > 2:
+        if out.ndim > 2 and left.shape[-1] == 1:  # matmul has only a slow loop for outer products
+            self(np.multiply, left, right, out=out)
+        elif out.ndim > 2:
             self.calls.append(partial(np.matmul, left, right, out))
         elif out.flags.c_contiguous:
             self.calls.append(partial(left.dot, right, out))
