@@ -6,8 +6,8 @@ import tempfile
 from pathlib import Path
 
 from PIL import Image, ImageQt
-from PySide6.QtCore import QEventLoop
-from PySide6.QtWidgets import QApplication
+from PySide6.QtCore import QEventLoop, qInstallMessageHandler
+from PySide6.QtWidgets import QApplication, QSplitter
 
 import layerscope as ls
 from layerscope.analysis.terms import NodeRef
@@ -19,10 +19,11 @@ PICTURES = Path(__file__).with_name("pictures")
 SPRING = "d(x,t,2) + 0.4*d(x,t) + 4*x = 0"
 
 
-def opened(project, size=(1280, 800)):
+def opened(project, size=(1440, 860)):
     window = Window(project)
     window.resize(*size)
     window.show()
+    window.findChild(QSplitter).setSizes([256, size[0] - 606, 350])
     return window
 
 
@@ -67,6 +68,7 @@ def animation():
 
 def main():
     start_qt()
+    qInstallMessageHandler(lambda *_: None)  # the offscreen platform remarks on every window
     PICTURES.mkdir(exist_ok=True)
     animation()
 

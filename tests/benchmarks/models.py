@@ -1,5 +1,6 @@
 """Opening, running and writing models, beside onnxruntime."""
 
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -37,7 +38,10 @@ def measure(sizes, folder):
     print(f"  open in a new Python: {ours:.2f} s, {ours / peer:.1f} times onnxruntime")
     x = np.random.default_rng(0).normal(size=(5000, sizes[0])).astype(np.float32)
     model, session = ls.load(path), onnxruntime.InferenceSession(str(path))
-    ours, peer = timed(model.outputs, x), timed(session.run, None, {"input": x})
+    ours, peer = (
+        statistics.median(timed(*call) for _ in range(5))
+        for call in ((model.outputs, x), (session.run, None, {"input": x}))
+    )
     print(f"  5,000 rows: {ours:.3f} s, {ours / peer:.1f} times onnxruntime")
 
     window, watcher = opened(ls.open_project("circle"))
