@@ -84,7 +84,7 @@ def test_typed_rows_are_hypothetical_and_fill_the_matrix_form(launch):
     assert r"\frac{\partial C}{\partial w^{1}_{1,1}}" in QApplication.clipboard().text()
 
 
-def test_a_student_tabs_in_the_weights_and_steps_without_data(launch):
+def test_a_student_tabs_in_the_weights_and_steps_without_data(launch, tmp_path):
     ui = launch()
     data_edits.new_network(ui.document, "2-1")
     ui.settle()
@@ -103,8 +103,22 @@ def test_a_student_tabs_in_the_weights_and_steps_without_data(launch):
     assert "Step applies exactly this" in show(ui, "backward").sheet.text()
     ui.click("Step")
     assert ui.network.parameters.tolist() == [1.5, -2, 0]  # y = 0.5, so δ = 1
+    ui.window.storage.save(saved := tmp_path / "stepped.layerscope")
     ui.click("Reset")
     assert ui.network.parameters.tolist() == [2, -1, 0.5]
+    assert ls.load(saved).network.parameters.tolist() == [1.5, -2, 0]
+
+
+def test_a_step_by_hand_that_overflows_is_refused(launch):
+    ui = launch()
+    data_edits.new_network(ui.document, "1-1")
+    ui.settle()
+    ui.document.worksheet.type_rows(np.array([[1e200]]), np.array([[0]]))
+    show(ui, "backward")
+    before = ui.network.parameters.copy()
+    ui.click("Step")
+    assert "infinite" in ui.notices
+    assert ui.network.parameters.tolist() == before.tolist()
 
 
 def test_latex():

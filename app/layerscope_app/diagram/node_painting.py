@@ -134,7 +134,7 @@ class NodePainter:
             return
         lines = self.text.numbers(index, node, bias)
         if not index and card.detail == "flat":
-            lines = [lines[-2] if not lines[-2][0] else lines[0], lines[-1]]
+            lines = [("", " ".join(text for letter, text in lines if not letter)), lines[-1]]
         for (letter, value), place in zip(
             lines, line_boxes(card, box, 3 if index else len(lines)), strict=False
         ):

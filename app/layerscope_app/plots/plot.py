@@ -62,7 +62,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         else:
             whole = self.decades or self.whole or bool(self.names)
             ticks = _round_ticks(low, high, 2 * most if self.names else most, whole)
-            if len(ticks) < 2:  # one tick gives no scale
+            if sum(low < tick < high for tick in ticks) < 2:  # one tick gives no scale
                 ticks = _round_ticks(low, high, 2 * most, whole)
         return [(1, [tick for tick in ticks if low <= tick <= high])]
 
