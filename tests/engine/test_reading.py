@@ -1,5 +1,6 @@
 import re
 import zipfile
+from pathlib import Path
 
 import numpy as np
 import openpyxl
@@ -251,6 +252,12 @@ def test_blocks_of_a_long_file_agree_and_keep_line_numbers(monkeypatch, separato
     values[1998] = np.nan, 1
     assert_array_equal([column.values for column in found.table.columns], values.T)
     assert "line 2,002" in found.doubts[0].text
+
+
+def test_an_old_excel_file_with_a_title():
+    table = read(Path(__file__).with_name("old-excel.xls")).table
+    assert list(table.names) == ["load", "kind", "wear"]
+    assert table["wear"].known().tolist() == [2, 6.25]
 
 
 def test_a_workbook_with_notes_padding_and_sheets(tmp_path):
