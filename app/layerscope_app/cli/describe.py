@@ -23,8 +23,7 @@ def main(arguments: list[str]) -> int:
     source, wants_json = values.pop("table"), values.pop("json", False)
     found = read(source, Reading(**values))
     table, understood = found.table, found.understood
-    for name, _ in understood.kinds:
-        table[name]  # refuses a name that the table lacks
+    found.check_kinds()
     columns = [describe_column(column, table) for column in table.columns]
     layout = (
         {"sheet": understood.sheet} if understood.sheet else {"separator": understood.separator}
@@ -47,7 +46,7 @@ def main(arguments: list[str]) -> int:
         (
             (
                 str(number),
-                f"{column.name} ({column.unit})" if column.unit else column.name,
+                column.title,
                 column.kind,
                 "target?"
                 if column.name == target

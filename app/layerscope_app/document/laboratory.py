@@ -13,7 +13,6 @@ from layerscope.project import sweeping
 from layerscope.project.axes import title
 from layerscope.project.description import differing
 from layerscope.project.experiments import KeptRun
-from layerscope.project.options import stopping_by_itself
 from layerscope.project.project import Project
 from layerscope.project.sweep import Outcome, Row, Sweep
 from layerscope_app.document.document import Document
@@ -91,9 +90,8 @@ class Laboratory(QObject):
         self._document.jobs.cancel(_TOPIC)
 
     def adopt(self, sweep: Sweep, row: Row) -> None:
-        """A run repeats, so training these settings gives the very network that was scored."""
         document, old = self._document, self._document.setup
-        setup = stopping_by_itself(sweep.setup_at(row.values), 0)
+        setup = sweep.adopted(row)
         if old.dataset is setup.dataset:  # an interval has no part in training
             setup = replace(setup, interval=old.interval)
         document.jobs.cancel("data")

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -46,12 +46,9 @@ class HeatMap(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            self.paint_figure(painter)
+            self._paint(painter)
 
-    def figure_size(self) -> QSize:
-        return self.size()
-
-    def paint_figure(self, painter: QPainter) -> None:
+    def _paint(self, painter: QPainter) -> None:
         sweep, colours, size = self._sweep, look.colours, look.px(12)
         if sweep is None:
             return

@@ -84,9 +84,8 @@ class ColumnList(QTableWidget):
         )
         if name == draft.guessed_target:
             note = "a guess: is this the one to predict?"
-        title = f"{name} ({column.unit})" if column.unit else name
         for place, text in (
-            (0, title),
+            (0, column.title),
             (4, f"{column.missing:,}"),
             (5, self._values[line]),
             (6, note),

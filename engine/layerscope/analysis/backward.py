@@ -48,9 +48,7 @@ def backpropagate(
 
 def training_sample(dataset: Dataset, network: Network, settings: Training) -> Examples:
     """All the training rows, or as many as can be passed every frame."""
-    train, graph = dataset.examples("train", str(network.dtype)), network.graph
-    assert train is not None
-    sample = train.subset(plotted_rows(np.arange(len(train)), _affordable(graph)))
+    train, sample = _training_rows(dataset, network)
     return sample.balanced_like(train) if settings.class_weights == "balanced" else sample
 
 
@@ -58,10 +56,8 @@ def second_look(model: Model, dataset: Dataset | None) -> Signals:
     """Over more rows than a frame affords, so that a node that seldom fires is not called dead."""
     if dataset is None:
         return random_signals(model, _CLOSER)
-    train = dataset.examples("train", str(model.network.dtype))
-    assert train is not None
-    rows = plotted_rows(np.arange(len(train)), _CLOSER * _affordable(model.network.graph))
-    return model.network.forward(train.x[rows])
+    _, sample = _training_rows(dataset, model.network, _CLOSER)
+    return model.network.forward(sample.x)
 
 
 def random_signals(model: Model, times: int = 1) -> Signals:
@@ -77,6 +73,14 @@ def random_signals(model: Model, times: int = 1) -> Signals:
     level = (1 - size) * rng.triangular(-1, 0, 1, (count, 1)) * rng.choice([0, 1], (count, 1))
     shares = level + size * rng.uniform(-1, 1, (count, len(inputs)))
     return model.signals(low + (high - low) * (shares + 1) / 2)
+
+
+def _training_rows(dataset: Dataset, network: Network, times: int = 1) -> tuple[Examples, Examples]:
+    """All of them, and a fixed sample."""
+    train = dataset.examples("train", str(network.dtype))
+    assert train is not None
+    most = times * _affordable(network.graph)
+    return train, train.subset(plotted_rows(np.arange(len(train)), most))
 
 
 def _affordable(graph: Graph) -> int:

@@ -12,7 +12,7 @@ from layerscope.arrays import Array
 from layerscope.data.formulas import Formula
 from layerscope.data.images import picture_side, scaled_alike
 from layerscope.data.parsing import parse
-from layerscope.data.reading.cells import number
+from layerscope.data.reading.cells import numbers_among
 from layerscope.data.table import Column, Table, listed
 from layerscope.data.usage import Usage
 from layerscope.data.variable import Variable
@@ -135,7 +135,7 @@ class Preparation:
     @property
     def missing_codes(self) -> list[float]:
         """The missing marks that are numbers."""
-        return [code for mark in self.missing_marks if (code := number(mark, "point")) is not None]
+        return numbers_among(self.missing_marks)
 
     def places_in(self, other: "Preparation") -> list[int | None]:
         """For each input node, where the other has the node of that name."""

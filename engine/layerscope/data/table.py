@@ -59,6 +59,10 @@ class Column:
             raise LayerscopeError(f"The column “{self.name}” holds a number that is not finite.")
         return replace(self, kind="number", values=self.looked_up(numbers, np.nan), labels=())
 
+    @property
+    def title(self) -> str:
+        return titled(self.name, self.unit)
+
     def as_kind(self, kind: str) -> "Column":
         if kind in ("category", "text"):
             return replace(self.as_categories(), kind=kind)
@@ -150,3 +154,7 @@ def spelled(value: float, kind: str = "number") -> str:
 def listed(items: Iterable[str], most: int = 40) -> str:
     items = list(items)
     return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" * (len(items) > most))
+
+
+def titled(name: str, unit: str) -> str:
+    return f"{name} ({unit})" if unit else name

@@ -7,7 +7,7 @@ import numpy as np
 
 from layerscope import limits
 from layerscope.arrays import Array
-from layerscope.data.table import Column, NameIndex, plain
+from layerscope.data.table import Column, NameIndex, plain, titled
 from layerscope.errors import LayerscopeError
 
 GAP = ""
@@ -76,7 +76,7 @@ class Variable:
 
     @property
     def title(self) -> str:
-        return f"{self.name} ({self.unit})" if self.unit else self.name
+        return titled(self.name, self.unit)
 
     @property
     def labels(self) -> list[str]:

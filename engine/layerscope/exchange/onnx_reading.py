@@ -64,6 +64,7 @@ class _Walk:
                 "number of rows. If some are constants, the exporter left their values out."
             )
         self._operators = Operators(self._assembly, counts.pop(), file.opset)
+        self._nodes = self._needed()
         self._refuse_strangers()
         self._values: dict[str, Value] = {x.name: file.array(x) for x in graph.initializer}
         self._values[""] = None
@@ -72,7 +73,7 @@ class _Walk:
         known = {*ELEMENTWISE, *REARRANGING, "Constant"}
         strangers = dict.fromkeys(
             node.op_type
-            for node in self._needed()
+            for node in self._nodes
             if node.domain not in _DOMAINS
             or not (node.op_type in known or self._operators.method_for(node.op_type))
         )
@@ -93,7 +94,7 @@ class _Walk:
     def model(self) -> Model:
         for place, each in enumerate(self._inputs):
             self._values[each.name] = self._input(each, place)
-        for node in self._needed():
+        for node in self._nodes:
             operands = [self._values[name] for name in node.input]
             try:
                 need(node.op_type == "Dropout" or len([*filter(None, node.output)]) == 1)
@@ -163,7 +164,7 @@ class _Walk:
         return found.astype(operands[0].dtype) if name == "Div" else found
 
     def _finish(self, outputs: list[Value]) -> Model:
-        assembly, _operators = self._assembly, self._operators
+        assembly = self._assembly
         verdict = next((each for each in outputs if isinstance(each, Verdict)), None)
         numbers = list(dict.fromkeys(each for each in outputs if isinstance(each, Rows)))
         if len(numbers) + bool(verdict) < len({*map(id, outputs)}) or not outputs:

@@ -108,8 +108,7 @@ def _from_table(source: "Source", wishes: Wishes, model: Setup | None = None) ->
             f"{source} is no file, nor one of the built-in sets: {', '.join(SETS)}."
         )
     found = read(source, Reading(**wishes.reading))
-    for name, _ in found.understood.kinds:
-        found.table[name]  # refuses a name that the table lacks
+    found.check_kinds()
     known = model and model.preparation.from_data
     targets = [each.name for each in model.preparation.targets] if model and known else []
     usage = guess_usage(found.table, **{"target": targets, **wishes.usage})

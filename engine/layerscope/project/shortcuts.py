@@ -116,7 +116,7 @@ def best_of(sweep: Sweep) -> Project:
     """The best settings of a sweep, trained on the project's own split."""
     if not sweep.rows or sweep.rows[0].score is None:
         raise LayerscopeError("No run of this sweep has a score.")
-    project = Project.begin(stopping_by_itself(sweep.setup_at(sweep.rows[0].values), 0))
+    project = Project.begin(sweep.adopted(sweep.rows[0]))
     project.trainer.run()
     return replace(project, experiments=Experiments(sweep=sweep))
 

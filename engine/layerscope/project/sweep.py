@@ -12,7 +12,7 @@ import numpy as np
 from layerscope import limits
 from layerscope.analysis.merit import Merit, check_rankable
 from layerscope.errors import LayerscopeError
-from layerscope.project.options import configured
+from layerscope.project.options import configured, stopping_by_itself
 from layerscope.project.setup import Setup
 from layerscope.settings import Settings, Spec, setting
 
@@ -163,6 +163,10 @@ class Sweep(Settings):
         if not self.folds:
             check_rankable(dataset)
         return configured(setup, **settings)
+
+    def adopted(self, row: Row) -> Setup:
+        """A run repeats, so training this gives the very network that was scored."""
+        return stopping_by_itself(self.setup_at(row.values), 0)
 
     def check(self) -> None:
         """Some points may be refused, as α for tanh is. If all are, it is a mistake."""

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
 from datetime import datetime
 from functools import lru_cache
 
@@ -73,6 +74,10 @@ def number(text: str, decimal: str) -> float | None:
     return found.get(decimal, next(iter(found.values()), None))
 
 
+def numbers_among(texts: Iterable[str]) -> list[float]:
+    return [n for text in texts if (n := number(text, "point")) is not None]
+
+
 def shared_unit(texts: list[str]) -> str:
     """The unit that most of the cells spell after their number, as in "39.1 mm"."""
     found = Counter(m[2] for text in texts if (m := _WITH_UNIT.fullmatch(text)) and readings(m[1]))
@@ -118,7 +123,7 @@ class Marks:
     def __init__(self, reading: Reading) -> None:
         self.kept = set(reading.keep)
         self.spellings = (_GAPS | set(reading.missing)) - self.kept
-        self.codes = [n for mark in reading.missing if (n := number(mark, "point")) is not None]
+        self.codes = numbers_among(reading.missing)
 
     def among_words(self, text: str) -> bool:
         return text in self.spellings or is_blank(text)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
 
-from layerscope.data.reading.cells import is_blank, number, sort_of
+from layerscope.data.reading.cells import is_blank, number, numbers_among, sort_of
 from layerscope.data.reading.records import COMMENT, Cutter, Record, sample_records
 from layerscope.data.table import plain
 
@@ -173,7 +173,7 @@ class HeadFinder:
         cells = [_cell(record, i) for i in self._typed]
         if self._repeats_a_category(record) or len(self._rows) < 2:
             return False
-        values = [n for cell in cells if (n := number(cell, "point")) is not None]
+        values = numbers_among(cells)
         steps = {round(b - a, 9) for a, b in pairwise(values)}
         wordy = any(sort_of(cell) == "word" and not re.search(r"\d", cell) for cell in cells)
         second = [number(_cell(self._rows[-1], i), "point") for i in self._typed[:3]]
@@ -189,9 +189,7 @@ class HeadFinder:
         return wordy or (len(values) > 2 and len(steps) == 1 and min(steps) > 0 and ordinary)
 
     def _stands_apart(self, index: int, value: float) -> bool:
-        rest = [
-            n for each in self._rows[1:] if (n := number(_cell(each, index), "point")) is not None
-        ]
+        rest = numbers_among(_cell(each, index) for each in self._rows[1:])
         return len(rest) > 4 and value - max(rest) > 3 * (max(rest) - min(rest)) > 0
 
     def _repeats_a_category(self, record: Record) -> bool:

@@ -42,6 +42,10 @@ class Found:
         names = set(used)
         return [doubt for doubt in self.doubts if doubt.concerns(names)]
 
+    def check_kinds(self) -> None:
+        for name, _ in self.understood.kinds:
+            self.table[name]  # refuses a name that the table lacks
+
     def check_settled(self, used: Iterable[str]) -> None:
         if doubts := self.open_doubts(used):
             raise DoubtError(doubts[0])
