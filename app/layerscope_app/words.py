@@ -3,7 +3,7 @@
 import math
 import re
 
-from layerscope.analysis.scores import SHARES, Coverage
+from layerscope.analysis.scores import SHARES, Coverage, Score
 from layerscope.data.table import Column, Table, spelled
 from layerscope.network.graph import Graph
 from layerscope.network.layer import INPUT
@@ -58,6 +58,13 @@ def score(name: str, value: float, digits: int = 4) -> str:
     return f"{value:.1%}" if name in SHARES else significant(value, digits)
 
 
+def score_interval(found: Score) -> str:
+    """Empty where there are too few rows for one."""
+    if math.isnan(found.low):
+        return ""
+    return f"{score(found.name, found.low, 3)} to {score(found.name, found.high, 3)}"
+
+
 def pretty(name: str) -> str:
     """x1 as x₁, and x1^2 as x₁²."""
     name = re.sub(r"\b([xy])(\d+)\b", lambda m: m[1] + m[2].translate(_SUBSCRIPTS), name)
@@ -90,7 +97,13 @@ def column_values(column: Column) -> str:
     ends = float(known.min()), float(known.max())
     if column.kind == "date":
         return " to ".join(spelled(end, "date") for end in ends)
-    return " to ".join(within(end, (ends[1] - ends[0]) / 10) for end in ends)
+    return " to ".join(_end_of_range(end, ends[1] - ends[0]) for end in ends)
+
+
+def _end_of_range(end: float, extent: float) -> str:
+    """A far end must not round the near one away, nor lose whole digits itself."""
+    precision = min(extent / 10, abs(end))
+    return within(end, min(precision, 100) if abs(end) < 1e7 else precision)
 
 
 def moment(snapshot: Snapshot) -> str:

@@ -200,6 +200,11 @@ def add_settings(parser: Parser) -> None:
         type=_numbers(3),
     )
     network.add_argument("--dtype", choices=("float32", "float64"), help="float32 by default.")
+    network.add_argument(
+        "--new-weights",
+        action="store_true",
+        help="Start from fresh weights, in place of those of an imported or saved model.",
+    )
 
     training = parser.add_argument_group("training")
     add_spec(training, "optimizer", OPTIMIZER)

@@ -12,7 +12,14 @@ from rich.text import Text
 
 from layerscope.analysis.scores import PartScores
 from layerscope.physics.terms import HOLDS_BELOW
-from layerscope_app.words import counted, coverage_in_full, printable, score, significant
+from layerscope_app.words import (
+    counted,
+    coverage_in_full,
+    printable,
+    score,
+    score_interval,
+    significant,
+)
 
 
 def as_json(value: Any) -> Any:
@@ -70,7 +77,7 @@ def print_summary(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
             "target",
             "score",
             "network",
-            "95% interval",
+            "95% CI",
             "linear",
             "commonest" if classes else "mean",
         ),
@@ -78,9 +85,9 @@ def print_summary(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
             (
                 f"{name} ({part.rows:,})" if each is part.scores[0] else "",
                 each.target,
-                each.name,
+                each.label,
                 score(each.name, each.value),
-                f"{score(each.name, each.low, 3)} to {score(each.name, each.high, 3)}",
+                score_interval(each),
                 score(each.name, each.linear),
                 score(each.name, each.constant),
             )
@@ -90,6 +97,10 @@ def print_summary(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
         left=3,
     )
     name, last = list(parts.items())[-1]
+    if classes:
+        print("\nPrecision and recall are means over the classes, each counting alike.")
+    for remark in last.remarks:
+        print(f"\nOn the {name} rows: {printable(remark)}")
     for found in last.intervals:
         print(f"\n{printable(found.target)}, on the test rows: {coverage_in_full(found)}")
     if last.confusion and len(classes) <= 12:

@@ -62,8 +62,9 @@ def open_rows(
     def prepare(progress: Progress) -> tuple[Dataset, bool]:
         table, usage = load(between(progress, 0, 0.3))
         stretch = between(progress, 0.3, 0.8)
-        fitted = None if before.dataset else fitted_to(before, table, usage, stretch, sample)
-        if before.imported and not (before.dataset or fitted or sample):
+        takes_rows = not revising and (before.dataset is None or before.pretrained)
+        fitted = fitted_to(before, table, usage, stretch, sample) if takes_rows else None
+        if takes_rows and before.imported and not (fitted or sample):
             raise LayerscopeError(f"{misfit(before, table, usage)} {_TO_START_AFRESH}")
         dataset = fitted or Dataset.prepare(table, usage, stretch, sample)
         secrecy = document.secrecies.get((table.name, len(table)), dataset.secrecy)
@@ -73,7 +74,7 @@ def open_rows(
         (dataset, attach), old = result, document.setup
         same_set = sample and old.dataset and old.dataset.table.name == sample.name
         replacing = not (revising or same_set)
-        if attach and old.dataset is None:
+        if attach:
             setup = old.attached(dataset)
             document.begin(
                 label,
@@ -93,7 +94,7 @@ def open_rows(
             if sample and old.dataset and not old.dataset.sample:
                 text = f"This replaced your work on {old.dataset.table.name}."
                 document.tell(text)
-            if old.dataset is None:
+            if old.dataset is None or (old.pretrained and not document.setup.pretrained):
                 text = (
                     "The data does not fit that network's inputs and outputs, so this is a new one."
                 )
@@ -150,7 +151,11 @@ def _restart(
     settings: dict[str, Any] | None = None,
     replacing: bool = False,
 ) -> None:
-    setup = document.setup.with_data(dataset)
+    old = document.setup
+    if old.dataset and dataset.table is old.dataset.table and dataset.borrowed:
+        setup = old.with_preparation(dataset.preparation, dataset)
+    else:
+        setup = replace(old.with_data(dataset), pretrained=False, imported=False)
     if settings:
         setup = configured(setup, **settings)
     document.begin(label, setup, lambda project: project.restarted(setup), replacing)

@@ -9,8 +9,10 @@ from PySide6.QtCore import QObject, Signal
 from layerscope.data.draft import Draft
 from layerscope.data.reading.options import Answer, Doubt, Pasted, Reading
 from layerscope.data.roles import guess_usage, reasons_unused
+from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, between
+from layerscope.project.attaching import usage_for
 from layerscope.project.opening import Wishes
 from layerscope_app.document import data_edits
 from layerscope_app.document.document import Document
@@ -34,6 +36,8 @@ class Importing(QObject):
         self.reading = Reading(**self._wishes.reading)
         self.found: Found | None = None
         self.draft: Draft | None = None
+        self._unchanged: Usage | None = None
+        """What the open table's columns give until one is edited."""
         self.error: str | None = None
         self.busy = False
         self._load()
@@ -102,7 +106,7 @@ class Importing(QObject):
             return
         table, usage, source = self.draft.table, self.draft.usage(), self.source
         dataset = self._document.setup.dataset
-        if source is None and dataset and (table, usage) == (dataset.table, dataset.usage):
+        if source is None and dataset and (table, usage) == (dataset.table, self._unchanged):
             self.finished.emit()
             return
 
@@ -144,11 +148,11 @@ class Importing(QObject):
             if old:
                 return found, old.over(table, reasons)
             draft = Draft.guessed(table, reasons, None)
-            own = [each.name for each in setup.preparation.targets if table.get(each.name)]
-            if own and setup.dataset is None and setup.preparation.from_data:
-                return found, Draft.guessed(
-                    table, reasons, guess_usage(table, own, reasons=reasons)
-                )
+            own = setup.preparation
+            has_targets = all(table.get(each.name) for each in own.targets)
+            if has_targets and own.from_data and (setup.dataset is None or setup.pretrained):
+                usage = usage_for(setup, table, reasons=reasons)
+                return found, Draft.guessed(table, reasons, usage)
             if wished:
                 usage = guess_usage(
                     table, **{"target": [draft.guessed_target], **wished}, reasons=reasons
@@ -158,6 +162,8 @@ class Importing(QObject):
 
         def show(result: "tuple[Found | None, Draft]") -> None:
             self.found, self.draft = result
+            if source is None:
+                self._unchanged = self.draft.usage()
             self.busy = False
             self.changed.emit()
             if wished.get("target") and old is None:

@@ -95,7 +95,9 @@ class Laboratory(QObject):
         if old.dataset is setup.dataset:  # an interval has no part in training
             setup = replace(setup, interval=old.interval)
         document.jobs.cancel("data")
-        document.begin("Adopt a result", setup, lambda _: Project.begin(setup))
+        document.begin(
+            "Adopt a result", setup, lambda _: Project.begin(setup, sweep.start_of(setup))
+        )
         document.link.play(paced=False)
         chosen = {*differing([sweep.base, setup]), *map(title, sweep.axes)}
         if reverted := [name for name in differing([old, setup]) if name not in chosen]:

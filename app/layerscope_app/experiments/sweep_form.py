@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from layerscope.errors import LayerscopeError
 from layerscope.project.axes import AXES, parse_axis, spelled
+from layerscope.project.starting import start_for
 from layerscope.project.sweep import Sweep
 from layerscope.settings import Spec, specs
 from layerscope_app.controls.fields import ChoiceBox, NumberBox
@@ -49,7 +50,9 @@ class SweepForm(QWidget):
         axes = {name: parse_axis(name, text) for name, text in pairs}
         if len(axes) < len(pairs):
             raise LayerscopeError("A setting is swept twice.")
-        return Sweep(self._document.setup, axes, {}, draft["repeats"], draft["folds"])
+        setup, shown = self._document.setup, self._document.snapshot
+        start = start_for(setup, shown.setup, shown.all_starts)
+        return Sweep(setup, axes, {}, draft["repeats"], draft["folds"], start=start)
 
     def show_sweep(self, sweep: Sweep) -> None:
         """For one that came with a project."""

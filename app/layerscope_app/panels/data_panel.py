@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QRectF, Qt
@@ -122,7 +123,11 @@ class DataPanel(QWidget):
 
     def _describe(self) -> None:
         document, dataset = self._document, self._dataset
-        document.notices.clear("data")
+        document.notices.clear("data", "split_by", "equal_rows")
+        for choice in dataset.split_choices if dataset else ():
+            change = {choice.setting: choice.value}
+            overrule = choice.instead, partial(data_edits.revise, document, "Split", **change)
+            document.notices.post(choice.setting, Notice(choice.text, mends=(overrule,)))
         if dataset and dataset.notices:
             mend = "Treat as classes", lambda: data_edits.revise(document, "Task", task="classes")
             notice = Notice(" ".join(dataset.notices), mends=(mend,) * bool(dataset.task_notice))
@@ -136,7 +141,7 @@ class DataPanel(QWidget):
             tip = "The percentages of training, validation and test rows. Changing them restarts."
             self._shares = explained(QLineEdit(), "Shares", tip)
             self._shares.editingFinished.connect(self._resplit)
-            rare = [self._shares, *map(self._usage_field, ("split_by", "split_seed"))]
+            rare = [self._shares, *map(self._usage_field, ("split_by", "equal_rows", "split_seed"))]
             items += [self._summary, SplitBar(self._document)]
             if sample and sample.toy:
                 size, noise = map(self._sample_field, ("rows", "noise"))
@@ -160,7 +165,7 @@ class DataPanel(QWidget):
 
     def _usage_field(self, name: str) -> QWidget:
         spec, dataset = specs(Usage)[name], self._dataset
-        if spec.choices and dataset and dataset.usage.group is None:
+        if name == "split_by" and spec.choices and dataset and dataset.usage.group is None:
             spec = replace(spec, choices={k: v for k, v in spec.choices.items() if k != "group"})
         return field(
             self._document,

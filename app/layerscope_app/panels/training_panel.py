@@ -61,7 +61,7 @@ class TrainingPanel(QWidget):
 
     def _reseed(self, seed: int) -> None:
         if seed != self._document.setup.training.seed:
-            self._document.new_weights(seed)
+            self._document.reseed(seed)
 
     def _refresh(self) -> None:
         setup = self._document.setup

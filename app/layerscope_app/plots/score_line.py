@@ -59,4 +59,6 @@ class ScoreLine(QWidget):
             found = test.parts["test"].scores[0]
             seen = ", already seen" * test.test_seen_before
             value = score(found.name, found.value)
+            if test.snapshot.setup.unknown_rows:
+                seen += "; it may have trained on these rows"
             self.test.setText(f"Test {found.name} {value} at {moment(test.snapshot)}{seen}")

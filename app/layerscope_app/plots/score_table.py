@@ -10,7 +10,7 @@ from layerscope_app.controls.widgets import explained
 from layerscope_app.document.assessment import Assessment, Scored
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import font, look
-from layerscope_app.words import counted, coverage_in_full, moment, score
+from layerscope_app.words import counted, coverage_in_full, moment, score, score_interval
 
 _WHILE_TRAINING = 700
 """Milliseconds between refreshes."""
@@ -71,17 +71,16 @@ def _table(scored: Scored) -> str:
         for each in part.scores:
             if len(preparation.targets) > 1 and each.name == part.scores[0].name:
                 lines.append(f"<tr><td colspan=5><i>{html.escape(each.target)}</i></td></tr>")
-            low, high, linear, baseline = (
-                score(each.name, v, 3) for v in (each.low, each.high, each.linear, each.constant)
-            )
+            linear, baseline = (score(each.name, v, 3) for v in (each.linear, each.constant))
             cells = [
-                each.name,
+                each.label,
                 f"<b>{score(each.name, each.value, 3)}</b>",
-                f"{low.rstrip('%')} to {high.rstrip('%')}",
+                score_interval(each).replace("%", ""),
                 linear,
                 baseline,
             ]
             lines.append(line(cells, colours.ink))
+        lines += [f"<tr><td colspan=5>{html.escape(text)}</td></tr>" for text in part.remarks]
     intervals = [found for part in scored.parts.values() for found in part.intervals]
     remarks = [
         html.escape(f"{found.target}: " * (len(intervals) > 1) + coverage_in_full(found))

@@ -1,5 +1,6 @@
 """Simple models that a network should beat. They are fitted to the training rows."""
 
+import math
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -10,12 +11,13 @@ from layerscope.data.model import Model
 from layerscope.network.layer import Layer
 from layerscope.network.network import Network
 from layerscope.progress import Progress
+from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
 from layerscope.training.optimizers import Adam
 from layerscope.training.trainer import Trainer
 
 _CELLS_AT_ONCE = 2**19
-_LOGISTIC_CELLS = 2**20
+_LOGISTIC_STEPS, _LOGISTIC_BATCH = 600, 256
 _linear: WeakKeyDictionary[Dataset, Model] = WeakKeyDictionary()
 
 
@@ -63,13 +65,16 @@ def _logistic(train: Examples, progress: Progress) -> Network:
     inputs, outputs = train.x.shape[1], train.t.shape[1]
     output = Layer(outputs, "sigmoid" if outputs == 1 else "softmax", initialiser="zeros")
     network = Network(inputs, [output], dtype=train.t.dtype)
-    batch = min(len(train), max(256, _LOGISTIC_CELLS // (16 * inputs)))
-    epochs = max(1, 400 * batch // len(train))
+    batch = min(len(train), _LOGISTIC_BATCH)
+    if len(train) > _LOGISTIC_STEPS * batch // 8:  # the rate needs some epochs in which to fall
+        rng = stream(0, Purpose.SAMPLE)
+        train = train.subset(rng.choice(len(train), _LOGISTIC_STEPS * batch // 8, replace=False))
+    epochs = _LOGISTIC_STEPS // math.ceil(len(train) / batch)
     trainer = Trainer(
         network,
         train,
         loss="cross-entropy",
-        optimizer=Adam(0.1 if batch == len(train) else 0.02),
+        optimizer=Adam(min(0.1, 2 / inputs), beta2=0.99),
         batch_size=batch,
         l2=1 / len(train),
         schedule="cosine",

@@ -1,5 +1,6 @@
 """Scores in the table's own units, each with a bootstrap interval and two baselines."""
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
@@ -10,6 +11,7 @@ from layerscope.arrays import Array
 from layerscope.data.dataset import Dataset
 from layerscope.data.intervals import bounds
 from layerscope.data.model import Model
+from layerscope.data.table import listed
 from layerscope.progress import Progress, between, unwatched
 from layerscope.randomness import Purpose, stream
 
@@ -18,6 +20,14 @@ _BLOCKS = 1000
 """Past this many rows, the bootstrap draws blocks of rows that were dealt out at random."""
 SHARES = ("accuracy", "precision", "recall")
 """The scores that read as percentages."""
+_CLASS_MEANS = ("precision", "recall")
+_FEWEST_BLOCKS = 3
+_STRETCHES = 10
+"""A series is resampled in this many stretches, since its neighbouring rows are alike."""
+UNKNOWN_ROWS = (
+    "This model came without its training rows, so it may have been trained on these. "
+    "If so, the scores flatter it."
+)
 
 
 @dataclass(frozen=True)
@@ -27,10 +37,12 @@ class Score:
     value: float
     low: float
     high: float
-    """The middle 95% of the bootstrap."""
+    """The middle 95% of the bootstrap, or NaN where there are too few rows or groups."""
     constant: float
     """The score of the training rows' mean or commonest class."""
     linear: float
+    label: str
+    """The name as it is shown, which says if it is a mean over the classes."""
 
 
 @dataclass(frozen=True)
@@ -54,6 +66,8 @@ class PartScores:
     confusion: list[list[int]] | None
     """Counts, with a row for each true class and a column for each predicted one."""
     intervals: tuple[Coverage, ...] = ()
+    remarks: tuple[str, ...] = ()
+    """What a reader must know in order to trust these scores."""
 
     def __getitem__(self, name: str) -> Score:
         """The first target's score of this name."""
@@ -76,6 +90,8 @@ def score_parts(
         found[part] = _scored(
             dataset, rows, ours, np.broadcast_to(constant, ours.shape), lines, stretch
         )
+        if model.unknown_rows and part != "train":
+            found[part] = replace(found[part], remarks=(UNKNOWN_ROWS, *found[part].remarks))
         if part == "test" and (widths := model.half_widths(stretch)) is not None:
             covered = _coverage(dataset, rows, ours, widths, model.interval or 0)
             found[part] = replace(found[part], intervals=covered)
@@ -113,7 +129,8 @@ def _scored(
     dataset: Dataset, rows: Array, ours: Array, constant: Array, linear: Array, progress: Progress
 ) -> PartScores:
     true, sigmas, preparation = dataset.raw_targets(rows), dataset.sigmas(rows), dataset.preparation
-    bootstrap, scores = _Bootstrap(len(rows)), []
+    bootstrap, scores = _Bootstrap(_independent_units(dataset, rows)), []
+    counts = confusion(true, ours) if preparation.classes else None
     for index, target in enumerate(preparation.targets):
         progress(1)
         with np.errstate(all="ignore"):
@@ -126,22 +143,70 @@ def _scored(
                     for each in (ours, constant, linear)
                 ]
         for name, draws in measured[0].items():
-            finite = draws[1:][np.isfinite(draws[1:])]
-            low, high = np.percentile(finite, [2.5, 97.5]) if len(finite) else (np.nan, np.nan)
-            if name in SHARES and low == 1:  # no error to resample: the rule of three
-                low = max(0, 1 - 3 / len(rows))
             value, *baselines = (float(each[name][0]) for each in measured)
-            scores.append(Score(target.name, name, value, float(low), float(high), *baselines))
-    counts = confusion(true, ours).tolist() if preparation.classes else None
-    return PartScores(len(rows), scores, counts)
+            low, high = _confidence_interval(draws[1:], bootstrap.units)
+            if counts is not None and name != "precision":
+                low, high = _with_rule_of_three(name, value, low, high, counts, bootstrap.units)
+            label = f"mean {name}" if name in _CLASS_MEANS else name
+            constant_score, linear_score = baselines
+            scores.append(
+                Score(target.name, name, value, low, high, constant_score, linear_score, label)
+            )
+    if counts is None or preparation.classes is None:
+        return PartScores(len(rows), scores, None)
+    remarks = []
+    never = np.flatnonzero((counts.sum(0) == 0) & (counts.sum(1) > 0))
+    if len(never):
+        names = listed((f"“{preparation.classes[k]}”" for k in never), 8)
+        remarks.append(f"{names} {'is' if len(never) == 1 else 'are'} never predicted.")
+    return PartScores(len(rows), scores, counts.tolist(), remarks=tuple(remarks))
+
+
+def _confidence_interval(draws: Array, units: int) -> tuple[float, float]:
+    finite = draws[np.isfinite(draws)]
+    if units < _FEWEST_BLOCKS or not len(finite):
+        return math.nan, math.nan
+    low, high = np.percentile(finite, [2.5, 97.5])
+    return float(low), float(high)
+
+
+def _with_rule_of_three(
+    name: str, value: float, low: float, high: float, counts: Array, units: int
+) -> tuple[float, float]:
+    """Resampling cannot show what never happened in n rows, whose chance may be up to 3 / n."""
+    if math.isnan(low):
+        return low, high
+    right, rows = counts.diagonal(), counts.sum(1)
+    if name == "accuracy":
+        right, rows = right.sum(keepdims=True), rows.sum(keepdims=True)
+    right, rows = right[rows > 0], rows[rows > 0]
+    reach = np.minimum(1, 3 / (rows * units / rows.sum())) / len(rows)
+    low = min(low, value - reach[right == rows].max(initial=0))
+    high = max(high, value + reach[right == 0].max(initial=0))
+    return max(0.0, float(low)), min(1.0, float(high))
+
+
+def _independent_units(dataset: Dataset, rows: Array) -> Array:
+    """For each row, the number from 0 of what is resampled whole: a group, a stretch or itself."""
+    usage, own = dataset.usage, np.arange(len(rows))
+    if usage.split_by == "group" and usage.group is not None:
+        ids = dataset.table[usage.group].values[rows]
+        units: Array = np.unique(ids, return_inverse=True, equal_nan=False)[1]
+        return units
+    if usage.split_by == "order" and len(rows) > _STRETCHES:
+        if usage.order_by is not None:
+            own = np.argsort(np.argsort(dataset.table[usage.order_by].values[rows], kind="stable"))
+        return own * _STRETCHES // len(rows)
+    return own
 
 
 class _Bootstrap:
     """Sums over the rows as they are, then over each resample."""
 
-    def __init__(self, rows: int) -> None:
-        rng, self._blocks = stream(0, Purpose.BOOTSTRAP), min(rows, _BLOCKS)
-        self._block = rng.permutation(rows) % self._blocks
+    def __init__(self, units: Array) -> None:
+        self.units = int(units.max()) + 1
+        rng, self._blocks = stream(0, Purpose.BOOTSTRAP), min(self.units, _BLOCKS)
+        self._block = (rng.permutation(self.units) % self._blocks)[units]
         drawn = rng.integers(self._blocks, size=(RESAMPLES, self._blocks))
         counts = [np.bincount(draw, minlength=self._blocks) for draw in drawn]
         self._counts = np.vstack([np.ones(self._blocks), *counts])

@@ -171,7 +171,8 @@ class Sample(Settings):
         else:
             table = self._drawn(entry)
             target = table.names[-1]
-        return table, guess_usage(table, **{"target": [target], "scaled": not self.toy, **settings})
+        usual: dict[str, Any] = {"target": [target], "scaled": not self.toy, "split_by": "random"}
+        return table, guess_usage(table, **usual | settings)
 
     def _drawn(self, toy: Toy) -> Table:
         rng = stream(0, Purpose.DATA)

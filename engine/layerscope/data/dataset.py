@@ -9,9 +9,13 @@ import numpy as np
 from layerscope import limits
 from layerscope.arrays import Array
 from layerscope.data.builtin import Sample
+from layerscope.data.dependence import with_chosen_split
+from layerscope.data.equal_rows import FEW_VALUES
 from layerscope.data.preparation import Preparation
-from layerscope.data.roles import FEW_VALUES, task_notice
+from layerscope.data.provenance import Provenance, RawRows
+from layerscope.data.roles import task_notice, with_varying_inputs
 from layerscope.data.split import PARTS, Split, fold, split_rows
+from layerscope.data.split_notices import SplitChoice, provenance_notice, split_choices
 from layerscope.data.table import Table
 from layerscope.data.usage import Usage
 from layerscope.data.variable import UNSEEN
@@ -40,6 +44,8 @@ class Dataset:
     borrowed: bool = False
     """Whether the preparation came with a model, and not from these rows."""
     secrecy: Secrecy = field(default_factory=Secrecy)
+    provenance: Provenance | None = None
+    """For a model that was trained on an earlier table."""
 
     @classmethod
     def prepare(
@@ -49,17 +55,22 @@ class Dataset:
         progress: Progress = unwatched,
         sample: Sample | None = None,
         preparation: Preparation | None = None,
+        provenance: Provenance | None = None,
     ) -> "Dataset":
         for name in usage.logs:
             if name not in (*usage.inputs, *usage.targets) or table[name].coded:
                 raise LayerscopeError(f"“{name}” is not a number input or target, so has no log.")
         if any(table[name].missing == len(table) for name in usage.targets):
             raise LayerscopeError(f"No row of {table.name} has a target.")
-        split = split_rows(table, usage, between(progress, 0, 0.6))
+        usage = with_chosen_split(table, usage)
+        earlier = provenance.parts if provenance else None
+        split = split_rows(table, usage, between(progress, 0, 0.6), earlier)
+        usage = with_varying_inputs(table, usage, split.rows("train"))
         learned = preparation or Preparation.learned(
             table, usage, split.rows("train"), between(progress, 0.6, 1)
         )
-        dataset = cls(table, usage, split, learned, sample, preparation is not None)
+        borrowed = preparation is not None
+        dataset = cls(table, usage, split, learned, sample, borrowed, provenance=provenance)
         dataset.check()
         return dataset
 
@@ -69,20 +80,20 @@ class Dataset:
         return cls.prepare(table, usage, sample=sample)
 
     def revised(self, progress: Progress = unwatched, **changes: Any) -> "Dataset":
+        if "split_by" in changes:
+            changes["split_guessed"] = False
         usage = replace(self.usage, **changes)
         if self.borrowed and (usage.task, usage.derived) != (self.usage.task, self.usage.derived):
             raise LayerscopeError("This model keeps the columns and the task that it came with.")
         kept = self.preparation if self.borrowed else None
-        return replace(
-            self.prepare(self.table, usage, progress, self.sample, kept), secrecy=self.secrecy
-        )
+        dataset = self.prepare(self.table, usage, progress, self.sample, kept, self.provenance)
+        return replace(dataset, secrecy=self.secrecy)
 
     def fold(self, index: int, folds: int) -> "Dataset":
         """For cross-validation. The columns are prepared afresh, from its own training rows."""
-        split, preparation = (
-            fold(self.table, self.usage, self.split, index, folds),
-            self.preparation,
-        )
+        earlier = self.provenance.parts if self.provenance else None
+        split = fold(self.table, self.usage, self.split, index, folds, earlier)
+        preparation = self.preparation
         if not self.borrowed:
             preparation = Preparation.learned(
                 self.table, self.usage, split.rows("train"), unwatched
@@ -116,7 +127,7 @@ class Dataset:
             if (strange := np.flatnonzero(used & (self._target_columns[0] == UNSEEN))).size:
                 raise LayerscopeError(
                     f"The class “{target.text(strange[0])}” of row {strange[0] + 1:,} is in no "
-                    "training row, so it cannot be learned. Split the rows at random."
+                    "training row, so it cannot be learned."
                 )
         for name in self.usage.sigmas:
             column = self.table[name].as_numbers()
@@ -144,15 +155,29 @@ class Dataset:
         found = [*self.table.notices, *filter(None, [self.task_notice])]
         if left_out := int((self.split.part < 0).sum()):
             found.append(f"Rows left out because they have no target: {left_out:,}.")
+        if self.provenance:
+            found.append(provenance_notice(self.provenance))
         if self.split.crossing:
             found.append(
                 f"Validation or test rows that repeat a training row: {self.split.crossing:,}. "
-                "They flatter the scores; a random split keeps such rows together."
+                "They flatter the scores."
             )
         for part, share in zip(PARTS, self.usage.shares, strict=True):
             if share and not len(self.rows[part]):
                 found.append(f"There are too few distinct rows to hold any back for {part}.")
         return found
+
+    @property
+    def split_choices(self) -> list[SplitChoice]:
+        """The built-in sets keep quiet, since their rows are known to be independent."""
+        return [] if self.sample else split_choices(self.usage, self.split)
+
+    @property
+    def raw_rows(self) -> RawRows:
+        group = self.usage.group
+        return RawRows(
+            self._input_columns, self._target_columns, self.table[group] if group else None
+        )
 
     def raw_inputs(self, rows: Array) -> Array:
         return _gathered(self._input_columns, rows)

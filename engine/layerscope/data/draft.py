@@ -6,7 +6,7 @@ from typing import Any
 from layerscope.data.roles import guess_target, guess_task, reason_unused
 from layerscope.data.table import Table, plain
 from layerscope.data.usage import Usage
-from layerscope.settings import Spec
+from layerscope.settings import Spec, specs
 
 ROLE = Spec(
     "Role",
@@ -31,17 +31,24 @@ class Draft:
     def guessed(cls, table: Table, reasons: dict[str, str | None], usage: Usage | None) -> "Draft":
         if usage is None:
             return cls(table, reasons, guess_target(table, reasons))
-        chosen = dict.fromkeys(table.names, "unused") | dict.fromkeys(usage.columns, "group")
+        if usage.split_guessed:
+            usage = replace(usage, split_by="auto")
+        chosen = dict.fromkeys(table.names, "unused")
         for role, names in (
-            ("input", usage.inputs),
+            ("input", (*usage.inputs, *usage.if_varying)),
             ("target", usage.targets),
             ("uncertainty", usage.sigmas),
+            ("group", (usage.group,) if usage.group and usage.split_by == "group" else ()),
         ):
             chosen |= dict.fromkeys(names, role)
-        kept = ("derived", "scaled", "task", "shares", "split_by", "split_seed")
-        return cls(
-            table, reasons, None, chosen, set(usage.logs), {n: getattr(usage, n) for n in kept}
-        )
+        for name in usage.if_varying:
+            if not reasons[name]:
+                del chosen[name]  # it stays a guess
+        kept = ("derived", "scaled", "shares", *specs(Usage))
+        settings = {name: getattr(usage, name) for name in kept}
+        if usage.split_by == "order":
+            settings["order_by"] = usage.order_by
+        return cls(table, reasons, None, chosen, set(usage.logs), settings)
 
     def over(self, table: Table, reasons: dict[str, str | None]) -> "Draft":
         """The same choices, for the table read another way."""
@@ -95,12 +102,15 @@ class Draft:
             holding = [i for i, target in enumerate(targets) if plain(target) in plain(sigma)]
             return max(holding, key=lambda i: len(targets[i]), default=0)
 
-        split_by = self.settings.get("split_by", "random")
-        split_by = "group" if groups else split_by.replace("group", "random")
+        split_by = self.settings.get("split_by", "auto")
+        split_by = "group" if groups else split_by.replace("group", "auto")
         settings: dict[str, Any] = {**self.settings, "task": self.task, "split_by": split_by}
         return Usage(
             **settings,
             inputs=self.named("input"),
+            if_varying=tuple(
+                name for name in self.named("input") if name not in (*self.chosen, *self.logs)
+            ),
             targets=targets,
             sigmas=tuple(sorted(self.named("uncertainty"), key=its_target)),
             logs=tuple(

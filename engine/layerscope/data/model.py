@@ -9,6 +9,7 @@ from layerscope.arrays import Array
 from layerscope.data.dataset import Dataset
 from layerscope.data.intervals import Margins
 from layerscope.data.preparation import Preparation
+from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.network.network import Network, Signals
 from layerscope.network.passes import comfortable_rows
@@ -28,6 +29,10 @@ class Model:
     """The percentage that its predictions' intervals are to cover, if they have any."""
     calibration: Dataset | Margins | None = None
     """The rows that size an interval, or what was kept of them."""
+    unknown_rows: bool = False
+    """Whether the weights were trained on rows that may be among the held-out ones."""
+    usage: Usage | None = None
+    """How the columns of its training table were used."""
 
     def predict(self, rows: "Source | Array", **options: Any) -> "pd.DataFrame":
         """For a file, a data frame or an array: the targets in their own units, then flags."""

@@ -15,7 +15,7 @@ from layerscope.data.model import Model
 from layerscope.data.preparation import Preparation, by_position
 from layerscope.data.reading.options import Reading
 from layerscope.data.reading.read import Source, read
-from layerscope.data.table import Table, listed
+from layerscope.data.table import Table, listed, spelled
 from layerscope.data.variable import UNSEEN
 from layerscope.errors import LayerscopeError
 from layerscope.network.passes import comfortable_rows
@@ -33,7 +33,6 @@ def predict_for(
     ignore: Iterable[str | int] = (),
     **options: Any,
 ) -> pd.DataFrame:
-    """The table is read with the model's own kinds of column and marks for a gap."""
     model = replace(model, interval=INTERVAL.check(options.pop("interval", model.interval)))
     if spread and model.network.members == 1:
         raise LayerscopeError("Only an ensemble has a spread between seeds.")
@@ -41,16 +40,13 @@ def predict_for(
     names = [variable.name for variable in preparation.inputs]
     if isinstance(source, np.ndarray | list):
         source = _as_frame(source, names)
-    kinds = {v.name: v.kind for v in preparation.inputs if not v.name.startswith("column ")}
-    options["kinds"] = {**kinds, **dict(options.get("kinds", ()))}
-    options["missing"] = (*preparation.missing_marks, *options.get("missing", ()))
-    options["keep"] = (*preparation.kept_values, *options.get("keep", ()))
-    found = read(source, Reading(**options), between(progress, 0, 0.6), names)
+    reading = preparation.like_training(Reading(**options))
+    found = read(source, reading, between(progress, 0, 0.6), names)
     dropped = {found.table[key] for key in ([ignore] if isinstance(ignore, str | int) else ignore)}
     columns = tuple(column for column in found.table.columns if column not in dropped)
     table = replace(found.table, columns=columns)
     used = [column.name for column in preparation.input_columns(table)]
-    found.check_settled(used)
+    found.check_settled(used, training=False)
     if table.named and not all(map(table.get, names)):
         table = replace(table, notices=(*table.notices, by_position(used)))
     return predict_table(model, table, between(progress, 0.6, 1), spread)
@@ -67,13 +63,17 @@ def predict_table(model: Model, table: Table, progress: Progress, spread: bool) 
     """It runs in float64, so that a row's prediction does not hang on the rows around it."""
     preparation, network, exact = model.preparation, model.network, model.in_float64()
     half_widths = exact.half_widths(between(progress, 0, 0))
-    columns = preparation.read_inputs(table)
+    # One row without a logarithm gets no prediction, and must not cost the others theirs.
+    pairs = zip(preparation.inputs, preparation.input_columns(table), strict=True)
+    columns = [replace(variable, log=False).read(column) for variable, column in pairs]
+    logs = np.array([variable.log for variable in preparation.inputs])
     stride = 4 * comfortable_rows(network.graph, network.members)
     outputs, deviations, flags = [], [], []
     for start in range(0, len(table), stride):
         progress(start / len(table))
         raw = np.array([values[start : start + stride] for values in columns]).T
         each = exact.each_for(preparation.encode(raw))
+        each[:, (logs & (raw <= 0)).any(1)] = np.nan
         outputs.append(each.mean(0))
         deviations += [each.std(0, ddof=1)] if spread else []
         flags.append(_flags(preparation, raw))
@@ -83,7 +83,8 @@ def predict_table(model: Model, table: Table, progress: Progress, spread: bool) 
     if classes := preparation.classes:
         quantities = [f"P({each})" for each in classes]
         names = [*names, *quantities]
-        found.insert(0, np.array(classes, object)[values.argmax(1)])
+        labels = np.array(classes, object)[values.argmax(1)]
+        found.insert(0, np.where(np.isnan(values[:, 0]), "", labels))
     if half_widths is not None:
         ends = bounds(preparation.targets, values, half_widths)
         names = names + [f"{n} {model.interval}% {end}" for n in names for end in ("low", "high")]
@@ -91,10 +92,10 @@ def predict_table(model: Model, table: Table, progress: Progress, spread: bool) 
     if spread:
         names = names + [f"{name} spread between seeds" for name in quantities]
         found += list(np.concatenate(deviations).T)
+    all_flags = np.concatenate(flags)
+    _flag_changed_constants(preparation, table, all_flags)
     flag_name = "flags" if "flags" not in names else "flags of the row"
-    frame = pd.DataFrame(
-        dict(zip([*names, flag_name], [*found, np.concatenate(flags)], strict=True))
-    )
+    frame = pd.DataFrame(dict(zip([*names, flag_name], [*found, all_flags], strict=True)))
     frame.attrs["notices"] = table.notices
     return frame
 
@@ -107,6 +108,7 @@ def _flags(preparation: Preparation, raw: Array) -> Array:
         "outside the training range": outside & ~coded & preparation.from_data,
         "unseen category": coded & (raw == UNSEEN),
         "gap filled": np.isnan(raw),
+        "no logarithm, so no prediction": (raw <= 0) & [variable.log for variable in inputs],
     }
     marks, flags = np.stack(list(causes.values()), axis=1), np.full(len(raw), "", object)
     texts: dict[bytes, str] = {}
@@ -120,6 +122,20 @@ def _flags(preparation: Preparation, raw: Array) -> Array:
             )
         flags[row] = texts[key]
     return flags
+
+
+def _flag_changed_constants(preparation: Preparation, table: Table, flags: Array) -> None:
+    for constant in preparation.constants:
+        if (column := table.get(constant.name)) is None:
+            continue
+        if column.coded or constant.categories:
+            labels = constant.categories or (spelled(constant.low),)
+            differs = replace(constant, categories=labels).read(column) == UNSEEN
+        else:
+            differs = ~np.isclose(column.values, constant.low, rtol=1e-9, atol=0)
+        rows = differs & ~np.isnan(column.values)
+        flags[rows & (flags != "")] += "; "
+        flags[rows] += f"differs from its constant value in training: {constant.name}"
 
 
 def flag_notice(predictions: pd.DataFrame) -> str | None:
@@ -143,8 +159,14 @@ def write_csv(frame: pd.DataFrame, file: TextIO, progress: Progress = unwatched)
     columns = [cells.to_numpy() for _, cells in frame.items()]
     for start in range(0, len(frame), stride):
         progress(start / len(frame))
-        part = [cells[start : start + stride].tolist() for cells in columns]
-        part = [
-            [*map(as_text_cell, cells)] if isinstance(cells[0], str) else cells for cells in part
-        ]
+        part = [_as_cells(values[start : start + stride]) for values in columns]
         writer.writerows(zip(*part, strict=True))
+
+
+def _as_cells(values: Array) -> list[Any]:
+    if isinstance(values[0], str):
+        return [as_text_cell(text) for text in values]
+    cells: list[Any] = values.tolist()
+    for row in np.flatnonzero(pd.isna(values)):
+        cells[row] = ""
+    return cells

@@ -13,7 +13,9 @@ from layerscope.data.formulas import Formula
 from layerscope.data.images import picture_side, scaled_alike
 from layerscope.data.parsing import parse
 from layerscope.data.reading.cells import numbers_among
-from layerscope.data.table import Column, Table, listed
+from layerscope.data.reading.options import Reading
+from layerscope.data.roles import named_like_an_id, varies
+from layerscope.data.table import Column, Table, listed, plain
 from layerscope.data.usage import Usage
 from layerscope.data.variable import Variable
 from layerscope.errors import LayerscopeError
@@ -55,6 +57,10 @@ class Preparation:
     """Whether even two classes have a node each, as in some imported networks."""
     log_softmax: bool = False
     """Whether the logarithm of the output layer's softmax is what comes out."""
+    constants: tuple[Variable, ...] = ()
+    """Unused columns that had one value in all training rows. The model holds only for that."""
+    lookalikes: tuple[str, ...] = ()
+    """Other columns of the training table whose names differ from an input's only in case."""
 
     @classmethod
     def plain(cls, inputs: int, outputs: int) -> "Preparation":
@@ -81,7 +87,16 @@ class Preparation:
         if usage.scaled and picture_side(inputs):
             inputs = scaled_alike(inputs)
         targets = tuple(learn(name, usage.task == "classes") for name in usage.targets)
-        preparation = cls(tuple(inputs), targets, (), True, table.missing_marks, table.kept_values)
+        others = [column for column in table.columns if column.name not in usage.inputs]
+        spellings = {plain(name) for name in usage.inputs}
+        preparation = cls(
+            tuple(inputs),
+            targets,
+            missing_marks=table.missing_marks,
+            kept_values=table.kept_values,
+            constants=_constants([c for c in others if c.name not in usage.columns], train),
+            lookalikes=tuple(c.name for c in others if plain(c.name) in spellings),
+        )
         if not usage.derived:
             return preparation
         raw = np.column_stack([values[train] for values in preparation.read_inputs(table)])
@@ -137,6 +152,16 @@ class Preparation:
         """The missing marks that are numbers."""
         return numbers_among(self.missing_marks)
 
+    def like_training(self, reading: Reading) -> Reading:
+        """With the training table's kinds of input and marks for a gap."""
+        kinds = {v.name: v.kind for v in self.inputs if not v.name.startswith("column ")}
+        return replace(
+            reading,
+            kinds=tuple((kinds | dict(reading.kinds)).items()),
+            missing=(*self.missing_marks, *reading.missing),
+            keep=(*self.kept_values, *reading.keep),
+        )
+
     def places_in(self, other: "Preparation") -> list[int | None]:
         """For each input node, where the other has the node of that name."""
         places = {node.name: place for place, node in enumerate(other.nodes)}
@@ -156,11 +181,14 @@ class Preparation:
                     f"has {len(table.columns):,} columns. Leave out the others with --ignore."
                 )
         found = [table.get(variable.name) for variable in self.inputs]
-        takers = Counter(found)  # T must not stand in for t as well
+        takers = Counter(found)
+        # T stands in for t only if it was no column of its own in the training table.
+        taken = {*self.lookalikes, *(each.name for each in (*self.inputs, *self.targets))}
         if absent := [
             f"“{v.name}”"
             for v, column in zip(self.inputs, found, strict=True)
-            if column is None or (takers[column] > 1 and column.name != v.name)
+            if column is None
+            or (column.name != v.name and (takers[column] > 1 or column.name in taken))
         ]:
             raise LayerscopeError(
                 f"The model needs {listed(absent)}, which {table.name} lacks. {table.listing()}"
@@ -253,3 +281,17 @@ class Preparation:
             np.cumsum(widths) - widths,
             np.array([v.categories is None for v in variables]),
         )
+
+
+def _constants(unused: Sequence[Column], train: Array) -> tuple[Variable, ...]:
+    """Ids and dates are left out, since every new row has another."""
+    found = []
+    for column in unused:
+        if column.kind not in ("number", "category") or named_like_an_id(column):
+            continue
+        if len(column.known(train)) and not varies(column, train):
+            if column.coded:
+                found.append(Variable.of_categories(column, train))
+            else:
+                found.append(Variable.of_numbers(column, train, log=False, scaled=False))
+    return tuple(found)

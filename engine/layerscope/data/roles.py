@@ -2,18 +2,24 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
+from layerscope.arrays import Array
+from layerscope.data.equal_rows import FEW_VALUES
 from layerscope.data.table import Column, Table, listed
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, unwatched
 
-FEW_VALUES = 12
+CONSTANT = "it is constant"
 _NO_NAME = ("column 1", "row names", "#")
 _ID_WORDS = {"id", "ids", "index", "idx", "uuid", "serial", "rowid", "rownames", "unnamed"}
+_SUBJECT_WORDS = {"subject", "subj", "patient", "participant", "donor", "animal", "individual"}
+_GLUED_ID = re.compile(rf"(?:{'|'.join(_SUBJECT_WORDS)}|user|sample|person|customer|p|s)id")
+_TIME_WORDS = {"t", "time", "timestamp", "date", "datetime", "day", "hour", "year", "elapsed"}
 _COUNTER_WORDS = {"no", "nr", "num", "number", "row", "sample", "n", "record", "obs"}
 _ERROR_WORDS = {"err", "error", "errors", "sigma", "σ", "unc", "uncertainty", "stderr", "sem"}
 _SPREAD_WORDS = {"sd", "std", "stdev", "stddev", "se", "delta"}
@@ -29,11 +35,11 @@ def reason_unused(column: Column, table: Table) -> str | None:
     known, words = column.known(), set(_words(column.name))
     if not len(known):
         return "it is empty"
-    if known.min() == known.max() and not (column.coded and column.missing):
-        return "it is constant"
+    if not varies(column):
+        return CONSTANT
     if column.kind == "number" and _names_an_error_bar(column.name, table):
         return "it is named like an error bar"
-    if words & _ID_WORDS and (column.coded or (known == known.round()).all()):
+    if named_like_an_id(column):
         return "it is named like an id"
     if (words <= _COUNTER_WORDS or words & (_COUNTER_WORDS - {"n"})) and _counts(known):
         return "it numbers the rows"
@@ -45,9 +51,38 @@ def reason_unused(column: Column, table: Table) -> str | None:
     return "it is a date" if column.kind == "date" or serial else None
 
 
+def varies(column: Column, rows: Array | slice = slice(None)) -> bool:
+    """Among categories, a gap is a value of its own."""
+    values = column.values[rows]
+    if len(values) > 1000 and varies(replace(column, values=values[:1000])):
+        return True
+    known = values[~np.isnan(values)]
+    if column.coded and 0 < len(known) < len(values):
+        return True
+    return bool(len(known) and known.min() < known.max())
+
+
+def named_like_an_id(column: Column) -> bool:
+    words = set(_words(column.name))
+    is_id = bool(words & _ID_WORDS) or any(map(_GLUED_ID.fullmatch, words))
+    is_subject = bool(words) and words - _COUNTER_WORDS - {"code", "name"} <= _SUBJECT_WORDS
+    if not (is_id or (is_subject and words & _SUBJECT_WORDS)):
+        return False
+    known = column.known()
+    if column.coded:  # a school subject is no id, and S01 is
+        return is_id or len(column.labels) > FEW_VALUES or bool(re.search(r"\d", column.labels[0]))
+    return bool(len(known) and (known == known.round()).mean() > 0.8)
+
+
+def named_like_a_time(column: Column) -> bool:
+    return not _TIME_WORDS.isdisjoint(_words(column.name)) and column.name != "T"
+
+
 def _are_ids(values: Any) -> bool:
     sample = values[:10_000]
-    return bool((sample == sample.round()).all()) and len(np.unique(sample)) > 0.45 * len(sample)
+    return bool((sample == sample.round()).mean() > 0.8) and len(np.unique(sample)) > 0.45 * len(
+        sample
+    )
 
 
 def _counts(values: Any) -> bool:
@@ -86,7 +121,7 @@ def guess_task(targets: list[Column]) -> str:
     """A lone target of text or of two values is a class."""
     column = targets[0]
     known = column.known()
-    two_values = len(known) and np.isin(known, [known.min(), known.max()]).all()
+    two_values = varies(column) and ((known == known.min()) | (known == known.max())).all()
     return "classes" if len(targets) == 1 and (column.coded or two_values) else "regression"
 
 
@@ -141,7 +176,25 @@ def guess_usage(
         unused = listed(f"“{name}” because {reason}" for name, reason in reasons.items())
         raise LayerscopeError(f"No column is left as an input. Unused: {unused}.")
     settings.setdefault("task", guess_task([table[name] for name in targets]))
-    return Usage(inputs=inputs, targets=targets, sigmas=sigmas, logs=names(log), **settings)
+    return Usage(
+        inputs=inputs,
+        targets=targets,
+        sigmas=sigmas,
+        logs=names(log),
+        if_varying=tuple(name for name in inputs if name not in wanted),
+        **settings,
+    )
+
+
+def with_varying_inputs(table: Table, usage: Usage, train: Array) -> Usage:
+    """Only the training rows decide whether a column is worth an input."""
+    idle = {name for name in usage.if_varying if not varies(table[name], train)}
+    if {*usage.if_varying} - idle == {*usage.if_varying} & {*usage.inputs}:
+        return usage
+    wanted = {*usage.inputs, *usage.if_varying} - idle
+    if not wanted:
+        raise LayerscopeError("No input varies in the training rows, so nothing can be learned.")
+    return replace(usage, inputs=tuple(name for name in table.names if name in wanted))
 
 
 def describe_column(column: Column, table: Table) -> dict[str, Any]:
@@ -158,5 +211,10 @@ def describe_column(column: Column, table: Table) -> dict[str, Any]:
 
 def unused_notice(table: Table, usage: Usage) -> str | None:
     others = [column for column in table.columns if column.name not in usage.columns]
-    reasons = [f"“{c.name}” ({why})" for c in others if (why := reason_unused(c, table))]
+    reasons = []
+    for column in others:
+        if why := reason_unused(column, table):
+            reasons.append(f"“{column.name}” ({why})")
+        elif column.name in usage.if_varying:
+            reasons.append(f"“{column.name}” ({CONSTANT} in the training rows)")
     return f"Not used: {listed(reasons, 12)}." if reasons else None

@@ -15,6 +15,8 @@ class Usage(Settings):
     sigmas: tuple[str, ...] = ()
     """The column that holds each target's uncertainty, or none at all."""
     logs: tuple[str, ...] = ()
+    if_varying: tuple[str, ...] = ()
+    """Columns that nobody asked for. Each is an input only if it varies in the training rows."""
     derived: tuple[str, ...] = ()
     """Formulas over the inputs, each of which is one more input."""
     scaled: bool = True
@@ -29,15 +31,29 @@ class Usage(Settings):
     shares: tuple[float, float, float] = (70, 15, 15)
     """The percentages of training, validation and test rows."""
     split_by: str = setting(
-        "random",
+        "auto",
         Spec(
             "Split by",
-            "Random suits independent rows. File order suits a series in time. "
-            "A group column keeps the rows of one patient or one run together.",
-            choices={"random": "Random", "order": "File order", "group": "Group"},
+            "Random suits independent rows. Order suits a series in time, and holds out its end. "
+            "A group column keeps the rows of one patient or one run together. "
+            "Automatic looks for an id that repeats, and then for a series.",
+            choices={"auto": "Automatic", "random": "Random", "order": "Order", "group": "Group"},
         ),
     )
+    split_guessed: bool = False
+    """Whether `split_by` was automatic before it was made definite."""
     group: str | None = None
+    order_by: str | None = None
+    """The time that gives the order, where the file's own order does not."""
+    equal_rows: str = setting(
+        "auto",
+        Spec(
+            "Equal rows",
+            "Copies of one measurement must stay together in one part. Rows that are equal by "
+            "chance, as in a table of categories, must be dealt apart. Automatic tells which.",
+            choices={"auto": "Automatic", "together": "Together", "apart": "Apart"},
+        ),
+    )
     split_seed: int = setting(
         0, replace(SEED, label="Split seed", help="Decides which rows go to which part.")
     )
@@ -65,8 +81,9 @@ class Usage(Settings):
 
     @property
     def columns(self) -> tuple[str, ...]:
-        grouped = (self.group,) if self.group and self.split_by == "group" else ()
-        return *self.inputs, *self.targets, *self.sigmas, *grouped
+        splitting = {"group": self.group, "order": self.order_by}.get(self.split_by)
+        columns = (*self.inputs, *self.targets, *self.sigmas)
+        return columns if splitting in (None, *columns) else (*columns, str(splitting))
 
 
 def parse_shares(text: str) -> tuple[float, float, float]:

@@ -1,18 +1,47 @@
-"""Rows for a network that has none. It keeps its weights and the way it reads its columns."""
+"""Rows for a network that is already there. It keeps its weights and its preparation."""
 
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
 from layerscope.data.builtin import Sample
 from layerscope.data.dataset import Dataset
+from layerscope.data.dependence import with_chosen_split
 from layerscope.data.preparation import Preparation, by_position
+from layerscope.data.provenance import RawRows, traced
+from layerscope.data.roles import guess_usage
+from layerscope.data.split import PARTS
 from layerscope.data.table import Table, listed, plain
 from layerscope.data.usage import Usage
 from layerscope.data.variable import Variable
 from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, unwatched
 from layerscope.project.setup import Setup
+
+
+def usage_for(setup: Setup, table: Table, **given: Any) -> Usage:
+    """A model that was fitted here remembers its targets, their σ and the way of splitting."""
+    former = setup.dataset.usage if setup.dataset else setup.former_usage
+    settings: dict[str, Any] = {"target": []}
+    if setup.preparation.from_data:
+        settings["target"] = [target.name for target in setup.preparation.targets]
+        settings["use"] = [each.name for each in setup.preparation.inputs if table.get(each.name)]
+    if former is None:
+        return guess_usage(table, **settings | given)
+    settings |= {name: getattr(former, name) for name in ("shares", "split_seed", "equal_rows")}
+    if all(map(table.get, former.sigmas)):
+        settings["sigma"] = former.sigmas
+    if not given.keys() & {"group", "split_by"}:
+        if former.split_by == "group" and former.group and table.get(former.group):
+            settings |= {"group": former.group, "split_guessed": former.split_guessed}
+        elif former.split_by == "order":
+            clock = table.get(former.order_by or "")
+            settings |= {"split_by": "order", "split_guessed": former.split_guessed}
+            settings["order_by"] = clock.name if clock else None
+        elif former.split_by == "random" and not former.split_guessed:
+            settings["split_by"] = "random"
+    return guess_usage(table, **settings | given)
 
 
 def fitted_to(
@@ -36,12 +65,26 @@ def fitted_to(
         return None
     usage = replace(
         usage,
-        inputs=tuple(column.name for column in inputs if column),
+        inputs=tuple(column.name for column in own.input_columns(table)),
+        if_varying=(),
         task="classes" if own.classes else "regression",
         logs=(),
         derived=tuple(each.name for each in own.derived),
     )
-    return Dataset.prepare(table, usage, progress, sample, own)
+    old = setup.dataset
+    if old is None:
+        return Dataset.prepare(table, usage, progress, sample, own)
+    usage = with_chosen_split(table, usage)
+    rows = RawRows(
+        own.read_inputs(table),
+        [target.read(table[target.name]) for target in own.targets],
+        table[usage.group] if usage.group else None,
+    )
+    provenance = traced(old.raw_rows, old.split.part, old.provenance, rows, not setup.unknown_rows)
+    dataset = Dataset.prepare(table, usage, progress, sample, own, provenance)
+    if (provenance.parts == PARTS.index("test")).any():
+        return replace(dataset, secrecy=old.secrecy)
+    return dataset
 
 
 def misfit(setup: Setup, table: Table, usage: Usage) -> str:
@@ -73,7 +116,7 @@ def _for_a_stranger(
         return None
     derived = usage.derived or tuple(each.name for each in own.derived if table.get("x1"))
     task = "classes" if classes else usage.task
-    usage = replace(usage, inputs=inputs, task=task, scaled=False, derived=derived)
+    usage = replace(usage, inputs=inputs, if_varying=(), task=task, scaled=False, derived=derived)
     dataset = Dataset.prepare(table, usage, progress, sample)
     learned, targets = dataset.preparation, dataset.preparation.targets
     if learned.classes:

@@ -114,7 +114,7 @@ class Lesson:
             action = step.action or Action()
             project = self.prepared(action.project) if action.project else project
             if action.set:
-                project = project.begun_again(configured(project.setup, **action.set))
+                project = project.restarted(configured(project.setup, **action.set))
             yield project
 
 

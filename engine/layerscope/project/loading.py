@@ -15,6 +15,7 @@ from layerscope import limits
 from layerscope.arrays import Array
 from layerscope.data.dataset import Dataset, Secrecy
 from layerscope.data.preparation import Preparation
+from layerscope.data.provenance import Provenance
 from layerscope.data.split import Split
 from layerscope.data.table import Column, Table
 from layerscope.errors import LayerscopeError
@@ -87,13 +88,20 @@ class _Loader:
 
     def _sweep(self, saved: schema.SavedSweep) -> Sweep:
         base = self._setup(saved.base, "sweep/")
-        sweep = Sweep(base, saved.axes, saved.fixed, saved.repeats, saved.folds, saved.outcomes)
+        start = self._parameters("sweep/start", base) if saved.has_start else None
+        sweep = Sweep(
+            base, saved.axes, saved.fixed, saved.repeats, saved.folds, saved.outcomes, start
+        )
         _require(max(saved.outcomes, default=0) < sweep.planned, "the sweep is out of range")
         return sweep
 
     def _setup(self, saved: schema.SavedSetup, folder: str) -> Setup:
         graph, preparation = saved.graph, saved.preparation
         preparation.check(graph)
+        pretrained = saved.pretrained
+        if pretrained is None:
+            was_attached = saved.data.borrowed if saved.data else True
+            pretrained = saved.imported or (was_attached and preparation.from_data)
         return Setup(
             preparation,
             graph,
@@ -104,6 +112,8 @@ class _Loader:
             saved.physics,
             saved.interval,
             saved.imported,
+            pretrained,
+            saved.former_usage,
         )
 
     def _project(self, saved: schema.SavedProject, folder: str) -> Project:
@@ -172,16 +182,35 @@ class _Loader:
         if data.folder not in self._tables:
             self._tables[data.folder] = self._table(data, preparation)
         table = self._tables[data.folder]
-        split = Split(self._array(f"{folder}split", "int8", len(table)), data.crossing)
-        _require(
-            (split.part == 0).any() and np.isin(split.part, (-1, 0, 1, 2)).all(), "a bad split"
-        )
+        parts = self._parts(f"{folder}split", len(table))
+        _require((parts == 0).any(), "a bad split")
+        split = Split(parts, data.crossing, data.copies, data.equal_by_chance)
+        provenance = None
+        if known := data.provenance:
+            provenance = Provenance(
+                self._parts(f"{folder}provenance/parts", len(table)),
+                self._array(f"{folder}provenance/absent_hashes", "uint64", known.absent_rows),
+                self._parts(f"{folder}provenance/absent_parts", known.absent_rows),
+                known.complete,
+            )
         self._secrecy.test_seen |= data.test_seen
         dataset = Dataset(
-            table, data.usage, split, preparation, data.sample, data.borrowed, self._secrecy
+            table,
+            data.usage,
+            split,
+            preparation,
+            data.sample,
+            data.borrowed,
+            self._secrecy,
+            provenance,
         )
         dataset.check()
         return dataset
+
+    def _parts(self, name: str, rows: int) -> Array:
+        parts = self._array(name, "int8", rows)
+        _require(np.isin(parts, (-1, 0, 1, 2)).all(), "a bad split")
+        return parts
 
     def _table(self, data: schema.SavedData, preparation: Preparation) -> Table:
         limits.COLUMNS.check(len(data.columns), "Its table")

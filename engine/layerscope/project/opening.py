@@ -7,14 +7,15 @@ from typing import TYPE_CHECKING, Any
 
 from layerscope.data.builtin import SETS, Sample
 from layerscope.data.dataset import Dataset
+from layerscope.data.model import Model
 from layerscope.data.reading.options import Reading
 from layerscope.data.roles import guess_usage
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.exchange.formats import READERS, read_model
 from layerscope.progress import Progress, unwatched
-from layerscope.project.attaching import fitted_to, misfit
-from layerscope.project.options import FOR_ALL_LAYERS, configured, starts_anew
+from layerscope.project.attaching import fitted_to, misfit, usage_for
+from layerscope.project.options import REDRAWING, configured, starts_anew
 from layerscope.project.project import Project
 from layerscope.project.setup import Setup
 from layerscope.settings import Spec, specs
@@ -37,7 +38,6 @@ _USAGE = (
     *specs(Usage),
 )
 REWIND = Spec("Rewind", "Go back to the checkpoint nearest to this epoch.", int, least=0)
-_STARTING_ANEW = {"hidden", "seed", "dtype", *FOR_ALL_LAYERS}
 
 
 @dataclass(frozen=True)
@@ -107,30 +107,35 @@ def _from_table(source: "Source", wishes: Wishes, model: Setup | None = None) ->
         raise LayerscopeError(
             f"{source} is no file, nor one of the built-in sets: {', '.join(SETS)}."
         )
-    found = read(source, Reading(**wishes.reading))
-    found.check_kinds()
-    known = model and model.preparation.from_data
-    targets = [each.name for each in model.preparation.targets] if model and known else []
-    usage = guess_usage(found.table, **{"target": targets, **wishes.usage})
-    found.check_settled(usage.columns)
+    reading = Reading(**wishes.reading)
+    own = model.preparation if model and model.preparation.from_data else None
+    found = read(source, own.like_training(reading) if own else reading)
+    found.check_kinds(reading)
     if model is None:
+        usage = guess_usage(found.table, **{"target": [], **wishes.usage})
+        found.check_settled(usage.columns)
         return Dataset.prepare(found.table, usage)
-    if known:
-        model.preparation.input_columns(found.table)
+    usage = usage_for(model, found.table, **wishes.usage)
+    found.check_settled(usage.columns)
+    if own:
+        own.input_columns(found.table)  # names the inputs that the table lacks
     if fitted := fitted_to(model, found.table, usage):
         return fitted
     raise LayerscopeError(misfit(model, found.table, usage))
 
 
-def reopened(project: Project, table: "Source | None", wishes: Wishes) -> Project:
+def reopened(source: Project | Model, table: "Source | None", wishes: Wishes) -> Project:
+    project = source if isinstance(source, Project) else Project.around(source)
     settings = dict(wishes.setup)
     if "restore" in settings:
         project = project.restored(settings.pop("restore"))
     if "rewind" in settings:
         project = project.rewound(REWIND.check(settings.pop("rewind")))
     if table is not None:
-        setup = project.setup.attached(_from_table(table, wishes, project.setup))
-        project = Project.begin(setup, project.state.parameters)
+        known = project.setup
+        if isinstance(source, Model) and isinstance(source.calibration, Dataset):
+            known = replace(known, dataset=source.calibration, pretrained=source.unknown_rows)
+        project = project.with_rows(_from_table(table, wishes, known))
     elif given := [*wishes.reading, *wishes.usage]:
         raise LayerscopeError(
             f"A project keeps its columns and its split, so {given[0]} cannot be set."
@@ -143,10 +148,10 @@ def continued(project: Project, **settings: Any) -> Project:
     if not settings:
         return project
     setup = configured(project.setup, **settings)
-    if not _STARTING_ANEW.isdisjoint(settings):
+    if settings.get("new_weights") or (settings.keys() & REDRAWING):
         return replace(Project.begin(setup), experiments=project.experiments)
-    if starts_anew(project.setup, setup):
-        return project.begun_again(setup)
+    if settings.keys() & {"seed", "dtype"} or starts_anew(project.setup, setup):
+        return project.restarted(setup)
     if settings.get("epochs"):
         setup = setup.with_training(epochs=settings["epochs"] + project.state.epoch)
     return project.edited(setup)

@@ -14,12 +14,23 @@ from layerscope.settings import ENSEMBLE
 
 FOR_HIDDEN = ("activation", "alpha", "dropout")
 FOR_ALL_LAYERS = ("initialiser", "scale")
+REDRAWING = ("hidden", *FOR_ALL_LAYERS)
+"""The settings that only fresh weights can follow."""
 OF_THE_SETUP = {"ensemble": ENSEMBLE, "interval": INTERVAL}
 MOST_EPOCHS = 10_000
 """Where a run without a window ends if no score stops it sooner."""
 
 
 def configured(setup: Setup, **values: Any) -> Setup:
+    if values.pop("new_weights", False):
+        setup = replace(setup, pretrained=False)
+    elif setup.pretrained and (redrawing := [name for name in REDRAWING if name in values]):
+        if setup.imported:
+            raise LayerscopeError(
+                f"Setting {redrawing[0]} would replace the imported weights by random ones. "
+                "If you want that, ask for new weights first: --new-weights, or the button."
+            )
+        setup = replace(setup, pretrained=False)
     physics = physics_options.wished(
         setup.physics, *(values.pop(name, None) for name in ("physics", "physics_weight", "range"))
     )

@@ -12,13 +12,12 @@ from layerscope.data.dataset import Dataset
 from layerscope.data.intervals import Margins
 from layerscope.data.model import Model
 from layerscope.errors import LayerscopeError
-from layerscope.network.editing import carry_over
 from layerscope.network.network import Network
 from layerscope.physics.cost import PhysicsCost
 from layerscope.project.experiments import Experiments, KeptRun
-from layerscope.project.options import starts_anew
 from layerscope.project.recipes import TO_TUNE
 from layerscope.project.setup import Setup
+from layerscope.project.starting import carried, start_for
 from layerscope.randomness import member_seeds
 from layerscope.training.examples import Examples
 from layerscope.training.film import Film
@@ -40,7 +39,10 @@ class Project:
     @classmethod
     def begin(cls, setup: Setup, start: Array | None = None) -> "Project":
         """A run at epoch 0, from the given parameters or from fresh ones of the setup's seed."""
-        start = setup.fresh_parameters() if start is None else start.astype(setup.dtype, copy=False)
+        if start is None:
+            setup = replace(setup, pretrained=False) if setup.pretrained else setup
+            start = setup.fresh_parameters()
+        start = start.astype(setup.dtype, copy=False)
         return cls(setup, TrainingState.begin(start.copy(), setup.training), start)
 
     @classmethod
@@ -56,6 +58,8 @@ class Project:
             ensemble=network.members,
             interval=model.interval,
             imported=True,
+            pretrained=True,
+            former_usage=model.usage,
         )
         return replace(cls.begin(setup, network.parameters.copy()), margins=model.margins())
 
@@ -64,7 +68,14 @@ class Project:
         """The live model: training changes it in place."""
         setup = self.setup
         network = Network.around(setup.graph, self.state.parameters)
-        return Model(setup.preparation, network, setup.interval, setup.dataset or self.margins)
+        return Model(
+            setup.preparation,
+            network,
+            setup.interval,
+            setup.dataset or self.margins,
+            setup.unknown_rows,
+            setup.dataset.usage if setup.dataset else setup.former_usage,
+        )
 
     @property
     def dataset(self) -> Dataset:
@@ -127,21 +138,21 @@ class Project:
         return Project.begin(self.setup, self.start)
 
     def restarted(self, setup: Setup) -> "Project":
-        """A new run. Weights that were never trained may stay."""
+        """A new run under other settings or rows. It goes back to this run's start if it can."""
         old = self.setup
-        same = (old.graph, old.training.seed) == (setup.graph, setup.training.seed)
-        untouched = same and not (self.state.started or starts_anew(old, setup))
-        return Project.begin(setup, self.start if untouched else None)
+        start = None
+        if old.pretrained:
+            start = start_for(setup, old, self.start)
+        elif _draw_of(old) == _draw_of(setup):
+            was_typed = not np.array_equal(self.start, old.fresh_parameters())
+            start = self.start if was_typed else None
+        return replace(Project.begin(setup, start), experiments=self.experiments)
 
-    def begun_again(self, setup: Setup) -> "Project":
-        """Under settings that the run cannot go on with, from the same start if that fits."""
-        old = self.setup
-        fits = (old.graph, old.ensemble) == (setup.graph, setup.ensemble)
-        given = setup.dataset is None or setup.dataset.borrowed
-        stays = fits and (given or old.equations == setup.equations)
-        return replace(
-            Project.begin(setup, self.start if stays else None), experiments=self.experiments
-        )
+    def with_rows(self, dataset: Dataset) -> "Project":
+        """A new run from the present weights, on rows that were prepared to fit them."""
+        trained = self.setup.pretrained or self.state.started
+        setup = replace(self.setup.attached(dataset), pretrained=trained)
+        return replace(Project.begin(setup, self.state.parameters), experiments=self.experiments)
 
     def edited(self, setup: Setup, label: str = "") -> "Project":
         """The same run under new settings, layers or derived inputs, marked on its curves."""
@@ -149,7 +160,7 @@ class Project:
         state.adapt(old.training, setup.training)
         if setup.graph != old.graph or setup.preparation is not old.preparation:
             state.parameters, start = (
-                self._carried(each, setup) for each in (state.parameters, start)
+                carried(each, old, setup) for each in (state.parameters, start)
             )
             state.note_edit()
             state.restart_optimizer(setup.training)
@@ -189,11 +200,8 @@ class Project:
         state.note_edit()
         return Project(self.setup, state, self.start, self.experiments)
 
-    def _carried(self, parameters: Array, setup: Setup) -> Array:
-        was = setup.preparation.places_in(self.setup.preparation)
-        seeds = member_seeds(setup.training.seed, setup.ensemble)
-        each = [
-            carry_over(self.setup.graph, flat, setup.graph, seed, was)
-            for flat, seed in zip(np.atleast_2d(parameters), seeds, strict=True)
-        ]
-        return np.stack(each) if len(each) > 1 else each[0]
+
+def _draw_of(setup: Setup) -> tuple[object, ...]:
+    """What decides a setup's fresh weights."""
+    equations = setup.equations if setup.dataset else ()
+    return setup.graph, setup.ensemble, setup.training.seed, equations

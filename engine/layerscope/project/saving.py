@@ -36,7 +36,11 @@ def save_project(project: Project, path: Path, progress: Progress = unwatched) -
 
 def without_data(project: Project, progress: Progress = unwatched) -> Project:
     """The model and the settings alone."""
-    bare = Project.begin(replace(project.setup, dataset=None), project.state.parameters)
+    trained = project.setup.pretrained or project.state.started
+    setup = replace(
+        project.setup, dataset=None, pretrained=trained, former_usage=project.model.usage
+    )
+    bare = Project.begin(setup, project.state.parameters)
     return replace(bare, margins=project.model.margins(progress))
 
 
@@ -64,8 +68,11 @@ class _Packer:
 
     def _sweep(self, sweep: Sweep) -> schema.SavedSweep:
         base = self._setup(sweep.base, "sweep/")
+        has_start = sweep.start is not None
+        if sweep.start is not None:
+            self.arrays["sweep/start"] = sweep.start
         return schema.SavedSweep(
-            base, sweep.axes, sweep.fixed, sweep.repeats, sweep.folds, sweep.outcomes
+            base, sweep.axes, sweep.fixed, sweep.repeats, sweep.folds, sweep.outcomes, has_start
         )
 
     def _project(self, project: Project, folder: str) -> schema.SavedProject:
@@ -114,6 +121,8 @@ class _Packer:
             physics=setup.physics,
             interval=setup.interval,
             imported=setup.imported,
+            pretrained=setup.pretrained,
+            former_usage=setup.former_usage,
         )
 
     def _data(self, dataset: Dataset, folder: str) -> schema.SavedData:
@@ -121,6 +130,11 @@ class _Packer:
         shared = self._tables.setdefault(table, folder)
         self.arrays[f"{folder}split"] = dataset.split.part
         self.arrays |= {f"{shared}columns/{i}": each.values for i, each in enumerate(table.columns)}
+        provenance = None
+        if known := dataset.provenance:
+            for name in ("parts", "absent_hashes", "absent_parts"):
+                self.arrays[f"{folder}provenance/{name}"] = getattr(known, name)
+            provenance = schema.SavedProvenance(len(known.absent_parts), known.complete)
         return schema.SavedData(
             table.name,
             len(table),
@@ -133,6 +147,9 @@ class _Packer:
             dataset.split.crossing,
             dataset.secrecy.test_seen,
             shared,
+            dataset.split.copies,
+            dataset.split.equal_by_chance,
+            provenance,
         )
 
 

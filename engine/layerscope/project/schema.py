@@ -18,7 +18,7 @@ from layerscope.project.sweep import Outcome
 from layerscope.training.history import CURVES, Mark
 from layerscope.training.schedules import ScheduleState
 
-VERSION = 2
+VERSION = 3
 Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
 
 
@@ -34,6 +34,11 @@ class SavedColumn(Struct):
     unit: str
 
 
+class SavedProvenance(Struct):
+    absent_rows: Count
+    complete: bool
+
+
 class SavedData(Struct):
     name: str
     rows: Count
@@ -47,6 +52,9 @@ class SavedData(Struct):
     test_seen: bool
     folder: str = ""
     """Of the columns' arrays, which kept runs share."""
+    copies: Count = 0
+    equal_by_chance: Count = 0
+    provenance: SavedProvenance | None = None
 
 
 class SavedStanding(Struct, kw_only=True):
@@ -92,6 +100,9 @@ class SavedSetup(Struct, kw_only=True):
     physics: Physics = field(default_factory=Physics)
     interval: int | None = None
     imported: bool = False
+    pretrained: bool | None = None
+    """None before version 3."""
+    former_usage: Usage | None = None
 
 
 class SavedProject(SavedSetup, kw_only=True):
@@ -111,6 +122,7 @@ class SavedSweep(Struct):
     repeats: int
     folds: int | None
     outcomes: dict[Count, Outcome]
+    has_start: bool = False
 
 
 class Saved(SavedProject, kw_only=True):

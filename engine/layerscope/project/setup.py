@@ -13,6 +13,7 @@ from layerscope.arrays import Array
 from layerscope.data.dataset import Dataset
 from layerscope.data.intervals import INTERVAL, rows_needed, too_few_rows
 from layerscope.data.preparation import Preparation
+from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.network.editing import reconnected
 from layerscope.network.graph import Graph
@@ -40,7 +41,11 @@ class Setup:
     physics: Physics = field(default_factory=Physics)
     interval: int | None = None
     imported: bool = False
-    """Whether the weights were trained elsewhere."""
+    """Whether the network came from another program."""
+    pretrained: bool = False
+    """Whether runs start from weights that came with a model, and not from fresh ones."""
+    former_usage: Usage | None = None
+    """For a model without its rows: how their columns were used, so that a new table is alike."""
 
     def __post_init__(self) -> None:
         training = self.training
@@ -76,7 +81,9 @@ class Setup:
         outputs = len(preparation.output_names)
         if preparation.classes is None:
             early_stop = "off" if training.early_stop == "off" else "loss"
-            output = Layer(outputs, "linear")
+            # A constant target is its own centre, which a layer of zeros gives exactly.
+            constant = dataset.usage.scaled and all(t.low == t.high for t in preparation.targets)
+            output = Layer(outputs, "linear", initialiser="zeros" if constant else "auto")
             training = replace(training, loss="mse", class_weights="equal", early_stop=early_stop)
         else:
             output = Layer(outputs, _probabilities(outputs))
@@ -113,6 +120,12 @@ class Setup:
         """What a run that solves differential equations has grown into, if it does."""
         found = self.physics.differential(self.preparation)
         return (*found, *self.physics.ranges) if found else ()
+
+    @property
+    def unknown_rows(self) -> bool:
+        """Whether the starting weights may have been trained on any of the rows."""
+        provenance = self.dataset.provenance if self.dataset else None
+        return self.pretrained and not (provenance and provenance.complete)
 
     def fresh_parameters(self) -> Array:
         seed = self.training.seed
@@ -178,17 +191,19 @@ class Setup:
         old, new = self.preparation, dataset.preparation
         same_task = (old.classes is None) == (new.classes is None)
         lawless = self.physics and not (same_task and _names(old) <= _names(new))
-        if lawless or kind_of_recipe(dataset) != kind_of_recipe(self.dataset):
+        if kind_of_recipe(dataset) != kind_of_recipe(self.dataset):
             return Setup.for_data(dataset).with_training(seed=self.training.seed)
-        if same_task and self.dataset and len(new.output_names) == self.graph.outputs:
-            return self.with_preparation(new, dataset)
-        fresh = Setup.for_data(dataset, Recipe(self.graph.layers[:-1], self.training))
-        return replace(
-            fresh,
-            ensemble=self.ensemble,
-            physics=self.physics,
-            dtype=self.dtype if self.physics else fresh.dtype,
-        )
+        interval = self.interval
+        if new.classes or (interval and len(dataset.rows["validation"]) < rows_needed(interval)):
+            interval = None
+        if lawless:
+            fresh = Setup.for_data(dataset).with_training(seed=self.training.seed)
+        elif same_task and self.dataset and len(new.output_names) == self.graph.outputs:
+            return replace(self, interval=interval).with_preparation(new, dataset)
+        else:
+            fresh = Setup.for_data(dataset, Recipe(self.graph.layers[:-1], self.training))
+            fresh = replace(fresh, physics=self.physics, dtype=self.dtype)
+        return replace(fresh, ensemble=self.ensemble, dtype=self.dtype, interval=interval)
 
     def attached(self, dataset: Dataset) -> "Setup":
         """Rows for a network that had none. They must have been prepared to fit it."""
@@ -206,7 +221,12 @@ class Setup:
             early_stop = "off" if training.early_stop == "off" else "loss"
             training = replace(training, class_weights="equal", early_stop=early_stop)
         return replace(
-            self, preparation=dataset.preparation, graph=graph, training=training, dataset=dataset
+            self,
+            preparation=dataset.preparation,
+            graph=graph,
+            training=training,
+            dataset=dataset,
+            former_usage=None,
         )
 
 

@@ -32,14 +32,15 @@ if TYPE_CHECKING:
 
 
 def data_notices(dataset: Dataset) -> list[str]:
-    return [*dataset.notices, *filter(None, [unused_notice(dataset.table, dataset.usage)])]
+    unused = unused_notice(dataset.table, dataset.usage)
+    return [*dataset.notices, *map(str, dataset.split_choices), *filter(None, [unused])]
 
 
 def ready_to_run(source: "Source | Project | Model", **settings: Any) -> tuple[Project, list[str]]:
     """A project that will stop by itself, and what its user should hear first."""
     if isinstance(source, Project | Model):
         table = settings.pop("table", None)
-        project = reopened(as_project(source), table, Wishes.sorted_from(**settings))
+        project = reopened(source, table, Wishes.sorted_from(**settings))
     else:
         project = open_project(source, **settings)
     setup, notices = project.setup, data_notices(project.dataset)
@@ -92,7 +93,8 @@ def planned_sweep(
         ]
         for name, values in grid.items()
     }
-    sweep = Sweep(source.setup, axes, fixed, **counts)
+    start = source.start if source.setup.pretrained else None
+    sweep = Sweep(source.setup, axes, fixed, start=start, **counts)
     sweep.check()
     return source, sweep
 
@@ -116,7 +118,8 @@ def best_of(sweep: Sweep) -> Project:
     """The best settings of a sweep, trained on the project's own split."""
     if not sweep.rows or sweep.rows[0].score is None:
         raise LayerscopeError("No run of this sweep has a score.")
-    project = Project.begin(sweep.adopted(sweep.rows[0]))
+    setup = sweep.adopted(sweep.rows[0])
+    project = Project.begin(setup, sweep.start_of(setup))
     project.trainer.run()
     return replace(project, experiments=Experiments(sweep=sweep))
 
@@ -172,4 +175,5 @@ def show(
     if isinstance(what, str | os.PathLike):
         show_project(open_project(what, table, **settings), wait)
     else:
-        show_project(reopened(as_project(what), table, Wishes.sorted_from(**settings)), wait)
+        source = what if isinstance(what, Project) else convert(what)
+        show_project(reopened(source, table, Wishes.sorted_from(**settings)), wait)

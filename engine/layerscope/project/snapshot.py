@@ -46,6 +46,8 @@ class Snapshot(Activity):
     """The member that is looked at."""
     start: Array
     """The parameters that this member started from."""
+    all_starts: Array
+    """Those of every member."""
     project: Project | None
     """This member with its optimizer's memory, unless the network is large and training."""
     history: History
@@ -75,6 +77,7 @@ class Snapshot(Activity):
             predictor=predictor,
             model=predictor.member(view.member),
             start=member.start,
+            all_starts=live.start,
             project=None if shown is live else member,
             history=state.history.copy(),
             whole_history=live.state.history.copy(),

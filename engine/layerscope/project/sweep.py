@@ -11,9 +11,11 @@ import numpy as np
 
 from layerscope import limits
 from layerscope.analysis.merit import Merit, check_rankable
+from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
 from layerscope.project.options import configured, stopping_by_itself
 from layerscope.project.setup import Setup
+from layerscope.project.starting import start_for
 from layerscope.settings import Settings, Spec, setting
 
 OF_THE_ROWS = ("shares", "sigma")
@@ -105,6 +107,8 @@ class Sweep(Settings):
     )
     outcomes: dict[int, Outcome] = field(default_factory=dict)
     """By the run's number."""
+    start: Array | None = None
+    """The weights that every run starts from, if `base` is pretrained."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -163,6 +167,10 @@ class Sweep(Settings):
         if not self.folds:
             check_rankable(dataset)
         return configured(setup, **settings)
+
+    def start_of(self, setup: Setup) -> Array | None:
+        """For one of its runs. None stands for fresh weights."""
+        return start_for(setup, self.base, self.start)
 
     def adopted(self, row: Row) -> Setup:
         """A run repeats, so training this gives the very network that was scored."""

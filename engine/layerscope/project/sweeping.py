@@ -34,7 +34,8 @@ def setup_of(sweep: Sweep, number: int) -> Setup:
 def run_one(sweep: Sweep, number: int) -> tuple[int, Outcome]:
     began, epochs = time.perf_counter(), 0
     try:
-        project = Project.begin(setup_of(sweep, number))
+        setup = setup_of(sweep, number)
+        project = Project.begin(setup, sweep.start_of(setup))
         project.trainer.filming = False
         try:
             project.trainer.run()

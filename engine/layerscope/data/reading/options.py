@@ -93,6 +93,8 @@ class Doubt:
     answers: tuple[Answer, ...]
     columns: tuple[str, ...] = ()
     """It matters only if one of these is used. None at all means the whole table."""
+    only_for_training: bool = False
+    """Whether it concerns one row alone, which a prediction can flag instead."""
 
     def concerns(self, used: set[str]) -> bool:
         return not self.columns or not used.isdisjoint(self.columns)

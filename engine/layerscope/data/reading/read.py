@@ -9,6 +9,7 @@ import numpy as np
 import pandas as pd
 
 from layerscope import limits
+from layerscope.arrays import Array
 from layerscope.data.reading.blocks import Blocks
 from layerscope.data.reading.cells import Marks
 from layerscope.data.reading.collectors import Collector, as_days, collector_for
@@ -21,6 +22,7 @@ from layerscope.data.reading.layout import (
     kind_of_cells,
 )
 from layerscope.data.reading.options import Answer, Doubt, DoubtError, Pasted, Reading
+from layerscope.data.reading.outliers import suspected_typos
 from layerscope.data.reading.sources import Opened, opened
 from layerscope.data.table import Column, Table, listed
 from layerscope.errors import LayerscopeError
@@ -42,13 +44,14 @@ class Found:
         names = set(used)
         return [doubt for doubt in self.doubts if doubt.concerns(names)]
 
-    def check_kinds(self) -> None:
-        for name, _ in self.understood.kinds:
+    def check_kinds(self, asked: Reading | None = None) -> None:
+        for name, _ in (asked or self.understood).kinds:
             self.table[name]  # refuses a name that the table lacks
 
-    def check_settled(self, used: Iterable[str]) -> None:
-        if doubts := self.open_doubts(used):
-            raise DoubtError(doubts[0])
+    def check_settled(self, used: Iterable[str], training: bool = True) -> None:
+        for doubt in self.open_doubts(used):
+            if training or not doubt.only_for_training:
+                raise DoubtError(doubt)
 
 
 def read(
@@ -84,7 +87,9 @@ def _from_text(
     marks, rows = Marks(reading), 0
     blocks = Blocks(layout, marks)
     collectors = [collector_for(plan, reading, marks, file.lines + 1) for plan in layout.columns]
+    row_lines = []
     for frame, lines in blocks.read(file.text):
+        row_lines.append(lines)
         rows += len(frame)
         limits.CELLS.check(rows * layout.least_cells, "It")
         share = 0.9 * min(1, file.position() / file.size)
@@ -94,7 +99,14 @@ def _from_text(
     if not rows:
         raise LayerscopeError("It has no rows of data.")
 
-    found = _finished(name, layout.columns, collectors, reading, between(progress, 0.9, 1))
+    found = _finished(
+        name,
+        layout.columns,
+        collectors,
+        reading,
+        np.concatenate(row_lines),
+        between(progress, 0.9, 1),
+    )
     notices = (*_layout_notices(layout, blocks, file), *found.table.notices)
     if blocks.short and reading.short_rows != "fill":
         more = f", and so have {len(blocks.short) - 1:,} more" * (len(blocks.short) > 1)
@@ -136,6 +148,7 @@ def _finished(
     plans: list[ColumnPlan],
     collectors: list[Collector],
     reading: Reading,
+    lines: Array,
     progress: Progress,
 ) -> Found:
     columns: list[Column] = []
@@ -156,7 +169,9 @@ def _finished(
     if totalled:
         columns = [replace(column, values=column.values[:-1]) for column in columns]
     doubts = [doubt for collector in collectors for doubt in collector.doubts]
-    doubts += suspected_gaps(columns, reading.keep, between(progress, 0.5, 1))
+    codes = suspected_gaps(columns, reading.keep, between(progress, 0.5, 1))
+    settled = (*reading.keep, *(doubt.answers[0].value for doubt in codes))
+    doubts += [*codes, *suspected_typos(columns, lines, settled)]
     notices = [notice for collector in collectors for notice in collector.notices]
     notices[6:] = [f"So were {len(notices) - 6:,} more spellings."] * (len(notices) > 6)
     notices += ["The last row was skipped: it holds the sum or the mean of the rest."] * totalled
@@ -218,6 +233,6 @@ def _from_frame(frame: pd.DataFrame, reading: Reading) -> Found:
         plans.append(plan := ColumnPlan(name, True, "", kind, "point", known))
         collectors.append(collector_for(plan, reading, marks, len(frame)))
         collectors[-1].add(cells, lines)
-    found = _finished("the data frame", plans, collectors, reading, unwatched)
+    found = _finished("the data frame", plans, collectors, reading, lines, unwatched)
     columns = tuple(replace(c, kind="date") if c.name in dates else c for c in found.table.columns)
     return replace(found, table=replace(found.table, columns=columns))
