@@ -15,6 +15,7 @@ from layerscope_app.document.document import Document
 from layerscope_app.document.laboratory import Laboratory
 from layerscope_app.document.outcome import Outcome
 from layerscope_app.document.recovery import Recovery
+from layerscope_app.document.replaced_work import ReplacedWork
 from layerscope_app.document.storage import Storage
 from layerscope_app.experiments.panel import ExperimentsPanel, experiments_menu
 from layerscope_app.export.menu import ExportMenu
@@ -38,11 +39,12 @@ class Window(QMainWindow):
         super().__init__()
         self.document = document = Document(project, self)
         self.storage = Storage(document, path)
-        self.files = FileCommands(document, self.storage, self)
-        self.recovery = Recovery(document, self.storage, self.files.leaving)
         self.arrangement = Arrangement(self)
         self._assessment = Assessment(document)
         self.course = Course(document, self._assessment)
+        self.replaced = ReplacedWork(document, self.storage, self.course)
+        self.files = FileCommands(document, self.storage, self.replaced, self)
+        self.recovery = Recovery(document, self.storage, self.replaced, self.files.leaving)
         Outcome(document)
         self.laboratory = Laboratory(document)
         self._may_close = False
@@ -128,7 +130,7 @@ class Window(QMainWindow):
         event.setAccepted(self.files.take(event.mimeData()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self._may_close or not self.storage.unsaved:
+        if self._may_close or not (self.storage.unsaved or self.replaced.unsaved):
             self.arrangement.remember()
             self.export.stop()
             self.document.close()

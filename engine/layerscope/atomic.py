@@ -11,13 +11,42 @@ from pathlib import Path
 
 from layerscope.errors import LayerscopeError
 
+Stamp = tuple[int, ...]
+"""It differs once a file has been written again."""
+NO_FILE: Stamp = ()
+
+
+class FileChangedError(LayerscopeError):
+    """Something else wrote the file, which was left as it is."""
+
+
+def stamp_of(path: Path) -> Stamp:
+    try:
+        status = path.stat()
+    except OSError:
+        return NO_FILE
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def same_file(one: Path, other: Path) -> bool:
+    """Names may differ in letter case, or be links, and still mean one file."""
+    try:
+        return one.samefile(other)
+    except OSError:
+        return False
+
 
 @contextmanager
-def replacing(path: Path) -> Iterator[Path]:
-    """Yields a path to write to, which takes the place of `path` once it is on the disk."""
+def replacing(path: Path, expected: Stamp | None = None) -> Iterator[Path]:
+    """Yields a path to write to, which takes the place of `path` once it is on the disk.
+
+    With `expected`, a file that has another stamp by then is not replaced.
+    """
     target = path.resolve()
     draft = target.with_name(f".{target.name[:80]}.{uuid.uuid4().hex[:8]}.part")
     try:
+        if target.exists() and not target.is_file():
+            raise OSError("it is a folder, a pipe or a device")
         _sweep_up(target)
         draft.touch()
         if target.exists():
@@ -25,6 +54,8 @@ def replacing(path: Path) -> Iterator[Path]:
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
+        if expected is not None and stamp_of(target) not in (expected, NO_FILE):
+            raise FileChangedError(f"{path.name} was not saved: it changed on disk meanwhile.")
         draft.replace(target)
     except OSError as error:
         raise LayerscopeError(f"{path.name} was not saved: {error.strerror or error}.") from None
@@ -44,7 +75,11 @@ def _sweep_up(target: Path) -> None:
 def check_writable(path: Path) -> None:
     """For before long work whose result goes there."""
     folder = path.resolve().parent
-    if path.is_dir() or not folder.is_dir() or not os.access(folder, os.W_OK):
+    if (
+        (path.exists() and not path.is_file())
+        or not folder.is_dir()
+        or not os.access(folder, os.W_OK)
+    ):
         raise LayerscopeError(
-            f"{path} cannot be written: it is a folder, or its folder is missing or locked."
+            f"{path} cannot be written: it is no file, or its folder is missing or locked."
         )

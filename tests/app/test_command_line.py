@@ -38,7 +38,7 @@ def test_python_the_command_line_and_the_window_agree_bit_for_bit(
     ).run(epochs)
 
     projects, run = [], train._train
-    monkeypatch.setattr(train, "_train", lambda project: projects.append(project) or run(project))
+    monkeypatch.setattr(train, "_train", lambda p, *rest: projects.append(p) or run(p, *rest))
     words = "--hidden 5 --activation elu --dropout 0.2 --lr 0.02 --batch 6 --seed 3"
     trained(capsys, "moons", "--rows", rows, "--epochs", epochs, *words.split())
     assert_array_equal(projects[0].state.parameters, net.parameters)

@@ -5,11 +5,14 @@ import sys
 from pathlib import Path
 
 from layerscope.analysis.quantities import QUANTITIES
+from layerscope.atomic import same_file
 from layerscope.errors import LayerscopeError
 from layerscope.exchange.formats import FORMATS, format_for, write_model
 from layerscope.project.opening import open_project
+from layerscope.project.overwriting import loss_from_export
 from layerscope.project.project import Project
 from layerscope.training.history import write_curves
+from layerscope_app.cli.destination import add_force, refuse
 from layerscope_app.cli.launch import start_qt
 from layerscope_app.cli.options import Parser
 
@@ -50,6 +53,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument(
         "--edges", choices=list(QUANTITIES), help="What the neuron view's edges show."
     )
+    add_force(parser)
     values = parser.values(arguments)
     out = values["out"]
     kind = values.get("format", format_for(out) or out.suffix[1:].lower())
@@ -58,8 +62,10 @@ def main(arguments: list[str]) -> int:
             "OUT must end in .onnx, .safetensors, .py, .svg, .pdf, .png, .csv or .gif, "
             "or --format name one of those."
         )
-    if out.resolve() == Path(values["model"]).resolve():
+    if same_file(out, Path(values["model"])):
         raise LayerscopeError("OUT would overwrite the project.")
+    if not values.get("force"):
+        refuse(loss_from_export(out, kind))
     project = open_project(values["model"])
     if kind in FORMATS:
         write_model(project.model, out, kind)

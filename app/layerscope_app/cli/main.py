@@ -1,9 +1,10 @@
 """The `layerscope` program: picks the command, and turns bad input into one message."""
 
 import importlib
-import io
-import os
 import sys
+from contextlib import redirect_stderr, redirect_stdout
+
+from layerscope_app.cli.streams import Stream
 
 COMMANDS = {
     "train": "train without a window",
@@ -18,18 +19,25 @@ COMMANDS = {
 
 def main(arguments: list[str] | None = None) -> int:
     arguments = sys.argv[1:] if arguments is None else arguments
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            stream.reconfigure(encoding="utf-8", errors="replace")
-    try:
-        if arguments and arguments[0] in COMMANDS:
-            return _run(arguments[0], arguments[1:])
-        return _run("window", arguments)
-    except KeyboardInterrupt:
-        return 130
-    except BrokenPipeError:  # the reader, such as head, has all it wants
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 0
+    out, errors = Stream(sys.stdout), Stream(sys.stderr)
+    with redirect_stdout(out), redirect_stderr(errors):
+        try:
+            if arguments and arguments[0] in COMMANDS:
+                status = _run(arguments[0], arguments[1:])
+            else:
+                status = _run("window", arguments)
+        except KeyboardInterrupt:
+            status = 130
+        except SystemExit as ending:  # after --help
+            status = int(ending.code or 0)
+        out.flush()
+        # A closed pipe is no failure: its reader, such as head, has all that it wants.
+        if out.failure and not isinstance(out.failure, BrokenPipeError):
+            reason = out.failure.strerror
+            print(f"layerscope: the output was not written: {reason}.", file=sys.stderr)
+            status = status or 2
+        errors.flush()
+    return status
 
 
 def _run(command: str, arguments: list[str]) -> int:

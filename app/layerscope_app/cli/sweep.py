@@ -1,8 +1,9 @@
 """`layerscope sweep`: a grid of settings, ranked on validation rows."""
 
 import json
+import signal
 import sys
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -13,12 +14,14 @@ from rich.progress import MofNCompleteColumn, Progress
 from layerscope.errors import LayerscopeError
 from layerscope.project.axes import spelled, title
 from layerscope.project.opening import ENDING
-from layerscope.project.saving import save_project
+from layerscope.project.project import Project
 from layerscope.project.shortcuts import best_of, data_notices, planned_sweep
 from layerscope.project.sweep import Sweep
 from layerscope.project.sweeping import JOBS, outcomes
 from layerscope.settings import specs
-from layerscope_app.cli.options import Parser, Varied, add_settings, add_spec, check_out
+from layerscope_app.cli.destination import Destination, add_force
+from layerscope_app.cli.interrupts import Interrupts
+from layerscope_app.cli.options import Parser, Varied, add_settings, add_spec
 from layerscope_app.cli.summary import as_json, print_table, tell
 from layerscope_app.words import counted, swept_score
 
@@ -40,6 +43,7 @@ def main(arguments: list[str]) -> int:
         metavar=f"F{ENDING}",
         help="Save the best settings, trained, with the sweep.",
     )
+    add_force(parser)
     for name, spec in (specs(Sweep) | {"jobs": JOBS}).items():
         add_spec(parser, name, spec)
     parser.add_argument("--scheduler", metavar="ADDRESS", help="Run on this Dask cluster.")
@@ -48,29 +52,53 @@ def main(arguments: list[str]) -> int:
     values = parser.values(arguments)
     wants_json, out = values.pop("json", False), values.pop("out", None)
     where = values.pop("jobs", None), values.pop("scheduler", None)
-    check_out(out)
+    force, source = values.pop("force", False), values.pop("data")
+    destination = Destination(out, force) if out else None
     if len(values.get("sigma", ())) > 1 == len(values.get("target", ())):
         values["sigma"] = Varied(values["sigma"])
     axes = {name: list(values.pop(name)) for name in [*values] if isinstance(values[name], Varied)}
-    project, sweep = planned_sweep(values.pop("data"), axes, **values)
+    project, sweep = planned_sweep(source, axes, **values)
+    if destination:
+        destination.check(project, source)
     tell(*data_notices(project.dataset))
-    sweep = _run(sweep, *where)
-    print(json.dumps(as_json(_report(sweep)))) if wants_json else _print(sweep)
-    scored = bool(sweep.rows and sweep.rows[0].score is not None)
-    if out:
-        best = best_of(sweep) if scored else project
-        save_project(replace(best, experiments=replace(project.experiments, sweep=sweep)), out)
-    return 130 if len(sweep.outcomes) < sweep.planned else 0 if scored else 1
+    with Interrupts() as interrupts:
+        sweep = _run(sweep, interrupts, *where)
+        scored = bool(sweep.rows and sweep.rows[0].score is not None)
+        if destination:
+            best = _trained_best(sweep, interrupts) if scored else None
+            experiments = replace(project.experiments, sweep=sweep)
+            destination.save(replace(best or project, experiments=experiments))
+    if wants_json:
+        print(json.dumps(as_json(_report(sweep))))
+    else:
+        _print(sweep)
+    if destination:
+        destination.confirm()
+    if interrupts.status or len(sweep.outcomes) < sweep.planned:
+        return interrupts.status or 130
+    return 0 if scored else 1
 
 
-def _run(sweep: Sweep, jobs: int | None, scheduler: str | None) -> Sweep:
+def _trained_best(sweep: Sweep, interrupts: Interrupts) -> Project | None:
+    """One Ctrl-C ends only the sweep. After any other signal, there may be no time to train."""
+    if interrupts.received in ([], [signal.SIGINT]):
+        try:
+            with interrupts.abandoning():
+                return best_of(sweep)
+        except (LayerscopeError, MemoryError) as error:
+            tell(f"layerscope: {str(error) or 'the memory ran out.'}")
+    tell("The best settings were not trained, so the sweep is saved without that run.")
+    return None
+
+
+def _run(sweep: Sweep, interrupts: Interrupts, jobs: int | None, scheduler: str | None) -> Sweep:
     columns = *Progress.get_default_columns(), MofNCompleteColumn()
     bar = Progress(
         *columns, console=Console(stderr=True), transient=True, disable=not sys.stderr.isatty()
     )
     task, found = bar.add_task("Sweeping", total=sweep.planned), {}
     try:
-        with bar, suppress(KeyboardInterrupt), closing(outcomes(sweep, jobs, scheduler)) as results:
+        with bar, interrupts.abandoning(), closing(outcomes(sweep, jobs, scheduler)) as results:
             for number, outcome in results:
                 found[number] = outcome
                 bar.advance(task)

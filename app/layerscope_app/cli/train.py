@@ -1,7 +1,6 @@
 """`layerscope train`: a run without a window."""
 
 import json
-import signal
 import sys
 import time
 from dataclasses import asdict
@@ -16,10 +15,11 @@ from layerscope.data.builtin import SETS
 from layerscope.errors import DivergedError, LayerscopeError
 from layerscope.project.opening import ENDING
 from layerscope.project.project import Project
-from layerscope.project.saving import save_project, without_data
 from layerscope.project.shortcuts import ready_to_run
 from layerscope.training.history import TERM
-from layerscope_app.cli.options import Parser, add_settings, check_out
+from layerscope_app.cli.destination import Destination, add_force
+from layerscope_app.cli.interrupts import Interrupts
+from layerscope_app.cli.options import Parser, add_settings
 from layerscope_app.cli.summary import as_json, print_summary, tell
 from layerscope_app.words import significant
 
@@ -43,6 +43,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--out", type=Path, metavar=f"F{ENDING}", help="Save the project.")
     parser.add_argument("--no-data", action="store_true", help="Save the model without its rows.")
     parser.add_argument("--keep-run", metavar="NAME", help="Keep the run in the saved project.")
+    add_force(parser)
     add_settings(parser)
     values = parser.values(arguments)
     parts = ["train", "validation", *["test"] * values.pop("test", False)]
@@ -50,15 +51,16 @@ def main(arguments: list[str]) -> int:
 
     out, no_data = values.pop("out", None), values.pop("no_data", False)
     keep = values.pop("keep_run", None)
-    check_out(out)
+    force, source = values.pop("force", False), values.pop("data")
+    destination = Destination(out, force, with_data=not no_data) if out else None
     if keep is not None and (no_data or not out):
         raise LayerscopeError("--keep-run needs --out, and the rows.")
-    if out and no_data and out.resolve() == Path(values["data"]).resolve():
-        raise LayerscopeError("--no-data would erase this project's own rows. Choose another name.")
 
     if only_scoring := values.get("epochs") == 0:
         del values["epochs"]
-    project, notices = ready_to_run(values.pop("data"), **values)
+    project, notices = ready_to_run(source, **values)
+    if destination:
+        destination.check(project, source)
     dataset = project.dataset
     tell(*notices)
 
@@ -67,29 +69,31 @@ def main(arguments: list[str]) -> int:
 
     if keep is not None:
         project.experiments.check_room(keep)
-    began, status = time.perf_counter(), 0
-    try:
-        stopped = "no training was asked for" if only_scoring else _train(project)
-        status = 130 * (stopped == INTERRUPTED)
-    except DivergedError as error:
-        print(f"layerscope: {error}", file=sys.stderr)
-        stopped, status = "it diverged", 1
-    report = _report(project, stopped, time.perf_counter() - began)
+    began, diverged = time.perf_counter(), False
+    with Interrupts() as interrupts:
+        try:
+            stopped = "no training was asked for" if only_scoring else _train(project, interrupts)
+        except DivergedError as error:
+            tell(f"layerscope: {error}")
+            stopped, diverged = "it diverged", True
+        report = _report(project, stopped, time.perf_counter() - began)
+        if destination:
+            dataset.secrecy.test_seen |= "test" in parts  # the report is about to show them
+            keeping = keep is not None and project.state.epoch
+            destination.save(project.keep(keep) if keeping else project)
     scores = score_parts(project.model, dataset, parts)
     if wants_json:
         print(json.dumps(as_json(report | {part: asdict(each) for part, each in scores.items()})))
     else:
         print_summary(report, scores)
-    if keep is not None and project.state.epoch:
-        project = project.keep(keep)
-    if out:
-        save_project(without_data(project) if no_data else project, out)
-    return status
+    if destination:
+        destination.confirm()
+    return 1 if diverged else interrupts.status
 
 
-def _train(project: Project) -> str:
+def _train(project: Project, interrupts: Interrupts) -> str:
     """Returns why the run ended."""
-    trainer, state, interrupts = project.trainer, project.state, list[int]()
+    trainer, state = project.trainer, project.state
     early = trainer.settings.early_stop != "off"
     bar = progress.Progress(
         progress.TextColumn("Epoch {task.completed:,.0f}"),
@@ -116,14 +120,10 @@ def _train(project: Project) -> str:
             bar.update(
                 task, completed=done, total=total, description="  ".join(losses), refresh=True
             )
-        return not interrupts
+        return not interrupts.received
 
-    usual = signal.signal(signal.SIGINT, lambda number, frame: interrupts.append(number))
-    try:
-        with bar:
-            trainer.run(go_on=go_on)
-    finally:
-        signal.signal(signal.SIGINT, usual)
+    with bar:
+        trainer.run(go_on=go_on)
     return trainer.stopped or INTERRUPTED
 
 

@@ -38,8 +38,12 @@ class Document(QObject):
     frame = Signal()
     selection_changed = Signal()
     experiments_changed = Signal()
+    about_to_be_replaced = Signal(bool)
+    """With whether Undo does it. Opening a project does not say so, since it asks first."""
     replaced = Signal()
     """Other data or another network took the place of the project."""
+    opened = Signal()
+    """It came from a file, so Undo no longer leads to any earlier one."""
 
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
@@ -98,6 +102,8 @@ class Document(QObject):
     ) -> None:
         """Replace the run by another one, paused. `replacing` leaves the whole project behind."""
         self.link.pause()
+        if replacing:
+            self.about_to_be_replaced.emit(False)
         self._apply(label, setup, start, new_run=True)
         if replacing:
             step = self.steps.done[-1]
@@ -124,6 +130,7 @@ class Document(QObject):
         self.select(None)
         self._adopt(project.setup)
         self.replaced.emit()
+        self.opened.emit()
 
     def set_training(self, **values: Any) -> None:
         old, setup = self.setup, self.setup.with_training(**values)
@@ -195,11 +202,11 @@ class Document(QObject):
 
     def undo(self) -> None:
         if self.steps.done:
-            self._cross(self.steps.move(self.steps.done, self.steps.undone))
+            self._cross(self.steps.move(self.steps.done, self.steps.undone), undoing=True)
 
     def redo(self) -> None:
         if self.steps.undone:
-            self._cross(self.steps.move(self.steps.undone, self.steps.done))
+            self._cross(self.steps.move(self.steps.undone, self.steps.done), undoing=False)
 
     def _apply(
         self,
@@ -240,8 +247,10 @@ class Document(QObject):
         step.experiments = {name: getattr(old, name) for name in changes}
         self.show_experiments(replace(old, **changes))
 
-    def _cross(self, step: Step) -> None:
+    def _cross(self, step: Step, undoing: bool) -> None:
         self.jobs.cancel("data")
+        if step.replacing:
+            self.about_to_be_replaced.emit(undoing)
         setup, step.setup = step.setup, self.setup
         if step.whole:
             self.link.pause()

@@ -5,7 +5,6 @@ from pathlib import Path
 
 from layerscope.atomic import replacing
 from layerscope.data.reading.options import Doubt, DoubtError, Reading
-from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, between
 from layerscope_app.document.document import Document
 from layerscope_app.document.notices import Notice
@@ -21,8 +20,6 @@ def predict_to_file(
     def work(progress: Progress) -> str | Doubt:
         from layerscope.data.prediction import flag_notice, predict_for, write_csv  # slow to import
 
-        if out.resolve() == source.resolve():
-            raise LayerscopeError("The predictions would overwrite the table. Choose another name.")
         try:
             frame = predict_for(
                 snapshot.predictor, source, between(progress, 0, 0.6), spread, **vars(reading)

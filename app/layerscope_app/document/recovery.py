@@ -3,19 +3,29 @@
 import time
 import uuid
 from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
 from datetime import datetime
 from pathlib import Path
 
 from PySide6.QtCore import QLockFile, QObject, QTimer
 
+from layerscope.progress import Progress
+from layerscope.project.experiments import Experiments
 from layerscope.project.opening import ENDING
+from layerscope.project.project import Project
 from layerscope_app.document.document import Document
 from layerscope_app.document.notices import Notice
 from layerscope_app.document.preferences import home
+from layerscope_app.document.replaced_work import ReplacedWork, Work
 from layerscope_app.document.storage import Storage
 
 _SOONEST = 3000
 """Milliseconds from a change to its copy. Large projects wait longer, so copying stays cheap."""
+
+
+def _new_path() -> Path:
+    return home() / "recovery" / f"{uuid.uuid4().hex}{ENDING}"
 
 
 def _lock_of(path: Path) -> QLockFile:
@@ -26,42 +36,83 @@ def _lock_of(path: Path) -> QLockFile:
 
 class Recovery(QObject):
     def __init__(
-        self, document: Document, storage: Storage, leaving: Callable[[Callable[[], None]], None]
+        self,
+        document: Document,
+        storage: Storage,
+        replaced: ReplacedWork,
+        leaving: Callable[[Callable[[], None]], None],
     ) -> None:
         """`leaving` runs an action once the open project may be given up."""
         super().__init__(document)
         self._document, self._storage, self._leaving = document, storage, leaving
-        self.path = home() / "recovery" / f"{uuid.uuid4().hex}{ENDING}"
+        self._replaced = replaced
+        self._replaced_copies: dict[Work, tuple[Path, QLockFile]] = {}
+        self.path = _new_path()
         self._lock = _lock_of(self.path)
         self._copied: object = None
         self._timer = QTimer(self, singleShot=True, interval=_SOONEST)
         self._timer.timeout.connect(self.copy)
         storage.changed.connect(self._follow)
+        replaced.changed.connect(self._follow_replaced)
         self._offer()
 
     def copy(self) -> None:
         running, began = self._document.link.running, time.perf_counter()
         self._copied = None if running else self._storage.version
-        try:
-            self.path.parent.mkdir(0o700, parents=True, exist_ok=True)
-        except OSError as error:
-            text = f"Work cannot be recovered after a crash: {self.path.parent}: {error.strerror}."
-            self._document.notices.post("recovery", Notice(text, alarming=True))
-            return
-        if not self._lock.isLocked():
-            self._lock.tryLock(0)
 
         def done() -> None:
             self._timer.setInterval(max(_SOONEST, round(50_000 * (time.perf_counter() - began))))
             self._follow()
 
-        self._storage.write(self.path, "", done)
+        document = self._document
+        self._write(self.path, self._lock, document.link.worker.fetch(), document.experiments, done)
 
     def close(self) -> None:
         """The work was saved, or given up on purpose."""
         self._timer.stop()
-        self.path.unlink(missing_ok=True)
-        self._lock.unlock()
+        for path, lock in ((self.path, self._lock), *self._replaced_copies.values()):
+            path.unlink(missing_ok=True)
+            lock.unlock()
+
+    def _write(
+        self,
+        path: Path,
+        lock: QLockFile,
+        fetched: Future[Project],
+        experiments: Experiments,
+        done: Callable[[], None],
+    ) -> None:
+        try:
+            path.parent.mkdir(0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            text = f"Work cannot be recovered after a crash: {path.parent}: {error.strerror}."
+            self._document.notices.post("recovery", Notice(text, alarming=True))
+            return
+        if not lock.isLocked():
+            lock.tryLock(0)
+
+        def work(progress: Progress) -> None:
+            from layerscope.project.saving import save_project  # start-up does not need it
+
+            save_project(replace(fetched.result(), experiments=experiments), path, progress)
+
+        self._document.jobs.start("save", "", work, lambda _: done(), cancellable=False)
+
+    def _follow_replaced(self) -> None:
+        """Each replaced project has a copy of its own, for as long as it is unsaved."""
+        for work in self._replaced.unsaved:
+            if work not in self._replaced_copies:
+                path = _new_path()
+                self._replaced_copies[work] = path, (lock := _lock_of(path))
+                self._write(path, lock, work.project, work.experiments, self._drop_stale_copies)
+        self._drop_stale_copies()
+
+    def _drop_stale_copies(self) -> None:
+        for work, (path, lock) in list(self._replaced_copies.items()):
+            if work not in self._replaced.unsaved and path.exists():  # else it is being written
+                path.unlink()
+                lock.unlock()
+                del self._replaced_copies[work]
 
     def _follow(self) -> None:
         if not self._storage.unsaved:

@@ -1,6 +1,7 @@
 """The project's file: opening, saving, and whether there is unsaved work."""
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -8,9 +9,11 @@ from pathlib import Path
 from PySide6.QtCore import QObject, Signal
 
 from layerscope import child
+from layerscope.atomic import NO_FILE, Stamp, same_file, stamp_of
 from layerscope.data.model import Model
 from layerscope.exchange.formats import read_model, write_model
 from layerscope.progress import Progress
+from layerscope.project.experiments import Experiments
 from layerscope.project.opening import is_model, is_project, load_any
 from layerscope.project.project import Project
 from layerscope_app.document.document import Document
@@ -22,6 +25,8 @@ _MODEL_MEMORY = 4 * 2**30
 
 class Storage(QObject):
     changed = Signal()
+    would_lose = Signal(str, object, object)
+    """What a save would destroy, a call that saves anyway, and one that saves to another path."""
 
     def __init__(self, document: Document, path: Path | None = None) -> None:
         super().__init__(document)
@@ -30,6 +35,10 @@ class Storage(QObject):
         """The file that was opened. Save writes to it only if it is a project."""
         self._saved: object = self.version
         self._opened = 0
+        self._stamps: set[Stamp] = {NO_FILE, stamp_of(path)} if path else {NO_FILE}
+        """Of each file as this window read or wrote it."""
+        self._runs_on_file = document.experiments.runs
+        """If the open project lacks one of these, its user removed it on purpose."""
         for signal in (
             document.setup_changed,
             document.link.running_changed,
@@ -42,6 +51,11 @@ class Storage(QObject):
     @property
     def path(self) -> Path | None:
         return self.origin if is_project(self.origin) else None
+
+    @property
+    def stem(self) -> str:
+        dataset, path = self._document.setup.dataset, self.origin
+        return path.stem if path else Path(dataset.table.name).stem if dataset else "network"
 
     @property
     def version(self) -> tuple[object, ...]:
@@ -61,6 +75,7 @@ class Storage(QObject):
                 failure = f"{path.name} cannot be opened. It is damaged, or needs too much memory."
                 read = partial(read_model, path)
                 return Project.around(child.result_of(read, progress, failure, _MODEL_MEMORY))
+            self._stamps.add(stamp_of(path))
             project = load_any(path, progress)
             if project.setup.dataset:
                 project.dataset.for_training(project.setup.dtype, progress)
@@ -72,32 +87,35 @@ class Storage(QObject):
                 recovered()
             else:
                 self.origin, self._saved = path, self.version
+                self._runs_on_file = project.experiments.runs
                 remember_file(path)
             self.changed.emit()
 
         self._document.jobs.start("data", f"Opening {path.name}", load, adopt)
 
     def save(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
-        version = None if self._document.link.running else self.version  # training outdates it
-        opened = self._opened
+        link, experiments = self._document.link, self._document.experiments
+        version = None if link.running else self.version  # training outdates it
+        opened, fetched = self._opened, link.worker.fetch()
 
-        def done() -> None:
+        def done(path: Path) -> None:
             if opened == self._opened:
-                self.origin, self._saved = path, version
-            if self._document.link.view.rewound is not None:
+                self.origin, self._saved, self._runs_on_file = path, version, experiments.runs
+            if link.view.rewound is not None:
                 text = "The whole run was saved, so it reopens at its end."
                 self._document.notices.post("done", Notice(text))
             remember_file(path)
             self.changed.emit()
             then()
 
-        self.write(path, f"Saving {path.name}", done)
+        self.write(path, fetched, experiments, done)
 
     def save_model(self, path: Path) -> None:
-        notice = Notice(f"The model was saved to {path.name}, without its data.")
-        self.write(
-            path, f"Saving {path.name}", lambda: self._document.notices.post("done", notice), False
-        )
+        def done(path: Path) -> None:
+            text = f"The model was saved to {path.name}, without its data."
+            self._document.notices.post("done", Notice(text))
+
+        self.write(path, self._document.link.fetch_shown(), None, done)
 
     def export_model(self, path: Path, name: str) -> None:
         """The network on screen, for another program."""
@@ -114,18 +132,60 @@ class Storage(QObject):
         )
 
     def write(
-        self, path: Path, label: str, done: Callable[[], None], with_data: bool = True
+        self,
+        path: Path,
+        fetched: Future[Project],
+        experiments: Experiments | None,
+        done: Callable[[Path], object],
+        agreed: Stamp | None = None,
     ) -> None:
-        link, experiments = self._document.link, self._document.experiments
-        fetched = link.worker.fetch() if with_data else link.fetch_shown()
+        """Without `experiments`, the model alone. It asks first if that would lose something.
 
-        def work(progress: Progress) -> None:
+        `agreed` is the stamp of a file that the user has agreed to replace.
+        """
+        own = self.path is not None and same_file(path, self.path)
+        whole = experiments is not None
+        safe_runs = experiments.runs if experiments else ()
+        if own and whole:
+            safe_runs += self._runs_on_file
+
+        def loss_at(stamp: Stamp) -> str:
+            from layerscope.project.overwriting import loss_from_save  # start-up does not need it
+
+            losses = []
+            if own and stamp not in self._stamps:
+                losses.append(f"{path.name} has changed on disk, and those changes would be lost.")
+            drops_own_rows = own and not whole
+            if loss := loss_from_save(path, safe_runs, drops_own_rows):
+                losses.append(loss)
+            return " ".join(losses)
+
+        def work(progress: Progress) -> tuple[str, Stamp] | None:
             from layerscope.project.saving import save_project, without_data
 
-            project = replace(fetched.result(), experiments=experiments)
-            save_project(project if with_data else without_data(project, progress), path, progress)
+            stamp = stamp_of(path)
+            if stamp != agreed and (loss := loss_at(stamp)):
+                return loss, stamp
+            if experiments is None:
+                project = without_data(fetched.result(), progress)
+            else:
+                project = replace(fetched.result(), experiments=experiments)
+            save_project(project, path, progress, expected=stamp)
+            self._stamps.add(stamp_of(path))
+            return None
 
-        self._document.jobs.start("save", label, work, lambda _: done(), cancellable=False)
+        def finish(question: tuple[str, Stamp] | None) -> None:
+            if question:
+                loss, stamp = question
+                elsewhere = partial(self.write, fetched=fetched, experiments=experiments, done=done)
+                self.would_lose.emit(loss, partial(elsewhere, path, agreed=stamp), elsewhere)
+                return
+            if own:  # the file no longer holds the open project, unless `done` says that it does
+                self._saved = None
+            done(path)
+            self.changed.emit()
+
+        self._document.jobs.start("save", f"Saving {path.name}", work, finish, cancellable=False)
 
     def _forget_path(self) -> None:
         """So that Save never writes one project over another."""

@@ -53,8 +53,9 @@ class ExportMenu(QMenu):
             self._studio = None
 
     def _ask(self, kind: str, write: Callable[[Path], None]) -> None:
+        chosen = partial(self._files.exporting, kind=kind, write=write)
         self._files.ask_for_file(
-            "Export", f"{kind.upper()} (*.{kind})", write, f"{self._files.stem}.{kind}"
+            "Export", f"{kind.upper()} (*.{kind})", chosen, f"{self._files.stem}.{kind}"
         )
 
     def _ask_for_figure(self, name: str, view: Callable[[], object]) -> None:
@@ -64,7 +65,8 @@ class ExportMenu(QMenu):
                 if kind not in figures.FORMATS:
                     raise LayerscopeError("A figure's name must end in .svg, .pdf or .png.")
                 content = figures.rendered(_figure(view()), kind)
-                self._start(path, lambda _: figures.write(content, path))
+                start = partial(self._start, work=lambda _: figures.write(content, path))
+                self._files.exporting(path, kind, start)
 
         self._files.ask_for_file("Export", _PICTURES, write, f"{self._files.stem} {name}.svg")
 

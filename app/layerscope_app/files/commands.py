@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QObject, Qt
-from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
+from layerscope.atomic import same_file
 from layerscope.data.reading.options import Pasted
 from layerscope.exchange.formats import FORMATS, READERS
 from layerscope.project.opening import ENDING, Wishes, is_model, is_project
@@ -15,10 +16,12 @@ from layerscope_app.controls.widgets import as_caption, button, menu_item
 from layerscope_app.document.document import Document
 from layerscope_app.document.importing import Importing
 from layerscope_app.document.predicting import predict_to_file
-from layerscope_app.document.preferences import recent_files
+from layerscope_app.document.preferences import recent_files, remember_file
+from layerscope_app.document.replaced_work import ReplacedWork, Work
 from layerscope_app.document.storage import Storage
 from layerscope_app.files.new_network import ask_for_sizes
 from layerscope_app.files.preview import Preview
+from layerscope_app.files.questions import ask_to_replace, ask_to_save
 
 _TABLE_ENDINGS = "*.csv *.tsv *.txt *.dat *.data *.xlsx *.xlsm *.xls *.ods"
 _MODEL_ENDINGS = " ".join(f"*{ending}" for ending in READERS)
@@ -30,9 +33,13 @@ _PROJECTS = f"Layerscope projects (*{ENDING})"
 
 
 class FileCommands(QObject):
-    def __init__(self, document: Document, storage: Storage, window: QWidget) -> None:
+    def __init__(
+        self, document: Document, storage: Storage, replaced: ReplacedWork, window: QWidget
+    ) -> None:
         super().__init__(window)
         self._document, self._storage, self._window = document, storage, window
+        self._replaced = replaced
+        storage.would_lose.connect(self._ask_before_saving)
 
     def menu(self, export: QMenu) -> QMenu:
         menu = QMenu("&File")
@@ -80,11 +87,14 @@ class FileCommands(QObject):
         """Play on a built-in set is given up without a question, since Undo brings it back."""
 
         def show() -> None:
-            Preview(self._document, Importing(self._document, source, wishes), self._window).open()
+            importing = Importing(self._document, source, wishes)
+            preview = Preview(self._document, importing, self._window)
+            preview.rejected.connect(self._replaced.forget_answer)
+            preview.open()
 
         dataset = self._document.setup.dataset
         if source and (self._storage.path or (dataset and not dataset.sample)):
-            self.leaving(show)
+            self.replacing(show)
         else:
             show()
 
@@ -111,34 +121,63 @@ class FileCommands(QObject):
             self.save_as(then)
 
     def save_as(self, then: Callable[[], object] = lambda: None) -> None:
-        name = self.stem + ENDING
-        self.ask_for_file(
-            "Save the project", _PROJECTS, lambda path: self._storage.save(_ended(path), then), name
-        )
+        self._ask_where_to_save(self.stem, lambda path: self._storage.save(path, then))
+
+    def replacing(self, go_on: Callable[[], object]) -> None:
+        """Ask about the open project first. Cancel changes nothing, not even a run under way."""
+
+        def answered() -> None:
+            self._replaced.answered = self._storage.version
+            go_on()
+
+        if self._storage.unsaved:
+            text = "Save this project first? Otherwise its changes are lost."
+            ask_to_save(self._window, text, lambda: self.save(answered), answered)
+        else:
+            go_on()
 
     def leaving(self, go_on: Callable[[], object]) -> None:
-        """Ask about unsaved work first. Cancel changes nothing, not even a run under way."""
-        if not self._storage.unsaved:
-            go_on()
-            return
-        buttons = QMessageBox.StandardButton
-        box = QMessageBox(
-            QMessageBox.Icon.NoIcon,
-            "Unsaved work",
-            "Save this project first? Otherwise its changes are lost.",
-            buttons.Save | buttons.Discard | buttons.Cancel,
-            self._window,
-        )
-        box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        box.button(buttons.Discard).setText("Don't save")
-        box.button(buttons.Discard).clicked.connect(lambda: go_on())
-        box.button(buttons.Save).clicked.connect(lambda: self.save(go_on))
-        box.open()
+        """Undo will not lead back, so also ask about the projects that this one replaced."""
+
+        def ask_about(waiting: list[Work]) -> None:
+            if not waiting:
+                go_on()
+                return
+            work, rest = waiting[-1], waiting[:-1]
+
+            def saved(path: Path) -> None:
+                remember_file(path)
+                self._replaced.release(work)
+                ask_about(rest)
+
+            def write(path: Path) -> None:
+                self._storage.write(path, work.project, work.experiments, saved)
+
+            ask_to_save(
+                self._window,
+                f"Your earlier work on {work.name} was never saved. Save it first?",
+                lambda: self._ask_where_to_save(work.name, write),
+                lambda: ask_about(rest),
+            )
+
+        def ask_about_all() -> None:
+            self._replaced.forget_answer()
+            ask_about(self._replaced.unsaved)
+
+        self.replacing(ask_about_all)
+
+    def exporting(self, path: Path, kind: str, write: Callable[[Path], object]) -> None:
+        """Ask first if the file there is not one that Layerscope wrote in that format."""
+        from layerscope.project.overwriting import loss_from_export  # start-up does not need it
+
+        if loss := loss_from_export(path, kind):
+            ask_to_replace(self._window, loss, partial(write, path))
+        else:
+            write(path)
 
     @property
     def stem(self) -> str:
-        dataset, path = self._document.setup.dataset, self._storage.origin
-        return path.stem if path else Path(dataset.table.name).stem if dataset else "network"
+        return self._storage.stem
 
     def ask_for_file(
         self, title: str, kinds: str, chosen: Callable[[Path], object], name: str | None = None
@@ -157,6 +196,17 @@ class FileCommands(QObject):
         dialog.accepted.connect(lambda: chosen(Path(dialog.selectedFiles()[0])))
         dialog.open()
 
+    def _ask_where_to_save(self, stem: str, write: Callable[[Path], object]) -> None:
+        self.ask_for_file(
+            "Save the project", _PROJECTS, lambda path: write(_ended(path)), stem + ENDING
+        )
+
+    def _ask_before_saving(
+        self, loss: str, anyway: Callable[[], object], elsewhere: Callable[[Path], object]
+    ) -> None:
+        save_as = partial(self._ask_where_to_save, f"{self.stem}-2", elsewhere)
+        ask_to_replace(self._window, loss, anyway, save_as)
+
     def _save_model(self) -> None:
         name = f"{self.stem} model{ENDING}"
         self.ask_for_file(
@@ -164,7 +214,8 @@ class FileCommands(QObject):
         )
 
     def _export_model(self, name: str) -> None:
-        kind, write = FORMATS[name], partial(self._storage.export_model, name=name)
+        kind, export = FORMATS[name], partial(self._storage.export_model, name=name)
+        write = partial(self.exporting, kind=name, write=export)
         stem = re.sub(r"\W", "_", self.stem) if kind.ending == ".py" else self.stem
         if (origin := self._storage.origin) and origin.suffix.lower() == kind.ending:
             stem += " exported"
@@ -174,7 +225,14 @@ class FileCommands(QObject):
 
     def _predict(self) -> None:
         def ask_where(table: Path) -> None:
-            write = partial(predict_to_file, self._document, table)
+            def write(out: Path) -> None:
+                if same_file(out, table):
+                    text = "The predictions would overwrite the table. Choose another name."
+                    self._document.notices.refuse(text)
+                else:
+                    predict = partial(predict_to_file, self._document, table)
+                    self.exporting(out, "predictions", predict)
+
             self.ask_for_file(
                 "Save the predictions", "CSV (*.csv)", write, f"{table.stem} predictions.csv"
             )

@@ -20,7 +20,10 @@ def lessons_menu(document: Document, course: Course, files: FileCommands) -> QMe
 
     def choose(name: str | Path) -> None:
         """Between lessons there is no question, since Undo leads back."""
-        load(name) if course.lesson else files.leaving(partial(load, name))
+        if course.lesson:
+            load(name)
+        else:
+            files.replacing(partial(load, name))
 
     menu = QMenu("&Lessons")
     for number, name in enumerate(lesson_files(), 1):

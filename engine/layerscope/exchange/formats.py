@@ -44,13 +44,18 @@ def read_model(path: Path) -> Model:
     return model
 
 
-def write_model(model: Model, path: Path, name: str | None = None) -> None:
-    if (name := name or format_for(path)) not in FORMATS:
+def chosen_format(path: Path, name: str | None) -> str:
+    name = name or format_for(path)
+    if name is None or name not in FORMATS:
         raise LayerscopeError(
             f"A model's file must end in .onnx, .safetensors or .py, or its format be one of "
             f"{', '.join(FORMATS)}."
         )
-    chosen = FORMATS[name]
+    return name
+
+
+def write_model(model: Model, path: Path, name: str | None = None) -> None:
+    chosen = FORMATS[chosen_format(path, name)]
     content = getattr(importlib.import_module(f"{__package__}.{chosen.module}"), chosen.writer)(
         model
     )

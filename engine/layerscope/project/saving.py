@@ -10,7 +10,7 @@ import numpy as np
 from msgspec.structs import asdict
 
 from layerscope.arrays import Array
-from layerscope.atomic import replacing
+from layerscope.atomic import Stamp, replacing
 from layerscope.data.dataset import Dataset
 from layerscope.data.table import Table
 from layerscope.progress import Progress, unwatched
@@ -22,10 +22,12 @@ from layerscope.training.standing import Standing
 from layerscope.training.state import TrainingState
 
 
-def save_project(project: Project, path: Path, progress: Progress = unwatched) -> None:
+def save_project(
+    project: Project, path: Path, progress: Progress = unwatched, expected: Stamp | None = None
+) -> None:
     packer = _Packer()
     description = msgspec.json.format(msgspec.json.encode(packer.whole(project)), indent=1)
-    with replacing(path) as draft, zipfile.ZipFile(draft, "w") as archive:
+    with replacing(path, expected) as draft, zipfile.ZipFile(draft, "w") as archive:
         archive.writestr("project.json", description)
         for done, (name, values) in enumerate(packer.arrays.items()):
             progress(done / len(packer.arrays))

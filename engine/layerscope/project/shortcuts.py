@@ -16,7 +16,7 @@ from layerscope.data.model import Model
 from layerscope.data.preparation import Preparation
 from layerscope.data.roles import unused_notice
 from layerscope.errors import LayerscopeError
-from layerscope.exchange.formats import format_for, write_model
+from layerscope.exchange.formats import chosen_format, format_for, write_model
 from layerscope.network.network import Network
 from layerscope.project.description import physics_settings
 from layerscope.project.experiments import Experiments
@@ -144,18 +144,45 @@ def convert(what: Any) -> Model:
     return what if isinstance(what, Model) else converted(what)
 
 
-def save(what: Any, path: str | os.PathLike[str]) -> None:
-    """A project, or anything that `convert` takes, as a project file."""
-    from layerscope.project.saving import save_project  # start-up does not need its library
+def save(what: Any, path: str | os.PathLike[str], *, force: bool = False) -> None:
+    """A project, or anything that `convert` takes, as a project file.
 
-    if format_for(Path(path)):
-        raise LayerscopeError(f"save writes a project. For {Path(path).name}, use export.")
-    save_project(as_project(what), Path(path))
+    It needs `force` to drop kept runs or the model's own rows, or to replace another kind of file.
+    """
+    # Start-up does not need their library.
+    from layerscope.project.overwriting import is_project_of, loss_from_save
+    from layerscope.project.saving import save_project
+
+    path = Path(path)
+    if format_for(path):
+        raise LayerscopeError(f"save writes a project. For {path.name}, use export.")
+    project = as_project(what)
+    if not force:
+        setup = project.setup
+        drops_own_rows = setup.dataset is None and is_project_of(path, setup.preparation)
+        _refuse(loss_from_save(path, project.experiments.runs, drops_own_rows))
+    save_project(project, path)
 
 
-def export(what: Any, path: str | os.PathLike[str], format: str | None = None) -> None:
-    """As onnx, safetensors, numpy or torch; by default, as the path's ending says."""
-    write_model(convert(what), Path(path), format)
+def export(
+    what: Any, path: str | os.PathLike[str], format: str | None = None, *, force: bool = False
+) -> None:
+    """As onnx, safetensors, numpy or torch; by default, as the path's ending says.
+
+    It needs `force` to replace a file that Layerscope did not write in that format.
+    """
+    from layerscope.project.overwriting import loss_from_export  # start-up does not need it
+
+    path = Path(path)
+    format = chosen_format(path, format)
+    if not force:
+        _refuse(loss_from_export(path, format))
+    write_model(convert(what), path, format)
+
+
+def _refuse(loss: str | None) -> None:
+    if loss:
+        raise LayerscopeError(f"{loss} Choose another name, or pass force=True.")
 
 
 def load(path: str | os.PathLike[str]) -> Model:

@@ -120,6 +120,10 @@ class History:
         return f"<History of {len(self):,} epochs>"
 
 
+def curve_heading(name: str) -> str:
+    return f"{name}_loss" if name in CURVES[:2] else name
+
+
 def write_curves(history: History, path: Path, progress: Progress = unwatched) -> None:
     """As CSV: a row an epoch, with the measured curves at full precision."""
     if not len(history):
@@ -127,7 +131,7 @@ def write_curves(history: History, path: Path, progress: Progress = unwatched) -
     names = [name for name in history.names if len(history.curve(name))]
     with replacing(path) as draft, draft.open("w", newline="", encoding="utf-8") as file:
         writer = csv.writer(file)
-        writer.writerow(["epoch", *(name + "_loss" * (name in CURVES[:2]) for name in names)])
+        writer.writerow(["epoch", *(curve_heading(name) for name in names)])
         for start in range(0, len(history), 1000):
             progress(start / len(history))
             columns = [history.curve(name)[start : start + 1000].tolist() for name in names]

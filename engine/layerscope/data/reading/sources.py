@@ -12,6 +12,7 @@ from typing import TextIO
 import charset_normalizer
 import numpy as np
 
+from layerscope import limits
 from layerscope.data.reading import workbook
 from layerscope.data.reading.options import Pasted
 from layerscope.errors import LayerscopeError
@@ -36,6 +37,11 @@ def opened(source: Path | Pasted, sheet: str | None, progress: Progress) -> Iter
         if isinstance(source, Pasted):
             text = io.StringIO(source.text, newline=None)
             yield Opened(text, len(source.text), source.text.count("\n"), text.tell)
+        elif source.is_fifo():  # a pipe can be read only once, and a table is read several times
+            with tempfile.TemporaryDirectory() as folder:
+                _copy_pipe(source, path := Path(folder, source.name), progress)
+                with opened(path, sheet, progress) as copied:
+                    yield copied
         elif source.suffix.lower() in workbook.ENDINGS and source.stat().st_size:
             with tempfile.TemporaryDirectory() as folder:
                 path = Path(folder, "sheet.tsv")
@@ -52,6 +58,14 @@ def opened(source: Path | Pasted, sheet: str | None, progress: Progress) -> Iter
         raise LayerscopeError(f"{error.strerror}.") from None
     except zipfile.BadZipFile as error:
         raise LayerscopeError(f"It is damaged ({error}).") from None
+
+
+def _copy_pipe(pipe: Path, path: Path, progress: Progress) -> None:
+    with pipe.open("rb") as source, path.open("wb") as copy:
+        while stretch := source.read(_BYTES):
+            progress(0)
+            limits.UNPACKED.check(copy.tell() + len(stretch), "It")
+            copy.write(stretch)
 
 
 def _survey(path: Path, progress: Progress) -> tuple[str, int]:
