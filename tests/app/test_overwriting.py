@@ -95,7 +95,7 @@ def test_a_signal_ends_the_run_and_a_second_one_spares_the_save(name, monkeypatc
         pytest.skip("the tests were started with this signal ignored")
     before(monkeypatch, ls.Trainer, "advance", lambda: signal.raise_signal(number))
     before(monkeypatch, saving, "replacing", lambda: signal.raise_signal(number))
-    monkeypatch.setattr(train, "score_parts", lambda *_: {})
+    monkeypatch.setattr(train, "scores", lambda *_: {})
     assert run("train xor --epochs 1000000 --json --out p.layerscope") == 128 + number
     assert project().state.steps > 0
 

@@ -239,3 +239,37 @@ def test_train_asks_then_saves_and_predict_reads_alike(table, tmp_path, capsys):
     head, first, second = csv.reader(io.StringIO(capsys.readouterr().out))
     assert (head, first[1], second[1]) == (["wear", "flags"], "", "gap filled: load")
     assert_allclose(float(first[0]), 210, atol=4)
+
+
+def test_an_automatic_split_is_shown_and_one_click_overrules_it(launch, tmp_path):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame({"patient_id": np.arange(120) // 4, "x": rng.random(120)})
+    table.assign(y=rng.random(120)).to_csv(tmp_path / "t.csv", index=False)
+    app = launch()
+    app.window.files.open(tmp_path / "t.csv")
+    app.settle()
+    app.click("Use these columns")
+    assert app.document.setup.dataset.usage.group == "patient_id"
+    assert "“patient_id” is an id that repeats" in app.notices
+    app.click("Split at random")
+    assert app.document.setup.dataset.usage.split_by == "random"
+    assert "patient_id" not in app.notices
+
+
+def test_imported_weights_stay_until_new_ones_are_asked_for(launch, tmp_path):
+    network = ls.Network(1, [ls.Layer(4, "tanh"), ls.Layer(1)], seed=9)
+    ls.export(network, tmp_path / "m.onnx")
+    table = pd.DataFrame(np.random.default_rng(0).random((60, 2)), columns=["x", "y"])
+    table.to_csv(tmp_path / "t.csv", index=False)
+    app = launch(tmp_path / "m.onnx", table=tmp_path / "t.csv", target="y")
+    for name, value in (("Split seed", 5), ("Seed", 3), ("Ensemble", 2)):
+        app.document.link.play(2)
+        app.qtbot.waitUntil(lambda: app.snapshot.epoch == 2)
+        app.type(name, value)
+        assert app.snapshot.epoch == 0
+        assert (app.snapshot.predictor.network.parameters == network.parameters).all()
+    app.click("Test score")
+    assert "may have trained" in app.window.results.scores.test.text()
+    app.click("New weights")
+    assert not app.snapshot.setup.unknown_rows
+    assert (app.network.parameters != network.parameters).any()

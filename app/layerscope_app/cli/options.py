@@ -3,17 +3,15 @@
 import argparse
 from collections.abc import Callable
 from dataclasses import replace
-from pathlib import Path
 from typing import Any, NoReturn
 
-from layerscope.atomic import check_writable
 from layerscope.data.builtin import Sample
 from layerscope.data.reading.options import KIND, Reading
 from layerscope.data.usage import Usage, parse_shares
 from layerscope.errors import LayerscopeError
 from layerscope.network.layer import Layer
 from layerscope.physics.settings import Term
-from layerscope.project.opening import ENDING, REWIND, is_project
+from layerscope.project.opening import REWIND
 from layerscope.project.options import FOR_ALL_LAYERS, FOR_HIDDEN, OF_THE_SETUP
 from layerscope.project.setup import parse_sizes
 from layerscope.settings import Spec, specs
@@ -117,14 +115,6 @@ def _numbers(count: int) -> Callable[[str], tuple[int, ...]]:
 def _kind(text: str) -> tuple[str, str]:
     column, _, kind = text.rpartition("=")
     return column, KIND.parse(kind)
-
-
-def check_out(out: Path | None) -> None:
-    """Before the long work whose project goes there."""
-    if out and not is_project(out):
-        raise LayerscopeError(f"--out needs a name that ends in {ENDING}, not {out}.")
-    if out:
-        check_writable(out)
 
 
 def _weights(text: str) -> list[float]:

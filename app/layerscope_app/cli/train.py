@@ -10,12 +10,11 @@ from typing import Any
 from rich import progress
 from rich.console import Console
 
-from layerscope.analysis.scores import score_parts
 from layerscope.data.builtin import SETS
 from layerscope.errors import DivergedError, LayerscopeError
 from layerscope.project.opening import ENDING
 from layerscope.project.project import Project
-from layerscope.project.shortcuts import ready_to_run
+from layerscope.project.shortcuts import ready_to_run, scores
 from layerscope.training.history import TERM
 from layerscope_app.cli.destination import Destination, add_force
 from layerscope_app.cli.interrupts import Interrupts
@@ -46,7 +45,7 @@ def main(arguments: list[str]) -> int:
     add_force(parser)
     add_settings(parser)
     values = parser.values(arguments)
-    parts = ["train", "validation", *["test"] * values.pop("test", False)]
+    test = values.pop("test", False)
     wants_json = values.pop("json", False)
 
     out, no_data = values.pop("out", None), values.pop("no_data", False)
@@ -64,7 +63,7 @@ def main(arguments: list[str]) -> int:
     dataset = project.dataset
     tell(*notices)
 
-    if "test" in parts and not len(dataset.rows["test"]):
+    if test and not len(dataset.rows["test"]):
         raise LayerscopeError("The split has no test rows to score.")
 
     if keep is not None:
@@ -78,14 +77,14 @@ def main(arguments: list[str]) -> int:
             stopped, diverged = "it diverged", True
         report = _report(project, stopped, time.perf_counter() - began)
         if destination:
-            dataset.secrecy.test_seen |= "test" in parts  # the report is about to show them
+            dataset.secrecy.test_seen |= test  # the report is about to show them
             keeping = keep is not None and project.state.epoch
             destination.save(project.keep(keep) if keeping else project)
-    scores = score_parts(project.model, dataset, parts)
+    found = scores(project, test)
     if wants_json:
-        print(json.dumps(as_json(report | {part: asdict(each) for part, each in scores.items()})))
+        print(json.dumps(as_json(report | {part: asdict(each) for part, each in found.items()})))
     else:
-        print_summary(report, scores)
+        print_summary(report, found)
     if destination:
         destination.confirm()
     return 1 if diverged else interrupts.status
@@ -128,12 +127,19 @@ def _train(project: Project, interrupts: Interrupts) -> str:
 
 
 def _report(project: Project, stopped: str, seconds: float) -> dict[str, Any]:
-    setup, state = project.setup, project.state
+    setup, state, usage = project.setup, project.state, project.dataset.usage
     kept = state.kept_epoch or state.epoch
     curves = {"train": state.history.train, "validation": state.history.validation}
     return {
         "data": project.dataset.table.name,
-        "task": project.dataset.usage.task,
+        "task": usage.task,
+        "split": {
+            "by": usage.split_by,
+            "group": usage.group if usage.split_by == "group" else None,
+            "automatic": usage.split_guessed,
+            "copies": project.dataset.split.copies,
+            "equal_by_chance": project.dataset.split.equal_by_chance,
+        },
         "network": list(setup.graph.sizes.values()),
         "parameters": setup.graph.parameter_count,
         "settings": setup.training.as_values(),

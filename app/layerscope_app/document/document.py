@@ -92,10 +92,15 @@ class Document(QObject):
     def edit_run(self, label: str, change: Callable[[Project], Project]) -> None:
         self._apply(label, self.setup, change)
 
-    def new_weights(self, seed: int | None = None) -> None:
-        seed = (self.setup.training.seed + 1) % 2**32 if seed is None else seed
-        setup = self.setup.with_training(seed=seed)
+    def new_weights(self) -> None:
+        setup = self.setup.with_training(seed=(self.setup.training.seed + 1) % 2**32)
+        setup = replace(setup, pretrained=False)
         self.begin("New weights", setup, lambda _: Project.begin(setup))
+
+    def reseed(self, seed: int) -> None:
+        """A model that came with its weights keeps them."""
+        setup = self.setup.with_training(seed=seed)
+        self.begin(f"Seed {seed}", setup, lambda project: project.restarted(setup))
 
     def begin(
         self, label: str, setup: Setup, start: Callable[[Project], Project], replacing: bool = False
@@ -146,9 +151,10 @@ class Document(QObject):
         old, setup = self.setup, configured(self.setup, **settings)
         was_trained = self.snapshot.epoch > 0
         if anew:
+            setup = replace(setup, pretrained=False)
             self.begin(label, setup, lambda _: Project.begin(setup))
         elif starts_anew(old, setup):
-            self.begin(label, setup, lambda project: project.begun_again(setup))
+            self.begin(label, setup, lambda project: project.restarted(setup))
         elif setup.graph != old.graph:
             self.reshape(label, setup)
         elif (setup.physics, setup.interval) != (old.physics, old.interval):

@@ -108,7 +108,7 @@ def _flags(preparation: Preparation, raw: Array) -> Array:
         "outside the training range": outside & ~coded & preparation.from_data,
         "unseen category": coded & (raw == UNSEEN),
         "gap filled": np.isnan(raw),
-        "no logarithm, so no prediction": (raw <= 0) & [variable.log for variable in inputs],
+        "no logarithm and so no prediction": (raw <= 0) & [variable.log for variable in inputs],
     }
     marks, flags = np.stack(list(causes.values()), axis=1), np.full(len(raw), "", object)
     texts: dict[bytes, str] = {}

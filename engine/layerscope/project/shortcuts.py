@@ -15,6 +15,7 @@ from layerscope.data.dataset import Dataset
 from layerscope.data.model import Model
 from layerscope.data.preparation import Preparation
 from layerscope.data.roles import unused_notice
+from layerscope.data.split import PARTS
 from layerscope.errors import LayerscopeError
 from layerscope.exchange.formats import chosen_format, format_for, write_model
 from layerscope.network.network import Network
@@ -26,9 +27,12 @@ from layerscope.project.project import Project
 from layerscope.project.sweep import OF_THE_ROWS, Sweep
 from layerscope.project.sweeping import outcomes
 from layerscope.settings import specs
+from layerscope.training.threads import blas_threads
 
 if TYPE_CHECKING:
     from layerscope.data.reading.read import Source
+
+_SCORED_AT_ONCE = 256
 
 
 def data_notices(dataset: Dataset) -> list[str]:
@@ -127,7 +131,9 @@ def best_of(sweep: Sweep) -> Project:
 def scores(project: Project, test: bool = False) -> dict[str, PartScores]:
     if not isinstance(project, Project):
         raise LayerscopeError("Scores need a project with its rows: open_project gives one.")
-    return score_parts(project.model, project.dataset, ["train", "validation", *["test"] * test])
+    parts = PARTS if test else PARTS[:2]
+    with blas_threads(project.setup.graph.length, _SCORED_AT_ONCE):
+        return score_parts(project.model, project.dataset, parts)
 
 
 def as_project(what: Any) -> Project:
@@ -180,7 +186,10 @@ def export(
     format = chosen_format(path, format)
     if not force:
         _refuse(loss_from_export(path, format))
-    write_model(convert(what), path, format)
+    model = convert(what)
+    write_model(model, path, format)
+    if model.interval:
+        logging.getLogger("layerscope").warning(f"{path.name} has no interval, only predictions.")
 
 
 def _refuse(loss: str | None) -> None:
