@@ -10,6 +10,7 @@ import queue
 import subprocess
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from typing import Any, TypeVar
@@ -21,6 +22,10 @@ T = TypeVar("T")
 _POLL = 0.02
 _GRACE = 5
 """Seconds for a child to stop the processes that it has started itself."""
+
+
+class ChildError(RuntimeError):
+    """A fault of the program in a child process. The message is the child's traceback."""
 
 
 def result_of(work: Callable[[], T], progress: Progress, failure: str, memory: int = 0) -> T:
@@ -53,8 +58,10 @@ def _messages(
                 inbox.put(message := pickle.load(answers))
                 if message[0] != "value":
                     return
-        except (OSError, EOFError, ValueError, pickle.UnpicklingError):
-            inbox.put(("error", failure))
+        except (OSError, EOFError, MemoryError, pickle.UnpicklingError):
+            inbox.put(("failure", None))
+        except Exception:  # such as work that cannot be pickled
+            inbox.put(("traceback", traceback.format_exc()))
 
     listener = threading.Thread(target=converse, name="layerscope-child", daemon=True)
     listener.start()
@@ -65,6 +72,10 @@ def _messages(
                 kind, content = inbox.get(timeout=_POLL)
             except queue.Empty:
                 continue
+            if kind == "failure":
+                raise LayerscopeError(failure)
+            if kind == "traceback":
+                raise ChildError(content)
             if kind == "error":
                 raise LayerscopeError(content)
             if kind == "end":
@@ -83,33 +94,42 @@ def _messages(
         answers.close()
 
 
-def _interrupt_once_orphaned() -> None:
-    os.read(sys.stdin.fileno(), 1)
+def _interrupt_once_orphaned(orders: int) -> None:
+    os.read(orders, 1)
     _thread.interrupt_main()
 
 
 def _serve() -> None:
     answers = os.fdopen(os.dup(sys.stdout.fileno()), "wb")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # a library's chatter is no answer
-    work, several, memory = pickle.load(sys.stdin.buffer)
-    threading.Thread(target=_interrupt_once_orphaned, daemon=True).start()
-    if sys.platform != "win32" and several:
-        os.nice(10)
-    if sys.platform == "linux" and memory:
-        import resource
-
-        resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
+    # On Windows, a read that waits on standard input blocks each library that looks at it.
+    orders = os.dup(sys.stdin.fileno())
+    os.dup2(os.open(os.devnull, os.O_RDONLY), sys.stdin.fileno())
 
     def send(kind: str, content: object = None) -> None:
-        pickle.dump((kind, content), answers, pickle.HIGHEST_PROTOCOL)
+        # Pickled whole first, so that a value that fails leaves no half message in the pipe.
+        answers.write(pickle.dumps((kind, content), pickle.HIGHEST_PROTOCOL))
         answers.flush()
 
     try:
+        with os.fdopen(orders, "rb", closefd=False) as file:
+            work, several, memory = pickle.load(file)
+        threading.Thread(target=_interrupt_once_orphaned, args=(orders,), daemon=True).start()
+        if sys.platform != "win32" and several:
+            os.nice(10)
+        if sys.platform == "linux" and memory:
+            import resource
+
+            resource.setrlimit(resource.RLIMIT_DATA, (memory, memory))
         for value in work() if several else [work()]:
             send("value", value)
         send("end")
     except LayerscopeError as error:
         send("error", str(error))
+    except MemoryError:
+        send("failure")
+    except Exception:
+        send("traceback", traceback.format_exc())
 
 
 if __name__ == "__main__":
