@@ -238,3 +238,90 @@ def test_a_table_is_attached_with_the_models_own_weights_and_scaling(tmp_path, m
     assert history.train[-1] < history.train[0]
     with pytest.raises(ls.LayerscopeError, match=r"inputs are 4, .* offers 1"):
         ls.open_project(path, table=table[["p", "t"]], target="t")
+
+
+IMPUTER = "ai.onnx.ml.Imputer<imputed_value_floats=[{}], replaced_value_float=nan>"
+WHOLE_INPUT = "(int64[N,4] x) => (float[N,?] y)"
+
+
+@pytest.mark.parametrize(
+    "start",
+    [
+        f"a = {IMPUTER.format(1.0)}(x) f = {IMPUTER.format(5.0)}(a)",
+        f"a = {IMPUTER.format(1.0)}(x) m = Mul(a, p) f = {IMPUTER.format(5.0)}(m)",
+        f"m = Mul(x, p) f = {IMPUTER.format(5.0)}(m)",
+        f"a = {IMPUTER.format(2.0)}(x) d = {IMPUTER.format(2.0)}(x) f = Add(a, d)",
+        f"n = IsNaN(x) a = Where(n, #3, x) f = {IMPUTER.format(5.0)}(a)",
+    ],
+)
+def test_a_gap_gets_its_first_fill(tmp_path, start):
+    agrees(written(tmp_path, f"{start} y = MatMul(f, V)"), np.where(X > 1, np.nan, X))
+
+
+@pytest.mark.parametrize(
+    ("start", "named"),
+    [
+        ("f = ai.onnx.ml.Imputer<imputed_value_floats=[1.0]>(x)", "Imputer"),  # it replaces zeros
+        (f"a = {IMPUTER.format(1.0)}(x) d = {IMPUTER.format(5.0)}(x) f = Add(a, d)", "Imputer"),
+        (
+            f"g = Gather<axis=1>(x, #[0,0,1,2]) f = {IMPUTER.format('1.0,2.0,3.0,4.0')}(g)",
+            "Imputer",
+        ),
+        ("f = Dropout<is_test=0>(x)", "is_test"),
+        ("f = Cast<to=1, novel=1>(x)", "novel"),
+        ("f = Clip<min=0.0>(x)", "min"),  # an operand since opset 11
+        ("f = Elu<alpha=2>(x)", "alpha"),
+        ("f = Gemm<transA=1>(x, W)", "transA"),
+        ("a = ArgMax<axis=1, select_last_index=1>(x) f = Identity(a)", "select_last_index"),
+    ],
+)
+def test_settings_that_are_not_followed_are_refused(tmp_path, start, named):
+    with pytest.raises(ls.LayerscopeError, match=f"It uses .*{named}"):
+        ls.load(written(tmp_path, f"{start} y = MatMul(f, V)"))
+
+
+@pytest.mark.parametrize(
+    "start", ["f = Dropout(x)", "f = BatchNormalization(x, b, b, b, p)", "f = Gelu(x)"]
+)
+def test_old_opsets_have_their_own_defaults_and_operators(tmp_path, start):
+    with pytest.raises(ls.LayerscopeError, match="It uses"):
+        ls.load(written(tmp_path, f"{start} y = MatMul(f, V)", opset=6))
+
+
+@pytest.mark.parametrize(
+    ("middle", "opset"),
+    [
+        *((f"h = {name}(z)", 20) for name in ("LeakyRelu", "Elu", "Celu", "Selu", "Flatten")),
+        ("h = Softmax(z)", 11),
+        ("h = Clip<min=0.0>(z)", 10),
+        ("h = Dropout<ratio=0.3>(z)", 10),
+        ("h = Gemm<alpha=2.0, beta=3.0, transA=0>(z, U, b)", 20),
+        ("h = BatchNormalization<epsilon=0.5, momentum=0.1, spatial=1>(z, b, b, b, p)", 7),
+        ("q = Div(#[-7], #[2]) k = Cast<to=1>(q) h = Mul(z, k)", 20),
+        ("q = Pow(#[2], #0.5) k = Cast<to=1>(q) h = Mul(z, k)", 20),
+        ("q = CastLike(#2.5, #[1]) k = CastLike(q, z) h = Div(z, k)", 20),
+        ("k = Slice(p, #[-9], #[-9], #[0], #[-1]) h = Mul(z, k)", 20),
+    ],
+)
+def test_attributes_and_their_defaults(tmp_path, middle, opset):
+    agrees(written(tmp_path, LAYER.format(middle), opset=opset))
+
+
+def test_integers_are_divided_only_once_they_are_floats(tmp_path):
+    body = "a = Add(x, #[1]) f = Cast<to=1>(a) d = Div(f, #2) y = MatMul(d, V)"
+    agrees(written(tmp_path, body, WHOLE_INPUT), X.astype(np.int64))
+    body = "a = Add(x, #[1]) d = Div(a, #[2]) f = Cast<to=1>(d) y = MatMul(f, V)"
+    with pytest.raises(ls.LayerscopeError, match="Div on integers"):
+        ls.load(written(tmp_path, body, WHOLE_INPUT))
+
+
+def test_a_zipmap_must_have_the_predicted_labels(tmp_path):
+    body = (
+        "m = MatMul(x, V) s = Softmax(m) a = ArgMax<axis=1, select_last_index=0>(s) "
+        "label = Gather(labels, a) y = ai.onnx.ml.ZipMap<classlabels_int64s={}>(s)"
+    )
+    signature = "(float[N,4] x) => (int64[N,1] label, seq(map(int64, float)) y)"
+    model = ls.load(written(tmp_path, body.format([7, 3, 5]), signature))
+    assert model.preparation.classes == ("7", "3", "5")
+    with pytest.raises(ls.LayerscopeError, match="ZipMap"):
+        ls.load(written(tmp_path, body.format([3, 5, 7]), signature))

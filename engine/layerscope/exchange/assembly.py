@@ -54,15 +54,20 @@ class Assembly:
         )
         return Signal.of(source, size)
 
-    def fill_gaps(self, signal: Signal, values: Array) -> bool:
-        """Returns whether the signal is plain inputs, whose gaps can be filled."""
+    def fill_gaps(self, signal: Signal, values: Array) -> Signal | None:
+        """None unless the signal is plain inputs, and each is left with one value for its gaps."""
         links = signal.lone_links()
         if sum(len(link.columns) for link in links if link.source < 0) != signal.width:
-            return False
+            return None
         for link in links:
+            if link.filled or not len(link.nodes):
+                continue
             raw = (values - signal.shift)[link.columns] / link.factors
-            self._inputs[link.source].fills[link.nodes] = raw
-        return True
+            fills = self._inputs[link.source].fills
+            fills[link.nodes] = np.where(np.isnan(fills[link.nodes]), raw, fills[link.nodes])
+            if not (np.isfinite(raw).all() and np.allclose(fills[link.nodes], raw, 1e-6, 0)):
+                return None
+        return replace(signal, links=tuple(replace(link, filled=True) for link in signal.links))
 
     def product(self, signal: Signal, matrix: Array) -> Signal:
         """`signal @ matrix`"""

@@ -39,15 +39,13 @@ class OnnxFile:
             self._read_side_file(tensor)
         return numpy_helper.to_array(tensor)
 
-    def attributes(self, node: onnx.NodeProto) -> dict[str, Any]:
-        def plain(value: Any) -> Any:
-            if isinstance(value, list):
-                return [plain(each) for each in value]
-            if isinstance(value, TensorProto):
-                return self.array(value)
-            return value.decode() if isinstance(value, bytes) else value
-
-        return {each.name: plain(onnx.helper.get_attribute_value(each)) for each in node.attribute}
+    def attribute(self, attribute: onnx.AttributeProto) -> Any:
+        value = onnx.helper.get_attribute_value(attribute)
+        if isinstance(value, TensorProto):
+            return self.array(value)
+        if isinstance(value, list):
+            return [each.decode() if isinstance(each, bytes) else each for each in value]
+        return value.decode() if isinstance(value, bytes) else value
 
     def _read_side_file(self, tensor: TensorProto) -> None:
         info = {entry.key: entry.value for entry in tensor.external_data}

@@ -37,8 +37,10 @@ def need(condition: object) -> None:
 
 
 class Operators:
-    def __init__(self, assembly: Assembly, rows: int, opset: int) -> None:
-        self.assembly, self._rows, self._opset = assembly, rows, opset
+    def __init__(self, assembly: Assembly, rows: int) -> None:
+        self.assembly, self._rows = assembly, rows
+        self.map_keys: tuple[str, ...] | None = None
+        """The names that a ZipMap gives to the outputs."""
 
     def signal(self, value: Any) -> Signal:
         need(isinstance(value, Rows) and not value.logarithm)
@@ -52,7 +54,7 @@ class Operators:
     def elementwise(self, name: str, *operands: Any, **attributes: Any) -> Any:
         first: Any = next(each for each in operands if not isinstance(each, np.ndarray | None))
         if isinstance(first, Gaps) and name == "Where" and operands[2] is first.of:
-            return self.on_Imputer(first.of, operands[1])
+            return self.on_Imputer(first.of, operands[1], math.nan)
         need(all(isinstance(each, Rows | np.ndarray | None) for each in operands))
         if (
             name in ("Log", "Exp")
@@ -142,20 +144,24 @@ class Operators:
     def on_Identity(self, value: Any) -> Any:
         return value
 
-    def on_Dropout(self, value: Any, _: Any = None, training: Any = None, **__: Any) -> Any:
+    def on_Dropout(
+        self, value: Any, _: Any = None, training: Any = None, *, is_test: int = 1
+    ) -> Any:
+        need(is_test)  # only opsets below 7 have it
         need(training is None or (isinstance(training, np.ndarray) and not training.any()))
         return value
 
-    def on_Cast(self, value: Any, to: int, **_: Any) -> Any:
+    def on_Cast(self, value: Any, to: int) -> Any:
         if isinstance(value, Verdict):
-            need(to in (*WHOLE, TensorProto.STRING))
+            whole = all(label.removeprefix("-").isdecimal() for label in value.labels or ())
+            need(to == TensorProto.STRING or (to in WHOLE and whole))
             return value
         truth = isinstance(value, Rows) and value.curve.operator in COMPARISONS
         need(isinstance(value, Rows) and (to in FLOATS or (truth and to == TensorProto.BOOL)))
         return value
 
-    def on_CastLike(self, value: Any, like: Any, **_: Any) -> Any:
-        need(isinstance(like, Rows) or (isinstance(like, np.ndarray) and like.dtype.kind == "f"))
+    def on_CastLike(self, value: Any, like: Any) -> Any:
+        need(isinstance(value, Rows) and type_of(like).kind == "f")
         return value
 
     def on_Shape(self, value: Any, start: int = 0, end: int | None = None) -> Size:
@@ -174,13 +180,11 @@ class Operators:
         matrix: Any,
         bias: Any = None,
         *,
-        alpha: float = 1.0,
-        beta: float = 1.0,
-        transA: int = 0,
-        transB: int = 0,
-        broadcast: int = 1,
+        alpha: float,
+        beta: float,
+        transB: int,
     ) -> Rows:
-        need(not transA and isinstance(matrix, np.ndarray) and matrix.ndim == 2)
+        need(isinstance(matrix, np.ndarray) and matrix.ndim == 2)
         matrix = matrix.T if transB else matrix
         product = self.on_MatMul(value, matrix if alpha == 1 else alpha * matrix.astype(np.float64))
         if bias is None:
@@ -194,10 +198,10 @@ class Operators:
         return reduce(partial(self.elementwise, "Add"), operands)
 
     def on_BatchNormalization(
-        self, value: Any, *constants: Any, epsilon: float = 1e-5, training_mode: int = 0, **_: Any
+        self, value: Any, *constants: Any, epsilon: float, is_test: int = 1
     ) -> Rows:
         signal = self.signal(value)
-        need(not training_mode and all(isinstance(each, np.ndarray) for each in constants))
+        need(is_test and all(isinstance(each, np.ndarray) for each in constants))
         need(value.shape[0] == self._rows)
         gain, offset, mean, variance = (
             self._per_node(each.reshape(-1, *[1] * (len(value.shape) - 2)), value.shape)
@@ -218,14 +222,16 @@ class Operators:
         return Gaps(value)
 
     def on_Imputer(
-        self, value: Any, imputed_value_floats: Any, replaced_value_float: float = math.nan
+        self, value: Any, imputed_value_floats: Any, replaced_value_float: float
     ) -> Rows:
         signal = self.signal(value)
         fills = self._per_node(imputed_value_floats, value.shape)
-        need(math.isnan(replaced_value_float) and self.assembly.fill_gaps(signal, fills))
-        return self.rows(signal, value.shape)
+        filled = self.assembly.fill_gaps(signal, fills)
+        if filled is None or not math.isnan(replaced_value_float):
+            raise UnfitError
+        return self.rows(filled, value.shape)
 
-    def on_OneHotEncoder(self, value: Any, cats_strings: Any = None, **_: Any) -> Rows:
+    def on_OneHotEncoder(self, value: Any, cats_strings: Any = None) -> Rows:
         need(
             isinstance(value, Words) and cats_strings and len({*cats_strings}) == len(cats_strings)
         )
@@ -246,19 +252,19 @@ class Operators:
         need([signal.width for signal in signals] == inputdimensions)
         return self.rows(self.assembly.joined(signals))
 
-    def on_Softmax(self, value: Any, axis: int | None = None) -> Rows:
-        signal = self._across(value, (-1 if self._opset >= 13 else 1) if axis is None else axis)
+    def on_Softmax(self, value: Any, axis: int) -> Rows:
+        signal = self._across(value, axis)
         return self.rows(self.assembly.activated(signal, "softmax"), value.shape)
 
-    def on_LogSoftmax(self, value: Any, axis: int | None = None) -> Rows:
+    def on_LogSoftmax(self, value: Any, axis: int) -> Rows:
         return replace(self.on_Softmax(value, axis), logarithm=True)
 
-    def on_ArgMax(self, value: Any, axis: int = 0, **_: Any) -> Verdict:
+    def on_ArgMax(self, value: Any, axis: int) -> Verdict:
         need(isinstance(value, Rows))
         width = self._across(replace(value, logarithm=False), axis).width
         return Verdict(value, tuple(map(str, range(width))))
 
-    def on_Binarizer(self, value: Any, threshold: float = 0.0) -> Verdict:
+    def on_Binarizer(self, value: Any, threshold: float) -> Verdict:
         need(threshold == 0.5 and self.assembly.gives(self.signal(value)) == "sigmoid")
         return Verdict(value, None)
 
@@ -267,13 +273,26 @@ class Operators:
             need(isinstance(indices, np.ndarray))
             return self.picked("Gather", value, indices.ravel(), axis=-1)
         need(isinstance(value, np.ndarray) and indices.labels == tuple(map(str, range(value.size))))
+        need(value.shape[-1] == value.size)
         return replace(indices, labels=tuple(map(str, value.ravel().tolist())))
 
-    def on_ZipMap(self, value: Any, **_: Any) -> Any:
+    def on_ZipMap(
+        self, value: Any, classlabels_int64s: Any = (), classlabels_strings: Any = ()
+    ) -> Any:
+        self.map_keys = tuple(map(str, classlabels_strings or classlabels_int64s))
         return value
 
     def method_for(self, name: str) -> Callable[..., Any] | None:
         return getattr(self, f"on_{name}", None)
+
+
+def type_of(value: Any) -> np.dtype[Any]:
+    """For rows, the widest type of their kind."""
+    if isinstance(value, Rows):
+        return np.dtype(np.int64 if value.whole else np.float64)
+    values = value.values if isinstance(value, Size) else value
+    need(isinstance(values, np.ndarray))
+    return np.dtype(values.dtype)
 
 
 def _lone(constant: Array | None) -> Any:

@@ -1,6 +1,7 @@
 """From an ONNX graph to a model that computes the same, or to a refusal that names the operator."""
 
 import math
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -15,9 +16,11 @@ from layerscope.data.table import listed
 from layerscope.data.variable import Variable
 from layerscope.errors import LayerscopeError
 from layerscope.exchange.assembly import Assembly
+from layerscope.exchange.onnx_attributes import attributes_of
 from layerscope.exchange.onnx_file import FLOATS, WHOLE, OnnxFile, unsupported_type
-from layerscope.exchange.onnx_operators import Operators, UnfitError, need
+from layerscope.exchange.onnx_operators import Operators, UnfitError, need, type_of
 from layerscope.exchange.onnx_values import (
+    COMPARISONS,
     ELEMENTWISE,
     REARRANGING,
     RESHAPING,
@@ -32,6 +35,9 @@ from layerscope.exchange.onnx_writing import own_model
 _ANY_ROWS = 1_000_003
 """Stands for a number of rows that the graph leaves open. No layer is as wide."""
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
+_ROUNDING = ("Div", "Pow", "Gemm")
+"""On integers these drop a fraction, which no layer does."""
+_LEAVING_INTEGERS = ("Cast", "CastLike", "Scaler", "FeatureVectorizer", *COMPARISONS)
 _DAMAGE = (
     *(DecodeError, onnx.checker.ValidationError, UnfitError, ValueError, TypeError),
     *(LookupError, ArithmeticError, AttributeError, RuntimeError),
@@ -63,7 +69,7 @@ class _Walk:
                 f"Its inputs ({listed((each.name for each in self._inputs), 6)}) differ in their "
                 "number of rows. If some are constants, the exporter left their values out."
             )
-        self._operators = Operators(self._assembly, counts.pop(), file.opset)
+        self._operators = Operators(self._assembly, counts.pop())
         self._nodes = self._needed()
         self._refuse_strangers()
         self._values: dict[str, Value] = {x.name: file.array(x) for x in graph.initializer}
@@ -96,13 +102,22 @@ class _Walk:
             self._values[each.name] = self._input(each, place)
         for node in self._nodes:
             operands = [self._values[name] for name in node.input]
+            whole = any(isinstance(each, Rows) and each.whole for each in operands)
+            if whole and node.op_type in _ROUNDING:
+                raise LayerscopeError(
+                    f"It uses {node.op_type} on integers, where fractions are dropped. No network "
+                    "of dense layers does."
+                )
             try:
                 need(node.op_type == "Dropout" or len([*filter(None, node.output)]) == 1)
-                found = self._apply(node.op_type, operands, self._file.attributes(node))
+                found = self._apply(node.op_type, operands, attributes_of(node, self._file))
             except (UnfitError, TypeError):
                 raise LayerscopeError(
                     f"It uses {node.op_type} in a way that no network of dense layers does."
                 ) from None
+            whole = whole and node.op_type not in _LEAVING_INTEGERS
+            if isinstance(found, Rows) and found.whole != whole:
+                found = replace(found, whole=whole)
             self._values[node.output[0]] = found
         return self._finish([self._values[each.name] for each in self._graph.output])
 
@@ -116,23 +131,26 @@ class _Walk:
             raise LayerscopeError(unsupported_type(kind))
         names = [value.name] if width == 1 else [f"{value.name} {n + 1}" for n in range(width)]
         signal = self._assembly.take([Variable(name) for name in names], place)
-        return self._operators.rows(signal, tuple(shape))
+        return replace(self._operators.rows(signal, tuple(shape)), whole=kind in WHOLE)
 
     def _apply(self, name: str, operands: list[Any], attributes: dict[str, Any]) -> Any:
         operators = self._operators
         if name == "Constant":
             (constant,) = attributes.values()
             return np.asarray(constant)
-        sources = operands[:1] if name == "CastLike" else operands
-        if all(isinstance(each, np.ndarray | Size | None) for each in sources):
-            plain = [each.values if isinstance(each, Size) else each for each in sources]
+        if name == "CastLike" and isinstance(operands[0], np.ndarray | Size):
+            to = onnx.helper.np_dtype_to_tensor_dtype(type_of(operands[1]))
+            return self._apply("Cast", operands[:1], {"to": to})
+        if all(isinstance(each, np.ndarray | Size | None) for each in operands):
+            plain = [each.values if isinstance(each, Size) else each for each in operands]
             found = self._constant(name, plain, attributes)
-            return Size(found) if any(isinstance(each, Size) for each in sources) else found
+            return Size(found) if any(isinstance(each, Size) for each in operands) else found
         if name in ELEMENTWISE:
             return operators.elementwise(name, *operands, **attributes)
         if name in RESHAPING:
             return operators.reshaped(name, *operands, **attributes)
         if name == "Gather" and isinstance(operands[1], Verdict):
+            need(np.ndim(operands[0]) == 1)
             return operators.on_ArrayFeatureExtractor(*operands)
         if name in ("Gather", "Slice"):
             return operators.picked(name, *operands, **attributes)
@@ -157,11 +175,11 @@ class _Walk:
             return np.concatenate(operands, attributes["axis"])
         if name == "Shape":
             return np.array(shapes[0])[attributes.get("start", 0) : attributes.get("end")]
-        if name in ("Identity", "CastLike"):
+        if name == "Identity":
             return np.asarray(operands[0])
         need(name in ELEMENTWISE or name in REARRANGING)
         found = np.asarray((ELEMENTWISE | REARRANGING)[name](*operands, **attributes))
-        return found.astype(operands[0].dtype) if name == "Div" else found
+        return found.astype(operands[0].dtype) if name in _ROUNDING else found
 
     def _finish(self, outputs: list[Value]) -> Model:
         assembly = self._assembly
@@ -187,6 +205,8 @@ class _Walk:
                 classes, logarithm = verdict.labels, False
             elif only_labels:
                 output, classes = assembly.activated(output, "softmax"), verdict.labels
+        if classes and self._operators.map_keys not in (None, classes):
+            raise LayerscopeError("It uses ZipMap with other labels than those that it predicts.")
         kinds = {each.type.tensor_type.elem_type for each in self._inputs}
         kinds |= {tensor.data_type for tensor in self._graph.initializer}
         dtype = "float64" if TensorProto.DOUBLE in kinds else "float32"

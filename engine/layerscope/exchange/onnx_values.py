@@ -21,6 +21,8 @@ class Rows:
     shape: tuple[int, ...]
     logarithm: bool = False
     """Whether it is the log of a softmax, which may only be the output."""
+    whole: bool = False
+    """Whether the tensor's type is an integer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +67,7 @@ def _erf(z: Array) -> Array:
     return found
 
 
-def _gelu(z: Array, approximate: str = "none") -> Array:
+def _gelu(z: Array, approximate: str) -> Array:
     return _ours("gelu", z) if approximate == "tanh" else z / 2 * (1 + _erf(z / math.sqrt(2)))
 
 
@@ -79,7 +81,7 @@ def _folding(function: np.ufunc) -> Callable[..., Array]:
     return lambda *operands: functools.reduce(function, operands)
 
 
-# The operands come first, and the attributes by name.
+# The operands come first, and the attributes by name, with their defaults filled in.
 ELEMENTWISE: dict[str, Callable[..., Array]] = {
     "Add": np.add,
     "Sub": np.subtract,
@@ -108,12 +110,12 @@ ELEMENTWISE: dict[str, Callable[..., Array]] = {
     "Sigmoid": lambda z: _ours("sigmoid", z),
     "Softplus": lambda z: _ours("softplus", z),
     "Relu": lambda z: np.maximum(z, 0),
-    "LeakyRelu": lambda z, alpha=0.01: np.where(z > 0, z, alpha * z),
+    "LeakyRelu": lambda z, alpha: np.where(z > 0, z, alpha * z),
     "PRelu": lambda z, slope: np.where(z > 0, z, slope * z),
-    "Elu": lambda z, alpha=1.0: _ours("elu", z, alpha),
-    "Celu": lambda z, alpha=1.0: alpha * _ours("elu", z / alpha),
-    "Selu": lambda z, alpha=1.6732632, gamma=1.050701: gamma * _ours("elu", z, alpha),
-    "Swish": lambda z, alpha=1.0: z * _ours("sigmoid", alpha * z),
+    "Elu": lambda z, alpha: _ours("elu", z, alpha),
+    "Celu": lambda z, alpha: alpha * _ours("elu", z / alpha),
+    "Selu": lambda z, alpha, gamma: gamma * _ours("elu", z, alpha),
+    "Swish": lambda z, alpha: z * _ours("sigmoid", alpha * z),
     "Gelu": _gelu,
 }
 COMPARISONS = ("Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Not")
@@ -127,7 +129,8 @@ def _sliced(values: Array, *given: Any, **named: Any) -> Array:
     index = [slice(None)] * values.ndim
     for place, (start, end) in enumerate(zip(starts, ends, strict=True)):
         step = 1 if steps is None else steps[place]
-        index[place if axes is None else axes[place]] = slice(start, end, step)
+        axis = place if axes is None else axes[place]
+        index[axis] = slice(max(start, -values.shape[axis]), end, step)  # ONNX clamps the start
     return values[tuple(index)]
 
 
@@ -144,13 +147,13 @@ def _reshaped(values: Array, shape: Array, allowzero: int = 0) -> Array:
 # These move numbers about.
 REARRANGING: dict[str, Callable[..., Array]] = {
     "Reshape": _reshaped,
-    "Flatten": lambda values, axis=1: values.reshape(math.prod(values.shape[:axis]), -1),
+    "Flatten": lambda values, axis: values.reshape(math.prod(values.shape[:axis]), -1),
     "Squeeze": lambda values, given=None, axes=None: values.squeeze(_axes(given, axes)),
     "Unsqueeze": lambda values, given=None, axes=None: np.expand_dims(
         values, _axes(given, axes) or ()
     ),
     "Transpose": lambda values, perm=None: values.transpose(perm),
-    "Gather": lambda values, indices, axis=0: values.take(indices, axis),
+    "Gather": lambda values, indices, axis: values.take(indices, axis),
     "Slice": _sliced,
 }
 RESHAPING = ("Reshape", "Flatten", "Squeeze", "Unsqueeze")

@@ -17,6 +17,13 @@ class Link:
     nodes: Array
     columns: Array
     factors: Array
+    filled: bool = False
+    """Whether the gaps in these nodes have been filled on the way here."""
+
+    def part(self, which: Array) -> "Link":
+        return replace(
+            self, nodes=self.nodes[which], columns=self.columns[which], factors=self.factors[which]
+        )
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,9 +73,7 @@ class Signal:
             places = np.full(self.width, -1)
             places[link.columns] = np.arange(len(link.columns))
             if len(kept := np.flatnonzero((found := places[columns]) >= 0)):
-                links.append(
-                    Link(link.source, link.nodes[found[kept]], kept, link.factors[found[kept]])
-                )
+                links.append(replace(link.part(found[kept]), columns=kept))
         return Signal(self.shift[columns], tuple(links))
 
     def lone_links(self) -> list[Link]:
@@ -76,8 +81,4 @@ class Signal:
         counts = np.zeros(self.width, int)
         for link in self.links:
             counts[link.columns] += 1
-        return [
-            Link(link.source, link.nodes[alone], link.columns[alone], link.factors[alone])
-            for link in self.links
-            for alone in [counts[link.columns] == 1]
-        ]
+        return [link.part(counts[link.columns] == 1) for link in self.links]
