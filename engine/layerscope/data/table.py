@@ -145,6 +145,13 @@ def plain(name: str) -> str:
         return text
 
 
+def is_ordinary_word(label: str) -> bool:
+    """Whether its letter case means nothing, unlike that of a code such as Aa or mRNA."""
+    word = label.removesuffix(".")
+    usual_case = word in (word.lower(), word.upper(), word.title(), word.capitalize())
+    return usual_case and (len(word) > 2 or word.lower() == "no")
+
+
 def spelled(value: float, kind: str = "number") -> str:
     if kind == "date":
         return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00")

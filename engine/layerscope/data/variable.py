@@ -1,19 +1,27 @@
 """One column as a model knows it: its categories, or its scaling, from the training rows."""
 
 import math
+from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from layerscope import limits
 from layerscope.arrays import Array
-from layerscope.data.table import Column, NameIndex, plain, titled
+from layerscope.data.table import Column, is_ordinary_word, plain, titled
 from layerscope.errors import LayerscopeError
 
 GAP = ""
 """The category of a missing value."""
 UNSEEN = -1
 """The code of a category that no training row has."""
+
+
+def category_key(label: str) -> str:
+    """One spelling for male, MALE and male., or for 1 and 1.0."""
+    text = plain(label)
+    return plain(text.removesuffix(".")) or text
 
 
 @dataclass(frozen=True)
@@ -107,10 +115,31 @@ class Variable:
                     f"“{self.name}” has no log: row {bad[0] + 1:,} holds {column.text(bad[0])}."
                 )
             return values
-        column, index = column.as_categories(), NameIndex(self.categories)
-        found = [index.find(label) for label in (*column.labels, GAP)]
-        *codes, gap = (UNSEEN if code is None else code for code in found)
-        return column.looked_up(codes, gap)
+        column = column.as_categories()
+        return column.looked_up([*map(self.place_of, column.labels)], self.place_of(GAP))
+
+    def place_of(self, label: str) -> int:
+        """The category that is spelled just so, or else the one with the same key."""
+        if label in self._places:
+            return self._places[label]
+        return self.loose_places.get(category_key(label), UNSEEN)
+
+    @cached_property
+    def _places(self) -> dict[str, int]:
+        return {label: place for place, label in enumerate(self.categories or ())}
+
+    @cached_property
+    def loose_places(self) -> dict[str, int]:
+        """By `category_key`. A key that categories share goes to the only ordinary word, if any."""
+        groups = defaultdict(list)
+        for label in self._places:
+            groups[category_key(label)].append(label)
+        found = {}
+        for key, labels in groups.items():
+            owners = labels if len(labels) == 1 else [*filter(is_ordinary_word, labels)]
+            if len(owners) == 1:
+                found[key] = self._places[owners[0]]
+        return found
 
     def to_network(self, raw: Array) -> Array:
         scaled: Array = ((np.log(raw) if self.log else raw) - self.centre) / self.spread

@@ -15,11 +15,13 @@ from layerscope.data.model import Model
 from layerscope.data.preparation import FARTHEST
 from layerscope.data.variable import Variable
 from layerscope.exchange.card import KEY, card_of, model_from, tensor_name, tensors
+from layerscope.exchange.category_patterns import Patterns, category_patterns
 from layerscope.exchange.onnx_file import OnnxFile
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import INPUT
 
 _KINDS = {"float32": TensorProto.FLOAT, "float64": TensorProto.DOUBLE}
+_PATTERNS_KEY = "category_patterns"
 _FINEST = 1e-3
 """A column that varies by less than this share of its size needs doubles."""
 # onnxruntime has these operators for floats only.
@@ -36,21 +38,22 @@ _FOR_DOUBLES: dict[str, Callable[..., str]] = {
 
 
 def content(model: Model) -> bytes:
-    return bytes(_Writer(model).proto().SerializeToString())
+    return bytes(_Writer(model, category_patterns(model.preparation)).proto().SerializeToString())
 
 
 def own_model(file: OnnxFile) -> Model | None:
     """The model on the file's card, if writing that model gives this very graph."""
     graph = file.proto.graph
-    card = next((each.value for each in file.proto.metadata_props if each.key == KEY), None)
-    if card is None:
+    metadata = {each.key: each.value for each in file.proto.metadata_props}
+    if KEY not in metadata:
         return None
     stored = {tensor.name.lstrip("_"): tensor for tensor in graph.initializer}
     try:
-        model = model_from(card, lambda name: file.array(stored[name]))
+        model = model_from(metadata[KEY], lambda name: file.array(stored[name]))
+        patterns = msgspec.json.decode(metadata.get(_PATTERNS_KEY, "{}"), type=dict[str, Patterns])
     except (ValueError, KeyError, msgspec.DecodeError):
         return None
-    ours = _Writer(model).proto().graph
+    ours = _Writer(model, patterns).proto().graph
     parts = ("node", "initializer", "input", "output")
     return model if all(getattr(ours, part) == getattr(graph, part) for part in parts) else None
 
@@ -64,8 +67,9 @@ def _needs_doubles(variable: Variable) -> bool:
 class _Writer:
     """Columns are prepared in doubles, and the network runs in its own type."""
 
-    def __init__(self, model: Model) -> None:
-        self._model, self._preparation = model, model.preparation
+    def __init__(self, model: Model, patterns: dict[str, Patterns]) -> None:
+        """Categories without patterns match exactly, as in the files of version 0.2."""
+        self._model, self._preparation, self._patterns = model, model.preparation, patterns
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
         self._inputs: list[onnx.ValueInfoProto] = []
@@ -97,10 +101,11 @@ class _Writer:
             shape: list[str | int] = ["N", len(preparation.targets)]
             outputs = [self._output("predictions", mean, _KINDS[self._dtype], shape)]
         graph = helper.make_graph(self._nodes, "layerscope", self._inputs, outputs, self._constants)
-        domains = [("", 17), *[("ai.onnx.ml", 1)] * bool(self._columns)]
+        # RegexFullMatch came with opset 20.
+        domains = [("", 20), ("ai.onnx.ml", 1)] if self._columns else [("", 17)]
         proto = helper.make_model(
             graph,
-            ir_version=8,
+            ir_version=9 if self._columns else 8,
             opset_imports=[helper.make_opsetid(*domain) for domain in domains],
             producer_name="layerscope",
             producer_version=version("layerscope"),
@@ -109,6 +114,8 @@ class _Writer:
         lists = {
             k: msgspec.json.encode([v.name for v in each]).decode() for k, each in names.items()
         }
+        if self._patterns:
+            lists[_PATTERNS_KEY] = msgspec.json.encode(self._patterns).decode()
         helper.set_model_props(proto, {**lists, KEY: card_of(self._model)})
         return proto
 
@@ -165,9 +172,7 @@ class _Writer:
         width = len(order)
         for variable in inputs:
             if variable.categories:
-                hot = self.op(
-                    "OneHotEncoder", variable.name, cats_strings=variable.categories, zeros=1
-                )
+                hot = self._one_hot(variable.name, variable.categories)
                 parts.append(self.op("Cast", self.op("Flatten", hot), to=TensorProto.DOUBLE))
                 places[variable.name] = list(
                     range(width, width := width + len(variable.categories))
@@ -175,6 +180,15 @@ class _Writer:
         x = self._joined(parts)
         columns = [p for v in (*inputs, *preparation.derived) for p in places[v.name]]
         return x if columns == sorted(columns) else self._picked(x, columns)
+
+    def _one_hot(self, name: str, categories: tuple[str, ...]) -> str:
+        if name not in self._patterns:
+            return self.op("OneHotEncoder", name, cats_strings=categories, zeros=1)
+        patterns, places = zip(*self._patterns[name], strict=True)
+        matches = self._joined([self.op("RegexFullMatch", name, pattern=p) for p in patterns])
+        first = self.op("ArgMax", self.op("Cast", matches, to=TensorProto.FLOAT), axis=1)
+        place = self.op("Gather", self._constant(np.array(places, np.int64)), first)
+        return self.op("OneHotEncoder", place, cats_int64s=range(len(categories)), zeros=1)
 
     def _scaled(self, raw: str, numbers: list[Variable]) -> str:
         preparation = self._preparation

@@ -11,6 +11,8 @@ from layerscope.arrays import Array
 from layerscope.data.formulas import OPERATIONS, Apply, Formula, Value
 from layerscope.data.model import Model
 from layerscope.data.preparation import FARTHEST, Preparation
+from layerscope.data.reading.cells import _GAPS_AMONG_NUMBERS, _NUMBERS, Marks
+from layerscope.data.reading.options import Reading
 from layerscope.data.variable import Variable
 from layerscope.exchange.card import tensors
 from layerscope.network.activations import ACTIVATIONS
@@ -19,50 +21,127 @@ from layerscope.network.layer import Layer
 _HEAD = '''"""{what} from Layerscope. It needs only {needs}.
 
 predict(rows) takes a table in its own units: a data frame or a dict with the columns INPUTS, or a
-list of rows with the values in that order. None, NaN and MISSING are gaps.
+list of rows, each a dict or the values in that order. None, NaN, GAPS and GAP_CODES are gaps.
 {returns}
 """
 
+import re
+from numbers import Real
+from unicodedata import normalize
+
 '''
-_READING = '''
+_READING = r'''
 def as_numbers(rows):
     """Rows x inputs. A category becomes its place in CATEGORIES, and an unknown one -1."""
+    if isinstance(rows, list) and rows and isinstance(rows[0], dict):
+        rows = {header: [row[header] for row in rows] for header in rows[0]}
     if hasattr(rows, "keys"):
-        keys = {spelling(key): key for key in rows.keys()}
-        columns = [rows[name if name in rows else keys[spelling(name)]] for name in INPUTS]
+        columns = [rows[header_of(name, list(rows.keys()))] for name in INPUTS]
     else:
-        columns = np.array(rows, object if CATEGORIES else float, ndmin=2).T
+        columns = np.array(rows, None if isinstance(rows, np.ndarray) else object, ndmin=2).T
     if len(columns) != len(INPUTS):
         raise ValueError(f"Each row needs {len(INPUTS)} values, not {len(columns)}.")
     found = []
     for name, column in zip(INPUTS, columns):
         if name in CATEGORIES:
-            places = {spelling(label): place for place, label in enumerate(CATEGORIES[name])}
-            places.update({label: place for place, label in enumerate(CATEGORIES[name])})
-            places.update({spelling(mark): places.get("", -1) for mark in MISSING})
-            found.append([places.get(str(x), places.get(spelling(x), -1)) for x in column])
-        elif name in DATES and np.asarray(column).dtype.kind not in "fiu":
-            found.append([days(x) for x in column])
-        else:
+            found.append(read_categories(column, CATEGORIES[name], EXACT_ONLY.get(name, ())))
+            continue
+        if np.asarray(column).dtype.kind in "fiub":
             values = np.asarray(column, float)
-            codes = [code for code in map(spelling, MISSING) if isinstance(code, float)]
-            found.append(np.where(np.isin(values, codes), np.nan, values))
+        elif name in DATES:
+            values = [days(cleaned(cell)) for cell in column]
+        else:
+            values = read_numbers(column, name)
+        found.append(np.where(np.isin(values, GAP_CODES), np.nan, values))
     return np.column_stack(found).astype(float)
 
 
-def days(date):
-    """Since 1970, for a date, its ISO text, or that number itself."""
-    if isinstance(spelled := spelling(date), float):
-        return spelled
-    return np.nan if spelled == "" else np.datetime64(str(date), "us").astype(float) / 86400e6
+def header_of(name, headers):
+    """It may differ in padding or letter case."""
+    if name in headers:
+        return name
+    others = [header for header in headers if cleaned(header) not in set(INPUTS) - {name}]
+    for spell in (cleaned, key):
+        found = [header for header in others if spell(header) == spell(name)]
+        if len(found) == 1:
+            return found[0]
+    raise KeyError(f"The table needs one column called {name!r}.")
 
 
-def spelling(value):
-    text = " ".join(str(value).casefold().split())
-    if value is None or text in ("nan", "<na>", "nat"):
+def read_categories(column, labels, exact_only):
+    """A category is spelled just so, or else has the same key."""
+    keys = {key(label): place for place, label in enumerate(labels) if label not in exact_only}
+    gap = labels.index("") if "" in labels else -1
+
+    def place(text):
+        if text in labels:
+            return labels.index(text)
+        if is_gap(text):
+            return gap
+        if key(text) in keys:
+            return keys[key(text)]
+        return gap if key(text) in GAP_CODES else -1
+
+    texts = [cleaned(cell) for cell in column]
+    places = {text: place(text) for text in set(texts)}
+    return [places[text] for text in texts]
+
+
+def read_numbers(column, name):
+    """Text may have a unit, marks between thousands, and a decimal point or comma."""
+    cells = list(column)
+    texts = {row: cleaned(cell) for row, cell in enumerate(cells) if not isinstance(cell, Real)}
+    for row, text in list(texts.items()):
+        if is_gap(text, among_numbers=True):
+            cells[row] = np.nan
+            del texts[row]
+        else:
+            text = text.removesuffix(UNITS.get(name, "")).strip("%$\u20ac\u00a3 ")
+            texts[row] = re.sub("[\u2212\u2013]", "-", text)
+    fitting = [
+        mark
+        for mark, pattern in NUMBERS.items()
+        if all(re.fullmatch(pattern, text) for text in texts.values())
+    ]
+    if not fitting or (len(fitting) > 1 and any("," in text for text in texts.values())):
+        raise ValueError(f"{name!r} must hold numbers, with a decimal mark that is clear.")
+    thousands = "," if fitting[0] == "point" else "."
+    to_python = str.maketrans("dD,", "ee.", thousands + "'\u2019 ")
+    for row, text in texts.items():
+        cells[row] = float(text.translate(to_python))
+    return np.array(cells, float)
+
+
+def days(text):
+    """Since 1970, for a date's ISO text, or that number itself."""
+    if is_gap(text, among_numbers=True):
+        return np.nan
+    if isinstance(key(text), float):
+        return key(text)
+    return np.datetime64(text, "us").astype(float) / 86400e6
+
+
+def is_gap(text, among_numbers=False):
+    if text in GAPS or re.fullmatch(r"[\s,;]*", text):
+        return True
+    return among_numbers and text.lower() in GAPS_AMONG_NUMBERS
+
+
+def cleaned(cell):
+    """Its text without padding, and with one spelling for accents and full-width letters."""
+    if cell is None or (not isinstance(cell, str) and str(cell) in ("nan", "<NA>", "NaT")):
         return ""
+    wide = "[\u00a0\u202f\uff01-\uff5e]"
+    text = re.sub(wide, lambda match: normalize("NFKC", match[0]), str(cell))
+    return normalize("NFC", text).strip().strip("\ufeff\u200b\0")
+
+
+def key(cell):
+    """One spelling for male, MALE and male., or for 1 and 1.0."""
+    text = " ".join(normalize("NFKC", cleaned(cell)).casefold().split())
+    text = text.removesuffix(".").strip() or text
     try:
-        return float(text)
+        return text if text == "nan" else float(text)
     except ValueError:
         return text
 
@@ -147,11 +226,17 @@ def _file(model: Model, needs: str, imports: str, xp: str, body: str) -> bytes:
     if classes:
         returns = "It returns each row's class, and outputs(rows) the probabilities of CLASSES."
     categories = {v.name: list(v.categories) for v in preparation.inputs if v.categories}
+    marks = Marks(Reading(missing=preparation.missing_marks, keep=preparation.kept_values))
     constants = {
         "INPUTS": [variable.name for variable in preparation.inputs],
         "CATEGORIES": categories,
+        "EXACT_ONLY": {v.name: labels for v in preparation.inputs if (labels := _exact_only(v))},
         "DATES": [variable.name for variable in preparation.inputs if variable.date],
-        "MISSING": list(preparation.missing_marks),
+        "UNITS": {v.name: v.unit for v in preparation.inputs if v.unit and not v.date},
+        "GAPS": sorted(marks.spellings),
+        "GAPS_AMONG_NUMBERS": sorted(_GAPS_AMONG_NUMBERS),
+        "GAP_CODES": [code for code in marks.codes if math.isfinite(code)],
+        "NUMBERS": {mark: pattern.pattern for mark, pattern in _NUMBERS.items()},
         "TARGETS": [target.name for target in preparation.targets],
         **({"CLASSES": list(classes)} if classes else {}),
         "DTYPE": str(network.dtype),
@@ -174,6 +259,12 @@ def _file(model: Model, needs: str, imports: str, xp: str, body: str) -> bytes:
         *_weights(model),
     ]
     return re.sub(r"\n+(?=def |class )", "\n\n\n", "".join(parts)).encode()
+
+
+def _exact_only(variable: Variable) -> list[str]:
+    """The categories, such as AA beside Aa, that no other spelling finds."""
+    loose = set(variable.loose_places.values())
+    return [label for place, label in enumerate(variable.categories or ()) if place not in loose]
 
 
 def _encoding(preparation: Preparation, xp: str) -> Iterator[str]:

@@ -12,7 +12,7 @@ from layerscope.arrays import Array
 from layerscope.data.reading import cells
 from layerscope.data.reading.layout import ColumnPlan
 from layerscope.data.reading.options import Answer, Doubt, Reading
-from layerscope.data.table import Column
+from layerscope.data.table import Column, is_ordinary_word
 
 Cells = Any
 """A pandas Series."""
@@ -205,14 +205,8 @@ class Words(Collector):
         """male, Male and MALE are one category. Short codes such as AA and Aa are not."""
         groups = defaultdict(list)
         for place, label in enumerate(labels):
-            word = label.removesuffix(".")
-            ordinary = word in (word.lower(), word.upper(), word.title(), word.capitalize())
-            if (
-                ordinary
-                and (len(word) > 2 or word.lower() == "no")
-                and label not in self._marks.kept
-            ):
-                groups[word.casefold()].append(place)
+            if is_ordinary_word(label) and label not in self._marks.kept:
+                groups[label.removesuffix(".").casefold()].append(place)
         meant = list(labels)
         for group in groups.values():
             usual = labels[max(group, key=lambda place: counts[place])]
