@@ -3,12 +3,14 @@
 import html
 import math
 from collections.abc import Iterable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
     QColor,
+    QFont,
     QFontMetricsF,
     QMouseEvent,
     QPainter,
@@ -51,9 +53,39 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
 
     def tickValues(self, low: float, high: float, size: float) -> list[tuple[float, list[float]]]:
         low, high = sorted((low, high))
-        most = max(2, size / look.px(64 if self.orientation == "bottom" else 34))
         if not 0 < high - low < math.inf:
             return []
+        if self.orientation != "bottom":
+            return [(1, self._ticks(low, high, max(2, size / look.px(34))))]
+        most = max(2, size / look.px(64))
+        ticks = self._ticks(low, high, most)
+        if self.names or self._widest(ticks, self.style["tickFont"]) <= look.px(28):
+            return [(1, ticks)]
+        for finer in (1, 2, 4):
+            ticks = self._with_room(self._ticks(low, high, finer * most), low, high, size)
+            if len(ticks) > 1:  # one tick gives no scale
+                break
+        return [(1, ticks)]
+
+    def _with_room(self, ticks: list[float], low: float, high: float, size: float) -> list[float]:
+        """Those whose labels pass neither an end of the axis nor each other."""
+        pixels = self._widest(ticks, self.style["tickFont"]) * 1.1  # a figure's type is larger
+        width = (pixels + look.px(4)) / max(size, 1) * (high - low)
+        inside = [tick for tick in ticks if low + width / 2 <= tick <= high - width / 2]
+        apart = min((b - a for a, b in pairwise(inside)), default=width)
+        return inside[:: math.ceil(width / apart)] if apart > 0 else inside[:1]
+
+    def label_width(self, length: float, face: QFont) -> float:
+        """Of the widest tick label, on an axis of this length."""
+        levels = self.tickValues(self.range[0], self.range[1], length)
+        return self._widest([tick for _, ticks in levels for tick in ticks], face)
+
+    def _widest(self, ticks: list[float], face: QFont) -> float:
+        return max(
+            map(QFontMetricsF(face).horizontalAdvance, self.tickStrings(ticks, 1, 1)), default=0
+        )
+
+    def _ticks(self, low: float, high: float, most: float) -> list[float]:
         if self.decades and 0.7 < high - low < most / 2.5:
             powers = range(math.floor(low), math.ceil(high) + 1)
             ticks = [power + math.log10(m) for power in powers for m in (1, 2, 5)]
@@ -64,7 +96,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             ticks = _round_ticks(low, high, 2 * most if self.names else most, whole)
             if sum(low < tick < high for tick in ticks) < 2:  # one tick gives no scale
                 ticks = _round_ticks(low, high, 2 * most, whole)
-        return [(1, [tick for tick in ticks if low <= tick <= high])]
+        return [tick for tick in ticks if low <= tick <= high]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
         if self.names:
@@ -107,6 +139,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setMinimumHeight(130)
         self._limits: object = None
         self.items_put: list[Any] = []
+        self.box.sigResized.connect(self._make_room_for_labels)
 
     def put(self, item: Any, z: int = 0, cached: bool = False) -> Any:
         """`cached` suits an item that stays while those around it change."""
@@ -126,6 +159,14 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         if limits != self._limits:
             self._limits = limits
             self.box.setRange(xRange=limits[0], yRange=limits[1], padding=0)
+            self._make_room_for_labels()
+
+    def _make_room_for_labels(self) -> None:
+        labels = self.up.label_width(self.box.height(), self.up.style["tickFont"])
+        title = look.px(18) if self.up.label.isVisible() else 0
+        width = max(look.px(52), math.ceil(labels) + title + look.px(12))
+        if width != self.up.fixedWidth:
+            self.up.setWidth(width)
 
     def nearest(self, xs: Array, ys: Array, x: float, y: float) -> int | None:
         """The point within a few pixels of (x, y), if there is one."""

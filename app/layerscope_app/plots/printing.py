@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QTransform
+from PySide6.QtGui import QColor, QFont, QPainter, QPen, QTransform
 from PySide6.QtWidgets import QWidget
 
 from layerscope.arrays import Array
@@ -43,6 +43,8 @@ def paint_plot(
     painter: QPainter, plot: Plot, key: Key, size: QSize, without: object = None
 ) -> None:
     box = QRectF(0, 0, size.width(), size.height()).adjusted(*map(look.px, (66, 30, -16, -46)))
+    labels = plot.up.label_width(box.height(), _tick_font())
+    box.setLeft(max(box.left(), labels + look.px(30)))
     (left, right), (bottom, top) = plot.box.viewRange()
     page = QTransform().translate(box.left(), box.bottom())
     page.scale(box.width() / (right - left), -box.height() / (top - bottom)).translate(
@@ -56,6 +58,10 @@ def paint_plot(
             _paint_item(painter, item, page, box)
             painter.restore()
     _paint_axes(painter, plot, page, box)
+
+
+def _tick_font() -> QFont:
+    return font(look.px(12), tabular=False)
 
 
 def _on_page(page: QTransform, xs: Array, ys: Array) -> Array:
@@ -104,7 +110,7 @@ def _paint_axes(painter: QPainter, plot: Plot, page: QTransform, box: QRectF) ->
     painter.drawLines(
         [QLineF(box.topLeft(), box.bottomLeft()), QLineF(box.bottomLeft(), box.bottomRight())]
     )
-    painter.setFont(font(look.px(12), tabular=False))
+    painter.setFont(_tick_font())
     for axis, span, length in ((plot.across, across, box.width()), (plot.up, up, box.height())):
         values = [
             value for _, level in axis.tickValues(span[0], span[1], length) for value in level
