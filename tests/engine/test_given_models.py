@@ -135,7 +135,7 @@ def test_a_sweep_starts_from_the_imported_weights(imported, tmp_path):
 
 def test_a_second_target_keeps_the_interval_and_the_precision():
     project = ls.open_project(rows(100), target="y", interval=80, dtype="float64", ensemble=2)
-    dataset = project.dataset.revised(inputs=("a", "b"), if_varying=(), targets=("y", "s"))
+    dataset = project.dataset.revised(inputs=("a", "b"), targets=("y", "s"))
     setup = project.setup.with_data(dataset)
     assert (setup.graph.outputs, setup.interval, setup.dtype, setup.ensemble) == (
         2,

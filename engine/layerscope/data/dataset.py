@@ -82,6 +82,8 @@ class Dataset:
     def revised(self, progress: Progress = unwatched, **changes: Any) -> "Dataset":
         if "split_by" in changes:
             changes["split_guessed"] = False
+        if "inputs" in changes:
+            changes["if_varying"] = ()
         usage = replace(self.usage, **changes)
         if self.borrowed and (usage.task, usage.derived) != (self.usage.task, self.usage.derived):
             raise LayerscopeError("This model keeps the columns and the task that it came with.")

@@ -154,7 +154,12 @@ class Preparation:
 
     def like_training(self, reading: Reading) -> Reading:
         """With the training table's kinds of input and marks for a gap."""
-        kinds = {v.name: v.kind for v in self.inputs if not v.name.startswith("column ")}
+        # As text, a column keeps each spelling, and the model's own categories then decide.
+        kinds = {
+            each.name: "text" if each.categories else each.kind
+            for each in self.inputs
+            if not each.name.startswith("column ")
+        }
         return replace(
             reading,
             kinds=tuple((kinds | dict(reading.kinds)).items()),

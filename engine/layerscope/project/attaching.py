@@ -63,6 +63,9 @@ def fitted_to(
     inputs, targets = ([table.get(v.name) for v in each] for each in (own.inputs, own.targets))
     if None in inputs or [c and c.name for c in targets] != list(usage.targets):
         return None
+    categories = {column for column in inputs if column and column.kind == "text"}
+    columns = [each.as_categories() if each in categories else each for each in table.columns]
+    table = replace(table, columns=tuple(columns)) if categories else table
     usage = replace(
         usage,
         inputs=tuple(column.name for column in own.input_columns(table)),
