@@ -122,7 +122,7 @@ def test_what_was_skipped_is_said():
     assert found.table.notices == (
         "Lines skipped above the table: 1.",
         "Line 3 was read as units.",
-        "Skipped as a note or total below the table: line 9.",
+        "Skipped as a total: line 9.",
     )
 
 

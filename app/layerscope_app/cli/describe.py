@@ -25,10 +25,12 @@ def main(arguments: list[str]) -> int:
     table, understood = found.table, found.understood
     found.check_kinds()
     columns = [describe_column(column, table) for column in table.columns]
-    layout = (
-        {"sheet": understood.sheet} if understood.sheet else {"separator": understood.separator}
-    )
-    layout |= {"header": understood.header, "decimal": understood.decimal}  # type: ignore[dict-item]
+    layout: dict[str, object] = {}
+    if understood.sheet:
+        layout = {name: getattr(understood, name) for name in ("sheet", "header", "decimal")}
+    elif understood.encoding:
+        names = ("encoding", "separator", "header", "decimal")
+        layout = {name: getattr(understood, name) for name in names}
     doubts = [str(doubt) for doubt in found.doubts]
     if wants_json:
         report = {"rows": len(table), "columns": columns, **layout}

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import Any, NoReturn
 
 from layerscope.data.builtin import Sample
-from layerscope.data.reading.options import KIND, Reading
+from layerscope.data.reading.options import ENCODING, KIND, Reading
 from layerscope.data.usage import Usage, parse_shares
 from layerscope.errors import LayerscopeError
 from layerscope.network.layer import Layer
@@ -127,6 +127,7 @@ def add_reading(parser: Parser) -> None:
     for name, spec in specs(Reading).items():
         # Reading itself checks these two, since it also takes the bare marks.
         add_spec(group, name, spec, checked=name not in ("separator", "decimal"))
+    group.add_argument("--encoding", metavar="NAME", help=f"{ENCODING.help} Such as cp1250.")
     add_repeated(group, "--missing", "MARK", "A value that marks a gap, such as -200.")
     add_repeated(
         group, "--keep", "VALUE", "A value that is real, though it looks like such a mark."

@@ -19,7 +19,7 @@ from layerscope_app.document.document import Document
 from layerscope_app.document.preferences import remember_file
 
 if TYPE_CHECKING:
-    from layerscope.data.reading.read import Found
+    from layerscope.data.reading.found import Found
 
 
 class Importing(QObject):

@@ -23,7 +23,10 @@ from layerscope_app.files.new_network import ask_for_sizes
 from layerscope_app.files.preview import Preview
 from layerscope_app.files.questions import ask_to_replace, ask_to_save
 
-_TABLE_ENDINGS = "*.csv *.tsv *.txt *.dat *.data *.xlsx *.xlsm *.xls *.ods"
+_TABLE_ENDINGS = (
+    "*.csv *.tsv *.txt *.dat *.data *.xlsx *.xlsm *.xls *.ods *.arff *.tab *.lvm *.npy *.parquet "
+    "*.gz *.bz2 *.xz *.zip"
+)
 _MODEL_ENDINGS = " ".join(f"*{ending}" for ending in READERS)
 _TABLES = f"Tables ({_TABLE_ENDINGS});;All files (*)"
 _ANYTHING = (

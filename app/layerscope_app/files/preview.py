@@ -6,7 +6,7 @@ from functools import partial
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QDialog, QLineEdit, QProgressBar, QStackedWidget, QTableView, QWidget
 
-from layerscope.data.reading.options import Reading
+from layerscope.data.reading.options import ENCODING, Pasted, Reading
 from layerscope.data.usage import Usage
 from layerscope.settings import Spec, specs
 from layerscope_app.controls.fields import ChoiceBox, NumberBox
@@ -126,12 +126,14 @@ class Preview(QDialog):
             )
 
         offered = dict(specs(Reading))
-        del offered["short_rows"]  # it is asked where it matters
+        del offered["short_rows"], offered["totals"]  # they are asked where they matter
         if sheets:
             del offered["separator"]
             offered = {
                 "sheet": Spec("Sheet", "The sheet to read.", choices={s: s for s in sheets})
             } | offered
+        elif not isinstance(importing.source, Pasted):
+            offered = {"encoding": ENCODING} | offered
         for name, spec in offered.items():
             kind = ChoiceBox if spec.choices else NumberBox
             write = partial(lambda name, value: importing.reread(**{name: value}), name)

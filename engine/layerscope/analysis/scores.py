@@ -155,10 +155,11 @@ def _scored(
     if counts is None or preparation.classes is None:
         return PartScores(len(rows), scores, None)
     remarks = []
-    never = np.flatnonzero((counts.sum(0) == 0) & (counts.sum(1) > 0))
-    if len(never):
-        names = listed((f"“{preparation.classes[k]}”" for k in never), 8)
-        remarks.append(f"{names} {'is' if len(never) == 1 else 'are'} never predicted.")
+    missed, called = (counts.diagonal() == 0) & (counts.sum(1) > 0), counts.sum(0) > 0
+    for which, how in ((missed & ~called, ""), (missed & called, " rightly")):
+        if names := [f"“{preparation.classes[k]}”" for k in np.flatnonzero(which)]:
+            verb = "is" if len(names) == 1 else "are"
+            remarks.append(f"{listed(names, 8)} {verb} never predicted{how}.")
     return PartScores(len(rows), scores, counts.tolist(), remarks=tuple(remarks))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from layerscope.arrays import Array
 from layerscope.data.equal_rows import FEW_VALUES, first_equal
-from layerscope.data.roles import named_like_a_time, named_like_an_id
+from layerscope.data.roles import holds_sample_codes, named_like_a_time, named_like_an_id
 from layerscope.data.table import Column, Table
 from layerscope.data.usage import Usage
 
@@ -40,7 +40,7 @@ def _subject_column(table: Table, usage: Usage, unused: Sequence[Column]) -> Col
     classes = len(np.unique(used[0].known())) if usage.task == "classes" and unused else 0
     likeness, groups = {}, {}
     for column in unused:
-        named = named_like_an_id(column)
+        named = named_like_an_id(column) or holds_sample_codes(column, table)
         if not (named or _holds_codes(column)):
             continue
         sizes = np.unique(column.known(), return_counts=True)[1]

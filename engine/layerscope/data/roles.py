@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import replace
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -15,6 +16,8 @@ from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, unwatched
 
 CONSTANT = "it is constant"
+_INDEX = "it numbers the rows, as a row index does"
+_MOST_SETTINGS = 100
 _NO_NAME = ("column 1", "row names", "#")
 _ID_WORDS = {"id", "ids", "index", "idx", "uuid", "serial", "rowid", "rownames", "unnamed"}
 _SUBJECT_WORDS = {"subject", "subj", "patient", "participant", "donor", "animal", "individual"}
@@ -35,16 +38,20 @@ def reason_unused(column: Column, table: Table) -> str | None:
     known, words = column.known(), set(_words(column.name))
     if not len(known):
         return "it is empty"
+    if column.role == "unused":
+        return "its file says so"
     if not varies(column):
         return CONSTANT
+    if _holds_settings(column, table):
+        return "it holds settings beside the data"
     if column.kind == "number" and _names_an_error_bar(column.name, table):
         return "it is named like an error bar"
     if named_like_an_id(column):
         return "it is named like an id"
-    if (words <= _COUNTER_WORDS or words & (_COUNTER_WORDS - {"n"})) and _counts(known):
-        return "it numbers the rows"
-    if table.named and column is table.columns[0] and column.name in _NO_NAME and _are_ids(known):
-        return "it has no name, and looks like a row index"
+    if _is_an_index(column, table) and not _is_the_only_input(column, table):
+        return _INDEX
+    if holds_sample_codes(column, table):
+        return "it has no name, and looks like sample codes"
     if column.kind == "text":
         return "it is free text or an id"
     serial = "date" in words and column.kind == "number" and known.min() > 10_000
@@ -78,11 +85,59 @@ def named_like_a_time(column: Column) -> bool:
     return not _TIME_WORDS.isdisjoint(_words(column.name)) and column.name != "T"
 
 
-def _are_ids(values: Any) -> bool:
-    sample = values[:10_000]
-    return bool((sample == sample.round()).mean() > 0.8) and len(np.unique(sample)) > 0.45 * len(
-        sample
-    )
+def _is_an_index(column: Column, table: Table) -> bool:
+    known, words = column.known(slice(10_000)), set(_words(column.name))
+    if words <= _COUNTER_WORDS or words & (_COUNTER_WORDS - {"n"}):
+        return _counts(known)
+    if column is not table.columns[0] or column.name not in _NO_NAME or len(known) < 2:
+        return False
+    steps = np.diff(known)
+    from_the_start = known[0] in (0, 1) and bool((steps == 1).mean() > 0.9)
+    if from_the_start or column.coded or not table.named:
+        return from_the_start or (table.named and _are_ids(known))
+    is_an_axis = np.ptp(steps) == 0 and column.name != "row names"
+    return _are_ids(known) and not is_an_axis
+
+
+def _is_the_only_input(index: Column, table: Table) -> bool:
+    others = (each for each in table.columns if each is not index and varies(each))
+    return not index.coded and len(list(islice(others, 2))) < 2
+
+
+def holds_sample_codes(column: Column, table: Table) -> bool:
+    """Long whole numbers in a first column without a name, which step like no axis."""
+    if column is not table.columns[0] or column.name != "column 1" or column.kind != "number":
+        return False
+    known = column.known(slice(10_000))
+    if len(known) < 5 or np.median(known) < 1e5 or (known != known.round()).mean() > 0.1:
+        return False
+    steps = np.diff(known)
+    steady = np.abs(np.diff(steps)) <= 0.3 * np.abs(steps[1:])
+    a_clock = known.min() > 6e8 and (steps >= 0).all()  # seconds since 1970
+    is_axis = a_clock or (steps.all() and steady.mean() > 0.8)
+    return not is_axis and (known % 10 == 0).mean() < 0.5
+
+
+def _holds_settings(column: Column, table: Table) -> bool:
+    """An oscilloscope lists its settings in the top rows: a label, then a value and its unit."""
+    if not column.missing:
+        return False
+    place = table.columns.index(column)
+    for labels in table.columns[max(0, place - 2) : place + 1]:
+        count = len(table) - labels.missing
+        if not (
+            labels.coded and 2 <= count == len(labels.labels) <= min(_MOST_SETTINGS, len(table) / 2)
+        ):
+            continue
+        rows, own = (np.flatnonzero(~np.isnan(each.values)) for each in (labels, column))
+        if rows[0] == 0 and rows[-1] < 2 * count + 2 and np.isin(own, rows).all():
+            return True
+    return False
+
+
+def _are_ids(values: Array) -> bool:
+    whole = bool((values == values.round()).mean() > 0.8)
+    return whole and len(np.unique(values)) > 0.45 * len(values)
 
 
 def _counts(values: Any) -> bool:
@@ -112,6 +167,8 @@ def reasons_unused(table: Table, progress: Progress = unwatched) -> dict[str, st
 
 
 def guess_target(table: Table, reasons: dict[str, str | None]) -> str:
+    if declared := [column for column in table.columns if column.role == "target"]:
+        return declared[0].name
     usable = [column for column in table.columns if not reasons[column.name]]
     named = [column for column in usable if _TARGET_WORDS.intersection(_words(column.name))]
     return (named or usable or table.columns)[-1].name
@@ -172,6 +229,7 @@ def guess_usage(
         name: why for name, why in (reasons or reasons_unused(table)).items() if name not in taken
     }
     inputs = tuple(name for name, reason in reasons.items() if name in wanted or not reason)
+    inputs = inputs or tuple(name for name, reason in reasons.items() if reason == _INDEX)[:1]
     if not inputs and reasons:
         unused = listed(f"“{name}” because {reason}" for name, reason in reasons.items())
         raise LayerscopeError(f"No column is left as an input. Unused: {unused}.")

@@ -21,6 +21,8 @@ class Column:
     """A date is the number of days since 1970."""
     labels: tuple[str, ...] = ()
     unit: str = ""
+    role: str = ""
+    """ "target" or "unused", where its file says so."""
 
     @property
     def coded(self) -> bool:

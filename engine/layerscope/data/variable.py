@@ -14,6 +14,8 @@ from layerscope.errors import LayerscopeError
 
 GAP = ""
 """The category of a missing value."""
+_GAP_OR_CODE = (GAP, "NA")
+"""Which of them NA is read as hangs on the other cells of its table."""
 UNSEEN = -1
 """The code of a category that no training row has."""
 
@@ -122,6 +124,8 @@ class Variable:
         """The category that is spelled just so, or else the one with the same key."""
         if label in self._places:
             return self._places[label]
+        if label in _GAP_OR_CODE:
+            return max(self._places.get(each, UNSEEN) for each in _GAP_OR_CODE)
         return self.loose_places.get(category_key(label), UNSEEN)
 
     @cached_property

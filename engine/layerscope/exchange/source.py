@@ -11,7 +11,7 @@ from layerscope.arrays import Array
 from layerscope.data.formulas import OPERATIONS, Apply, Formula, Value
 from layerscope.data.model import Model
 from layerscope.data.preparation import FARTHEST, Preparation
-from layerscope.data.reading.cells import _GAPS_AMONG_NUMBERS, _NUMBERS, Marks
+from layerscope.data.reading.cells import GAPS_AMONG_NUMBERS, NUMBERS, RESPELLINGS, Marks
 from layerscope.data.reading.options import Reading
 from layerscope.data.variable import Variable
 from layerscope.exchange.card import tensors
@@ -71,7 +71,7 @@ def header_of(name, headers):
 def read_categories(column, labels, exact_only):
     """A category is spelled just so, or else has the same key."""
     keys = {key(label): place for place, label in enumerate(labels) if label not in exact_only}
-    gap = labels.index("") if "" in labels else -1
+    gap = next((labels.index(each) for each in ("", "NA") if each in labels), -1)
 
     def place(text):
         if text in labels:
@@ -97,7 +97,11 @@ def read_numbers(column, name):
             del texts[row]
         else:
             text = text.removesuffix(UNITS.get(name, "")).strip("%$\u20ac\u00a3 ")
-            texts[row] = re.sub("[\u2212\u2013]", "-", text)
+            text = re.sub("[\u2212\u2013]", "-", text)
+            for pattern, plainly in RESPELLINGS:
+                text = re.sub(pattern, plainly, text)
+            is_clock = UNITS.get(name) == "s" and re.fullmatch(r"\d+(:[\d:.,]+|\.\d\d\.\d\d)", text)
+            texts[row] = repr(seconds(text)) if is_clock else text
     fitting = [
         mark
         for mark, pattern in NUMBERS.items()
@@ -106,10 +110,17 @@ def read_numbers(column, name):
     if not fitting or (len(fitting) > 1 and any("," in text for text in texts.values())):
         raise ValueError(f"{name!r} must hold numbers, with a decimal mark that is clear.")
     thousands = "," if fitting[0] == "point" else "."
-    to_python = str.maketrans("dD,", "ee.", thousands + "'\u2019 ")
+    to_python = str.maketrans(",", ".", thousands + "'\u2019 ")
     for row, text in texts.items():
         cells[row] = float(text.translate(to_python))
     return np.array(cells, float)
+
+
+def seconds(text):
+    """Of h:mm, h:mm:ss or m:ss.f."""
+    parts = re.split("[:.]" if ":" not in text else ":", text.replace(",", "."))
+    scale = 60 if len(parts) == 2 and "." not in parts[1] else 1
+    return scale * sum(float(part) * 60**place for place, part in enumerate(parts[::-1]))
 
 
 def days(text):
@@ -124,7 +135,7 @@ def days(text):
 def is_gap(text, among_numbers=False):
     if text in GAPS or re.fullmatch(r"[\s,;]*", text):
         return True
-    return among_numbers and text.lower() in GAPS_AMONG_NUMBERS
+    return among_numbers and (text.lower() in GAPS_AMONG_NUMBERS or not text.strip("*"))
 
 
 def cleaned(cell):
@@ -234,9 +245,10 @@ def _file(model: Model, needs: str, imports: str, xp: str, body: str) -> bytes:
         "DATES": [variable.name for variable in preparation.inputs if variable.date],
         "UNITS": {v.name: v.unit for v in preparation.inputs if v.unit and not v.date},
         "GAPS": sorted(marks.spellings),
-        "GAPS_AMONG_NUMBERS": sorted(_GAPS_AMONG_NUMBERS),
+        "GAPS_AMONG_NUMBERS": sorted(GAPS_AMONG_NUMBERS),
         "GAP_CODES": [code for code in marks.codes if math.isfinite(code)],
-        "NUMBERS": {mark: pattern.pattern for mark, pattern in _NUMBERS.items()},
+        "NUMBERS": {mark: pattern.pattern for mark, pattern in NUMBERS.items()},
+        "RESPELLINGS": RESPELLINGS,
         "TARGETS": [target.name for target in preparation.targets],
         **({"CLASSES": list(classes)} if classes else {}),
         "DTYPE": str(network.dtype),

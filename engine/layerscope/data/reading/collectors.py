@@ -10,7 +10,7 @@ import pandas as pd
 
 from layerscope.arrays import Array
 from layerscope.data.reading import cells
-from layerscope.data.reading.layout import ColumnPlan
+from layerscope.data.reading.column_plans import ColumnPlan
 from layerscope.data.reading.options import Answer, Doubt, Reading
 from layerscope.data.table import Column, is_ordinary_word
 
@@ -30,6 +30,9 @@ class Collector(ABC):
         self._strays: list[tuple[int, str]] = []
         self.doubts: list[Doubt] = []
         self.notices: list[str] = []
+
+    def __len__(self) -> int:
+        return self._count
 
     @abstractmethod
     def add(self, block: Cells, lines: Array) -> None: ...
@@ -89,15 +92,22 @@ class Numbers(Collector):
         for code in self._marks.codes:
             values[values == code] = np.nan
 
+    def known(self) -> Array:
+        values = self._values[: self._count]
+        found: Array = values[~np.isnan(values)]
+        return found
+
     def _is_marked(self, text: str) -> bool:
         return text in self._marks.spellings or float(text) in self._marks.codes
 
     def _from_text(self, block: Cells, lines: Array) -> Array:
         codes, texts = _distinct(block)
         decimal = self._plan.decimal
-        found = [
-            cells.number(text.removesuffix(self._plan.suffix), decimal or "point") for text in texts
-        ]
+        if self._plan.clock:
+            found = [cells.seconds(text) for text in texts]
+        else:
+            suffix = self._plan.suffix
+            found = [cells.number(text.removesuffix(suffix), decimal or "point") for text in texts]
         percent = "%" in self._plan.unit and any("%" in text for text in texts)
         odd = [
             not self._marks.among_numbers(text)
@@ -118,7 +128,8 @@ class Numbers(Collector):
 
     def finish(self) -> Column:
         name = self._plan.name
-        self._doubt_strays("percentages" if self._plan.unit == "%" else "numbers")
+        what = "percentages" if self._plan.unit == "%" else "numbers"
+        self._doubt_strays("times" if self._plan.clock else what)
         if self._two_ways:
             line, text = self._two_ways
             answers = (
@@ -182,16 +193,22 @@ class Words(Collector):
     def __init__(self, plan: ColumnPlan, reading: Reading, marks: cells.Marks, rows: int) -> None:
         super().__init__(plan, reading, marks, rows)
         self._codes: dict[str, int] = {}
+        self._na_is_a_code = "NA" not in reading.missing and _are_region_codes(set(plan.examples))
+
+    def _is_gap(self, text: str) -> bool:
+        return self._marks.among_words(text) and not (text == "NA" and self._na_is_a_code)
 
     def add(self, block: Cells, lines: Array) -> None:
         codes, texts = _distinct(block)
-        known, is_gap = self._codes, self._marks.among_words
+        known, is_gap = self._codes, self._is_gap
         own = [np.nan if is_gap(text) else known.setdefault(text, len(known)) for text in texts]
         self._append(np.array([*own, np.nan])[codes])
 
     def finish(self) -> Column:
         plan = self._plan
         column = Column(plan.name, "text", self._joined(), tuple(self._codes), plan.unit)
+        if self._na_is_a_code and "NA" in self._codes and "NA" not in self._marks.kept:
+            self.notices.append(f"In “{plan.name}”, NA was read as a code like the others.")
         counts = np.bincount(column.known().astype(np.intp), minlength=len(column.labels))
         if plan.kind == "text" or (plan.kind != "category" and _is_free_text(column, counts)):
             return column
@@ -217,6 +234,13 @@ class Words(Collector):
                         f"In “{self._plan.name}”, “{labels[place]}” was read as “{usual}”."
                     )
         return meant
+
+
+def _are_region_codes(labels: set[str]) -> bool:
+    """Among EU and AS, NA is North America or Namibia."""
+    short = {label for label in labels if len(label) == 2} - {"NO", "OK", "ON"}
+    in_capitals = all(re.fullmatch("[A-Z]{2,5}", label) for label in labels)
+    return in_capitals and (len(short) > 1 or not labels.isdisjoint(("EU", "EMEA", "APAC")))
 
 
 def _is_free_text(column: Column, counts: Array) -> bool:

@@ -1,237 +1,294 @@
-"""Finding the names, the units and the first row of data among titles and notes."""
+"""Looking upward from the data for its first row, its names and its units."""
 
 import re
-from collections import Counter
-from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import accumulate, pairwise
+from itertools import accumulate
 
-from layerscope.data.reading.cells import is_blank, number, numbers_among, sort_of
-from layerscope.data.reading.records import COMMENT, Cutter, Record, sample_records
+from layerscope.data.reading.cells import is_blank
+from layerscope.data.reading.names import (
+    ROW_NAMES,
+    are_names,
+    are_names_with_numbers,
+    fitted,
+    with_row_names,
+)
+from layerscope.data.reading.records import COMMENT, Record
+from layerscope.data.reading.runs import Run
+from layerscope.data.reading.units import are_types, are_units
 from layerscope.data.table import plain
+from layerscope.errors import LayerscopeError
 
-_PREFIXED = (
-    r"[pnuµμmcdhkMGT]?(?:m|g|s|Hz|N|Pa|J|W|Wh|V|A|Ah|K|T|C|F|Ω|[Oo]hm|eV|[lL]|mol|M|bar|rad|S|B)"
+_MOST_HEADER_LINES = 8
+_SETTING = re.compile(
+    r"(?i).*[:=]|(?:operator|user|instrument|title|comments?|author|project|file|serial|device"
+    r"|notes?|experiment|gain|version|description)(?: name)?"
 )
-_NAMED = (
-    r"%|°\w?|deg\w*|sec\w*|min|h|hrs?|hours?|days?|y(?:ea)?rs?|ppm|ppb|rpm|psi|atm|dB|fm|Å|in|ft|lbs?"
-    r"|mph|a\.u\.|counts?|units?|USD|EUR|[$€£]|1|-|n/a|text|date|mmHg|cal|kcal"
-)
-_FACTOR = rf"(?:{_PREFIXED}|{_NAMED})(?:\^?-?\d|[²³]|⁻[¹²³])?"
-_UNIT = re.compile(rf"[\[(].*[\])]|{_FACTOR}(?:[/*·. ]{_FACTOR})*")
 
 
 @dataclass(frozen=True)
 class Head:
-    names: Record | None
-    units: Record | None
     first_line: int
+    """Of the data."""
+    names: Record | None = None
+    units: Record | None = None
+    notes: tuple[int, ...] = ()
+    """Other lines between the names and the data."""
+
+    @property
+    def fits_exactly(self) -> bool:
+        return self.names is not None and self.names.cells[0] != ROW_NAMES
 
 
-class HeadFinder:
-    def __init__(self, records: list[Record], cutter: Cutter, width: int) -> None:
-        self._cutter, self._width = cutter, width
-        self._rows = rows = [record for record in records if not record.commented] or records
-        self._comments = [record for record in records if record.commented]
-        fitting = [record for record in rows if len(record.cells) >= width] or rows
-        tail = fitting[len(fitting) // 2 :][-60:]
-        sorts = [Counter(sort_of(_cell(record, i)) for record in tail) for i in range(width)]
-        self._typed = [
-            i for i, n in enumerate(sorts) if n["number"] + n["date"] >= max(1, n["word"])
-        ]
-        self._used = [i for i, n in enumerate(sorts) if n["gap"] < len(tail)]
-        self._usual_fill = sorted(record.filled for record in tail)[len(tail) // 2]
-        self._words = {
-            i: Counter(_cell(record, i) for record in rows)
-            for i in self._used
-            if i not in self._typed
-        }
+def guessed_head(run: Run, expected: set[str]) -> Head:
+    """`expected` has plain names that the header is known to hold."""
+    top = _first_row(run)
+    above = [each for each in run.sample if each.line < top.line]
+    if expected:
+        for record in [*reversed(above), top]:
+            names = _as_names(record, run)
+            if names and expected <= {plain(cell) for cell in names.cells}:
+                return _below(names, run)
+    if not run.typed:
+        return _among_words(top, above, run)
+    block = _header_lines(above, run)
+    if names := _chosen_names(block, above, run):
+        return _below(names, run, block)
+    if above and _belongs_on_top(above, top, run):
+        top = above[-1]
+    if are_names_with_numbers(top, run):
+        return _below(top, run)
+    return Head(top.line)
 
-    def at_line(self, line: int) -> Head:
-        if not line:
-            return self._headless()
-        names = next((each for each in (*self._rows, *self._comments) if each.line == line), None)
-        if names is None:
-            return Head(None, None, line + 1)
-        return self._under(self._recut(names) or names)
 
-    def guess(self, expected: set[str]) -> Head:
-        """`expected` has plain names that the header is known to hold."""
-        if self._rows[0].cells[0] == "TOA5" and len(self._rows) > 4:  # a Campbell data logger
-            return Head(self._rows[1], self._rows[2], self._rows[4].line)
-        for record in self._rows[:100] if expected else ():
-            if expected <= {plain(cell) for cell in record.cells}:
-                return self._under(record)
-        if names := self._among_rows():
-            return self._under(names)
-        data = self._headless()
-        above = [self._recut(c) for c in self._comments if c.line < data.first_line]
-        if named := [each for each in above if each and self._is_header(each)]:
-            return self._under(self._names_or_units(named, len(named) - 1))
-        first = next(record for record in self._rows if record.line >= data.first_line)
-        return self._under(first) if self._is_partly_header(first) else data
+def _belongs_on_top(above: list[Record], top: Record, run: Run) -> bool:
+    """Whether the line over the first sure row is a row with a slip, or names with numbers."""
+    record = above[-1]
+    wide_enough = len(record.cells) >= max(2, run.width - 1) or run.width == 1
+    adjoins = record.line == top.line - 1
+    return (
+        adjoins
+        and wide_enough
+        and run.may_be_row(record)
+        and not _is_setting(record, above[:-1], run)
+    )
 
-    def _among_rows(self) -> Record | None:
-        rows = [self._recut(record) or record for record in self._rows]
-        places, seen = [], set()
-        for place, record in enumerate(rows):
-            if self._is_header(record) and tuple(record.cells) not in seen:
-                seen.add(tuple(record.cells))
-                places.append(place)
-        data = [self._is_data(record) and place not in places for place, record in enumerate(rows)]
-        start = data.index(True) if True in data else len(rows)
-        runs = {place: sum(data[place:after]) for place, after in pairwise([*places, len(rows)])}
-        # Below rows of data, a line of words is a header only if those rows are a few settings.
-        runs = {
-            p: run
-            for p, run in runs.items()
-            if p < start or (len(self._typed) > 1 and run > p - start)
-        }
-        if not runs:
-            return None
-        if not self._typed:
-            return rows[min(runs)]
-        return self._names_or_units(rows, max(runs, key=lambda place: (runs[place], place)))
 
-    def _names_or_units(self, rows: list[Record], place: int) -> Record:
-        last, before = rows[place], rows[max(0, place - 1)]
-        complete = before.filled >= last.filled and not before.cells[0].endswith(":")
-        if before.line == last.line - 1 and complete and self._is_header(before):
-            names, others = (self._named(each) for each in (before, last))
-            if _are_units(last) or len(set(others)) < len(set(names)) == len(names):
-                return before
-        return last
-
-    def _joined(self, upper: Record | None, lower: Record | None) -> Record | None:
-        """Two header lines as one, where only together they tell the columns apart."""
-        if not (
-            upper and lower and self._is_header(lower) and len(upper.cells) == len(lower.cells)
-        ):
-            return None
-        groups: Iterator[str] = accumulate(upper.cells, _latest_filled)
-        cells = [f"{group} {name}".strip() for group, name in zip(groups, lower.cells, strict=True)]
-        joined, names = Record(lower.line, cells, lower.text), self._named(lower)
-        words = all(sort_of(cell) != "number" for cell in upper.cells)
-        needed = len({*names}) < len(names) and not _are_units(lower) and upper.filled > 1
-        return joined if words and needed and len({*cells}) == len(cells) else None
-
-    def _under(self, names: Record) -> Head:
-        by_line = {each.line: each for each in self._rows}
-        if joined := self._joined(by_line.get(names.line - 1), names):
-            index = by_line.get(names.line + 1)  # pandas gives the index's name a line of its own
-            if (
-                index
-                and index.filled == 1
-                and index.cells[0]
-                and not joined.cells[0]
-                and not self._is_data(index)
-            ):
-                return Head(
-                    replace(joined, cells=[index.cells[0], *joined.cells[1:]]), None, index.line + 1
-                )
-            return Head(joined, None, names.line + 1)
-        after = [each for each in (*self._rows, *self._comments) if each.line == names.line + 1]
-        if after and self._typed:
-            units = self._recut(after[0]) or after[0]
-            if set(units.cells) - {""} == {"-"}:
-                return Head(names, units, units.line + 1)
-            sorts = Counter(sort_of(_cell(units, i)) for i in self._typed if _cell(units, i) != "1")
-            if (
-                sorts["word"]
-                and not sorts["number"] + sorts["date"]
-                and len(units.cells) <= len(names.cells)
-            ):
-                sure = _are_units(units) or (sorts["word"] > 1 and not units.commented)
-                if sure and not self._repeats_a_category(units):
-                    return Head(names, units, units.line + 1)
-        return Head(names, None, names.line + 1)
-
-    def _headless(self) -> Head:
-        first = next((record for record in self._rows if self._is_data(record)), self._rows[0])
-        return Head(None, None, first.line)
-
-    def _is_data(self, record: Record) -> bool:
-        sorts = Counter(sort_of(_cell(record, i)) for i in self._typed)
-        full = len(record.cells) >= self._width and 2 * record.filled > self._usual_fill
-        return full and (
-            not self._typed or sorts["number"] + sorts["date"] >= max(1, sorts["word"])
+def head_at(line: int, run: Run) -> Head:
+    """With the names of the line that the user chose, or none for line 0."""
+    if not line:
+        return Head(_first_row(run).line)
+    record = next((each for each in run.sample if each.line == line), None)
+    if record is None:
+        return Head(line + 1)
+    names = _as_names(record, run)
+    if names is None and run.cutter.separator != "spaces" and not record.commented:
+        names = record  # with separators, each name stands over its own column
+    if names is None:
+        raise LayerscopeError(
+            f"Line {line:,} does not have one name for each of the {run.width:,} columns. "
+            "To number the columns instead: --header=0."
         )
+    return _below(names, run, _header_lines([e for e in run.sample if e.line <= line], run))
 
-    def _is_header(self, record: Record) -> bool:
-        """Words stand where the rows have numbers, and most columns have one."""
-        if not len(self._used) * 0.5 < len(self._named(record)) or record.filled > self._width + 1:
-            return False
-        cells = [_cell(record, i) for i in self._typed]
-        sorts = {sort_of(cell) for cell in cells}
-        if self._typed and ("word" not in sorts or sorts & {"number", "date"}):
-            return False
-        one_odd_number = len(cells) == 1 and re.search(r"^[<>~≈]|(^|\s)[-\d.,]+($|\s)", cells[0])
-        return not (self._repeats_a_category(record) or (one_odd_number and record.line > 1))
 
-    def _is_partly_header(self, record: Record) -> bool:
-        """Some names may be numbers, such as years or wavelengths."""
-        cells = [_cell(record, i) for i in self._typed]
-        if self._repeats_a_category(record) or len(self._rows) < 2:
-            return False
-        values = numbers_among(cells)
-        steps = {round(b - a, 9) for a, b in pairwise(values)}
-        wordy = any(sort_of(cell) == "word" and not re.search(r"\d", cell) for cell in cells)
-        second = [number(_cell(self._rows[-1], i), "point") for i in self._typed[:3]]
-        ordinary = None in second or len({b - a for a, b in pairwise(second)}) > 1  # type: ignore[operator]
-        if (
-            len(values) > 1
-            and values == list(range(len(values)))
-            and any(n and n % 1 for n in second)
+def _as_names(record: Record, run: Run) -> Record | None:
+    return fitted(record, run) or with_row_names(record, run)
+
+
+def _first_row(run: Run) -> Record:
+    """A run may have begun late, after rows with gaps or slips in them."""
+    top = next((each for each in run.records if run.is_row(each)), run.records[0])
+    above = [each for each in run.sample if each.line < top.line and not each.commented]
+    for place in reversed(range(len(above))):
+        record = above[place]
+        if run.is_row(record):
+            top = record
+        elif not run.may_be_row(record) and all(
+            each.cells != record.cells for each in above[:place]
         ):
-            return True  # as pandas names its columns
-        if len(values) == len(cells) > 2 and all(map(self._stands_apart, self._typed, values)):
-            return values == sorted({*values})  # such as wavelengths, over readings of another size
-        return wordy or (len(values) > 2 and len(steps) == 1 and min(steps) > 0 and ordinary)
+            break
+    return top
 
-    def _stands_apart(self, index: int, value: float) -> bool:
-        rest = numbers_among(_cell(each, index) for each in self._rows[1:])
-        return len(rest) > 4 and value - max(rest) > 3 * (max(rest) - min(rest)) > 0
 
-    def _repeats_a_category(self, record: Record) -> bool:
-        copies = sum(each.cells == record.cells for each in self._rows) if self._typed else 1
-        return any(
-            words[_cell(record, i)] > max(1, copies) and sort_of(_cell(record, i)) == "word"
-            for i, words in self._words.items()
-        )
+def _among_words(top: Record, above: list[Record], run: Run) -> Head:
+    """Where all is words, the first line has the names, unless its words come again below."""
+    if are_names(top, run):
+        comment = _as_names(above[-1], run) if above and above[-1].commented else None
+        if comment is None or len(set(top.cells)) == len(top.cells):
+            return _below(top, run)
+    names = _as_names(above[-1], run) if above else None
+    return _below(names, run) if names and are_names(names, run) else Head(top.line)
 
-    def _named(self, record: Record) -> list[str]:
-        return [cell for i in self._used if not is_blank(cell := _cell(record, i))]
 
-    def _recut(self, record: Record) -> Record | None:
-        """The line as one name for each column, if some way of cutting it gives that many."""
-        if not record.commented and (
-            self._cutter.separator != "spaces" or len(record.cells) == self._width
-        ):
-            return record
-        text = COMMENT.sub("", record.text, count=1) if record.commented else record.text
-        ways = [
-            r.cells
-            for name in (self._cutter.separator, "spaces", "comma", "tab")
-            for r in sample_records(Cutter(name), [text])
-        ]
-        ways += [
-            re.split(r"\s{2,}|\t", text.strip()),
-            re.findall(r"[^\s(\[]+(?:\s*[(\[].*?[)\]])?", text),
-        ]
-        for cells in ways:
-            if len(cells) == self._width and re.search(r"\w", text):
-                return Record(record.line, [cells[0] or "#", *cells[1:]], record.text)
+def _header_lines(above: list[Record], run: Run) -> list[Record]:
+    """The lines without numbers that stand over the data and fit it, from the top down."""
+    block: list[Record] = []
+    skipped = 0
+    # A comment can name the columns only if no plain line does.
+    for commented in (False, True):
+        for record in reversed(above):
+            if record.commented and not (commented and re.search(r"\w", record.text)):
+                continue
+            names = _as_names(record, run)
+            words = COMMENT.sub("", record.text, count=1).split()
+            if names and ("number" not in names.sorts or are_names(names, run)):
+                if block and names.line < block[0].line - 2:
+                    break
+                block.insert(0, names)
+            elif run.may_be_row(record) and not block:
+                continue
+            elif are_units(record.cells if names else words) and skipped < 2:
+                skipped += 1
+            else:
+                break
+            if len(block) == _MOST_HEADER_LINES:
+                break
+        if any(are_names(each, run) and not are_units(each.cells) for each in block):
+            break
+        plain_block, block = block, []
+        if commented or not any(each.commented for each in above):
+            return plain_block
+    return block
+
+
+def _chosen_names(block: list[Record], above: list[Record], run: Run) -> Record | None:
+    """Of several lines that fit, the names come before notes and units, and after group names."""
+    fitting = [
+        each
+        for each in block
+        if are_names(each, run)
+        and not _is_setting(each, [e for e in above if e.line < each.line], run, block)
+    ]
+    worded = [each for each in fitting if not (are_units(each.cells) or are_types(each.cells))]
+    if not worded:
+        return fitting[0] if fitting else None  # names such as T and V are units too
+    if fitting[0] is not worded[0] and _plainness(fitting[0], run) > _plainness(worded[0], run):
+        return fitting[0]
+    # Lines that a blank line or a ruler sets apart from the rest are titles.
+    together = worded[-1:]
+    for record in reversed(worded[:-1]):
+        between = [each for each in block if record.line <= each.line < together[0].line]
+        adjoins = len(between) == together[0].line - record.line
+        if adjoins and not record.commented and not _is_a_title(record, together[0]):
+            together.insert(0, record)
+    if run.cutter.separator == "spaces":  # any title of as many words fits, so the lowest wins
+        together.reverse()
+    return max(together, key=lambda each: _plainness(each, run))
+
+
+def _is_a_title(record: Record, below: Record) -> bool:
+    """`Results, first draft` has a space after its comma, and the line below has none."""
+    return ", " in record.text and ", " not in below.text and '"' not in record.text
+
+
+def _plainness(record: Record, run: Run) -> tuple[int, int]:
+    """How many different names a line gives, and then how few of them are phrases."""
+    names = {record.cell(index) for index in run.used} - {""}
+    return len(names), -sum(len(re.sub(r"[(\[].*", "", name).split()) > 1 for name in names)
+
+
+def _is_setting(
+    record: Record, above: list[Record], run: Run, block: list[Record] | None = None
+) -> bool:
+    """`Operator,night shift` fits a table of two columns, and is no header."""
+    if record.filled != 2:
+        return False
+    follows_one = bool(above) and above[-1].line == record.line - 1 and above[-1].filled == 2
+    if block is None:
+        return follows_one or _SETTING.fullmatch(record.cells[0]) is not None
+    later = [each for each in block if each.line > record.line and not are_units(each.cells)]
+    in_a_list = follows_one and all(each.line != above[-1].line for each in block)
+    return bool(later) and (in_a_list or _SETTING.fullmatch(record.cells[0]) is not None)
+
+
+def _below(names: Record, run: Run, block: list[Record] | None = None) -> Head:
+    """The head with these names. Lines of units, types or notes may follow them."""
+    upper = next((each for each in block or () if each.line == names.line - 1), None)
+    after = [each for each in run.sample if each.line > names.line][:_MOST_HEADER_LINES]
+    lower = fitted(after[0], run) if after and after[0].line == names.line + 1 else None
+    if joined := _joined(upper, names, run):
+        names = joined
+    elif joined := _joined(names, lower, run):
+        names, after = joined, after[1:]
+    if joined and after and _is_index_name(after[0], names):
+        names = replace(names, cells=[after[0].cells[0], *names.cells[1:]])
+        return Head(after[0].line + 1, names)
+
+    head = Head(names.line + 1, names)
+    for record in after if run.typed else ():
+        if run.is_row(record) and not are_units(record.cells):
+            break
+        cut = fitted(record, run) or _under_names(record, names, run)
+        if cut and head.units is None and _is_units_line(cut, run):
+            head = replace(head, units=cut, first_line=record.line + 1)
+        elif record.commented:
+            continue
+        elif "number" not in record.sorts and _is_note(cut or record, run):
+            head = replace(head, notes=(*head.notes, record.line), first_line=record.line + 1)
+        else:
+            break
+    return head
+
+
+def _under_names(record: Record, names: Record, run: Run) -> Record | None:
+    """Between spaces, a line that gives only some units puts each under its column's name."""
+    spans = [each.span() for each in re.finditer(r"\S+", names.text)][-run.width :]
+    if run.cutter.separator != "spaces" or len(spans) != run.width:
         return None
+    cells = [""] * run.width
+    for word in re.finditer(r"[^\s#]+", record.text):
+        under = [
+            i for i, (start, end) in enumerate(spans) if start < word.end() > word.start() < end
+        ]
+        if len(under) != 1 or cells[under[0]]:
+            return None
+        cells[under[0]] = word[0]
+    return Record(record.line, cells, record.text)
+
+
+def _is_units_line(record: Record, run: Run) -> bool:
+    if set(record.cells) - {""} == {"-"}:
+        return True
+    sorts = {record.sort(index) for index in run.typed if record.cell(index) != "1"}
+    over_numbers = [record.cell(index) for index in run.typed]
+    is_units = are_units(record.cells) or are_units(over_numbers)
+    return (
+        "word" in sorts
+        and "number" not in sorts
+        and is_units
+        and not run.repeats_a_category(record)
+    )
+
+
+def _is_note(record: Record, run: Run) -> bool:
+    """A row may have one word among its numbers, or the same word in several, but no more."""
+    if "number" in record.sorts or run.repeats_a_category(record):
+        return False
+    words = {record.cell(index) for index in run.typed if record.sort(index) == "word"}
+    return len(words) > 1 or (bool(words) and (are_types(record.cells) or are_units(record.cells)))
+
+
+def _joined(upper: Record | None, lower: Record | None, run: Run) -> Record | None:
+    """Two header lines as one, where only together they tell the columns apart."""
+    if not (upper and lower and are_names(lower, run)) or len(upper.cells) != len(lower.cells):
+        return None
+    if "number" in upper.sorts or upper.filled < 2 or are_units(lower.cells):
+        return None
+    groups = accumulate(upper.cells, _latest_filled)
+    pairs = zip(groups, upper.cells, lower.cells, strict=True)
+    cells = [f"{group} {name}".strip() if own or name else "" for group, own, name in pairs]
+    alone = ([each for each in line.cells if not is_blank(each)] for line in (upper, lower))
+    enough = any(len(set(names)) >= len(run.used) for names in alone)
+    repeats = len({*filter(None, lower.cells)}) < lower.filled
+    if enough or not repeats or len({*filter(None, cells)}) < sum(map(bool, cells)):
+        return None
+    return Record(lower.line, cells, lower.text)
 
 
 def _latest_filled(before: str, cell: str) -> str:
     return cell or before
 
 
-def _cell(record: Record, index: int) -> str:
-    return record.cells[index] if index < len(record.cells) else ""
-
-
-def _are_units(record: Record) -> bool:
-    cells = [cell for cell in record.cells if not is_blank(cell)]
-    return 3 * sum(_UNIT.fullmatch(cell) is not None for cell in cells) >= 2 * len(cells)
+def _is_index_name(record: Record, names: Record) -> bool:
+    """Under two header lines, pandas gives the name of the index a line of its own."""
+    return record.filled == 1 and record.sorts[0] == "word" and not names.cells[0]

@@ -1,180 +1,206 @@
-"""How a table lies in its file, worked out from the first lines."""
+"""How a table lies in its file: as the file declares, or else as its first lines show."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 from layerscope import limits
-from layerscope.data.reading import cells
-from layerscope.data.reading.header import Head, HeadFinder
-from layerscope.data.reading.options import Reading
-from layerscope.data.reading.records import (
-    Cutter,
-    Record,
-    aligned_starts,
-    guess_separator,
-    sample_records,
-)
+from layerscope.data.reading.cells import is_blank
+from layerscope.data.reading.column_plans import ColumnPlan, Heading, column_plans
+from layerscope.data.reading.declared import Declaration
+from layerscope.data.reading.header import Head, guessed_head, head_at
+from layerscope.data.reading.options import SEPARATORS, Reading
+from layerscope.data.reading.records import Cutter, Record, sample_records
+from layerscope.data.reading.runs import Run, best_runs, runs_of
+from layerscope.data.reading.units import bare_unit
 from layerscope.data.table import plain
 from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress
 
 
 @dataclass(frozen=True)
-class ColumnPlan:
-    name: str
-    named: bool
-    unit: str
-    kind: str
-    """Number or date, or a kind that the user chose, or else "word"."""
-    decimal: str | None
-    """None where no cell tells."""
-    examples: list[str]
-    suffix: str = ""
-    """A unit that the cells spell out."""
-    among_commas: bool = False
-    """Whether the file's decimal mark is the comma."""
-
-
-@dataclass(frozen=True)
 class Layout:
     cutter: Cutter
-    head: Head
+    first_line: int
     columns: list[ColumnPlan]
     decimal: str | None
     least_cells: int
-    """A row with fewer cells is short. Columns beyond are padding."""
-    skipped: int
-    """Lines of title and notes above the header."""
-    earlier_table: int | None
-    """The header line of what looks like another table among those."""
+    """A row with fewer cells is short. Columns beyond are padding, or hold rare remarks."""
+    sampled_rows: int
+    header_line: int = 0
+    repeated: re.Pattern[str] | None = None
+    """Matches the lines of the header, which may come again among the rows."""
+    last_line: int | None = None
+    """Where another table follows."""
+    tables: tuple[int, ...] = ()
+    """The header line of each table, if there seem to be several."""
+    separators: tuple[str, ...] = ()
+    """Those that fit about equally well, if no header decides between them."""
+    declared: bool = False
+    notices: tuple[str, ...] = ()
 
 
-def find_layout(
+def declared_layout(declaration: Declaration, lines: Sequence[str], reading: Reading) -> Layout:
+    headings, repeated = declaration.headings, declaration.repeated
+    limits.COLUMNS.check(len(headings), "The table")
+    rows = [
+        each
+        for each in sample_records(declaration.cutter, lines[declaration.first_line - 1 :])
+        if not (each.commented or (repeated and repeated.match(each.text)))
+    ]
+    if reading.decimal == "auto":
+        reading = replace(reading, decimal=declaration.decimal)
+    plans, decimal = column_plans(headings, _samples(rows, len(headings)), reading)
+    return Layout(
+        declaration.cutter,
+        declaration.first_line,
+        plans,
+        decimal,
+        _least_cells(plans, rows),
+        len(rows),
+        declaration.header_line,
+        repeated,
+        declared=True,
+        notices=(f"It was read as {declaration.format}.",),
+    )
+
+
+def guessed_layout(
     lines: Sequence[str], reading: Reading, expected: Iterable[str], progress: Progress
 ) -> Layout:
-    separator = (
-        reading.separator if reading.separator != "auto" else guess_separator(lines, progress)
-    )
-    cutter = Cutter(separator)
-    records = sample_records(cutter, lines)
-    if not records:
-        raise LayerscopeError("It is empty.")
-    width = _usual_width([record for record in records if not record.commented] or records)
-    limits.COLUMNS.check(max(record.filled for record in records[-3:]), "The table")
-    progress(0)
-    finder = HeadFinder(records, cutter, width)
-    if reading.header is None:
-        head = finder.guess({plain(name) for name in expected})
-    else:
-        head = finder.at_line(reading.header)
-
-    rows = [each for each in records if each.line >= head.first_line and not each.commented]
-    if separator == "spaces" and len({len(each.cells) for each in rows}) > 1:
-        cutter, head, rows, width = _by_alignment(lines, head, rows) or (cutter, head, rows, width)
-    names = list(head.names.cells) if head.names else []
-    if names and len(names) == width - 1 and names[-1] and all(each.cells[-1] for each in rows):
-        names.insert(0, "row names")  # as R writes them
-    width = max(width, len(names))
+    runs = best_runs(lines, reading.separator, reading.header or 0, progress)
+    if not runs:
+        raise LayerscopeError("It has no rows of data." if any(lines) else "It is empty.")
+    limits.COLUMNS.check(runs[0].records[-1].filled, "The table")
+    run, head = _with_head(runs, reading.header, {plain(name) for name in expected})
+    tables, last_line = _tables_like(run), None
+    if reading.header in tables and reading.header != max(tables):
+        last_line = run.records[-1].line
+    rows = [
+        each
+        for each in run.sample
+        if head.first_line <= each.line <= (last_line or len(lines)) and not each.commented
+    ]
+    rows = [each for each in rows if run.is_row(each) or run.may_be_row(each)] or rows
     if not rows:
         raise LayerscopeError("It has no rows of data.")
-    limits.COLUMNS.check(sum(not cells.is_blank(name) for name in names), "The table")
 
-    samples = [[each.cells[i] for each in rows if i < len(each.cells)] for i in range(width)]
-    names += [""] * (width - len(names))
-    units = head.units.cells if head.units else []
-    chosen = None if reading.decimal == "auto" else reading.decimal
-    decimal = chosen or _decimal_mark(cell for sample in samples for cell in sample[:100])
-    has_points = any(_decimal_mark(sample[:100]) == "point" for sample in samples)
-    marks, columns = cells.Marks(reading), []
-    for index, (name, sample) in enumerate(zip(distinct_names(names), samples, strict=True)):
-        progress(0)
-        known = [cell for cell in sample if not marks.among_numbers(cell)]
-        suffix = cells.shared_unit(known[:50])
-        known = [cell.removesuffix(suffix).strip() for cell in known] if suffix else known
-        kind = reading.kind_of(name, index + 1) or kind_of_cells(known)
-        unit = units[index].strip("[]() ") if index < len(units) else ""
-        unit = unit or (
-            suffix or max(map(cells.affix, known[:50]), key=len)
-            if kind == "number" and known
-            else ""
-        )
-        own_mark = chosen or _decimal_mark(known[:100]) or decimal
-        if not chosen and own_mark == "comma" and _doubtful_points(known[:100], has_points):
-            own_mark = None
-        named = not cells.is_blank(names[index])
-        columns.append(
-            ColumnPlan(
-                name,
-                named,
-                "" if unit in ("-", "1") else unit,
-                kind,
-                own_mark,
-                known,
-                suffix,
-                decimal == "comma" or (own_mark is None and has_points),
-            )
-        )
-    least = max((i + 1 for i, each in enumerate(columns) if each.named or each.examples), default=1)
-    top = head.names.line if head.names else head.first_line
-    above = [each for each in records if each.line < top]
-    numeric = [
-        each.line
-        for each in above
-        if not each.commented and sum(cells.sort_of(cell) == "number" for cell in each.cells) > 1
+    names = head.names.cells if head.names else []
+    limits.COLUMNS.check(sum(not is_blank(name) for name in names), "The table")
+    width = max(run.width, len(names))
+    units = [bare_unit(cell) for cell in head.units.cells] if head.units else []
+    pairs = list(zip_longest(names, units, range(width), fillvalue=""))[:width]
+    headings = [Heading(str(name), str(unit)) for name, unit, _ in pairs]
+    plans, decimal = column_plans(headings, _samples(rows, width), reading)
+    above = [each for each in run.sample if each.line < head.first_line]
+    return Layout(
+        replace(run.cutter, width=run.width),
+        head.first_line,
+        plans,
+        decimal,
+        _least_cells(plans, rows),
+        len(run.records) if _is_surely_a_table(run) else 0,
+        head.names.line if head.names else 0,
+        _any_of([each for each in above[-20:] if not run.is_row(each) or each is head.names]),
+        last_line,
+        tables=tuple(tables) if reading.header is None and len(tables) > 1 else (),
+        separators=() if head.names else _rivals(run, runs),
+        notices=_notices(head, above),
+    )
+
+
+def _with_head(runs: list[Run], header: int | None, expected: set[str]) -> tuple[Run, Head]:
+    """Where two ways of cutting do about as well, the one under which names fit is right."""
+    found, refusals = [], []
+    for run in runs:
+        run = _tables_like(run).get(header, run) if header else run
+        try:
+            head = guessed_head(run, expected) if header is None else head_at(header, run)
+        except LayerscopeError as error:
+            refusals.append(error)
+            continue
+        found.append((run, head))
+    if not found:
+        raise refusals[0]
+    for run, head in sorted(found, key=lambda each: each[0].cutter.separator == "none"):
+        if run.typed and head.names and head.fits_exactly and len(head.names.cells) >= run.width:
+            separator = run.cutter.separator
+            if separator in ("spaces", "none") or SEPARATORS[separator] in head.names.text:
+                return run, head
+    # 1,05 is no pair of whole numbers.
+    if found[0][0].cutter.separator == "comma" and found[0][1].names is None:
+        padded = any(re.fullmatch(r"0\d+", each.cells[-1]) for each in found[0][0].records)
+        single = [each for each in found if each[0].cutter.separator == "none"]
+        if padded and single:
+            return single[0]
+    return found[0]
+
+
+def _is_surely_a_table(run: Run) -> bool:
+    """Prose and settings can fill a whole sample too."""
+    if run.is_numeric:
+        return not run.is_settings
+    return run.cutter.separator not in ("spaces", "none") and not run.records[0].reads_as_prose
+
+
+def _rivals(run: Run, runs: list[Run]) -> tuple[str, ...]:
+    """`plot 1,25` is a label and a whole number, or a word and a number with a decimal comma."""
+    cutters = {each.cutter for each in runs if each.is_numeric}
+    pair = Cutter("comma"), Cutter("spaces")
+    if ", " in run.records[0].text:
+        return ()
+    return ("comma", "spaces") if run.cutter in pair and cutters.issuperset(pair) else ()
+
+
+def _tables_like(run: Run) -> dict[int, Run]:
+    """By their header lines, the runs of numbers that have names of their own and are not tiny."""
+    if len(run.typed) < 2:
+        return {}
+    tables: dict[int, Run] = {}
+    seen = set()
+    for other in runs_of(run.cutter, run.sample):
+        sizeable = len(other.records) >= max(3, len(run.records) // 10) and len(other.typed) > 1
+        if not (sizeable or other.records[0] is run.records[0]) or other.is_settings:
+            continue
+        names = guessed_head(other, set()).names
+        if names and tuple(names.cells) not in seen and "number" not in names.sorts:
+            seen.add(tuple(names.cells))
+            tables[names.line] = other
+    return tables
+
+
+def _samples(rows: list[Record], width: int) -> list[list[str]]:
+    return [[each.cells[i] for each in rows if i < len(each.cells)] for i in range(width)]
+
+
+def _least_cells(plans: list[ColumnPlan], rows: list[Record]) -> int:
+    """Last columns that most rows lack are optional, if they are empty or hold words."""
+    usual = Counter(len(each.cells) for each in rows).most_common(1)[0][0] if rows else 0
+    needed = [
+        count
+        for count, plan in enumerate(plans, 1)
+        if (plan.examples and plan.kind == "number")
+        or (count <= usual and (plan.named or plan.examples))
     ]
-    earlier = numeric[0] - 1 if len(numeric) > 4 and reading.header is None else None
-    return Layout(cutter, head, columns, decimal, least, len(above), earlier)
+    return max(needed, default=1)
 
 
-def _usual_width(records: list[Record]) -> int:
-    """Rows with numbers count for more, so that a long page of notes does not decide."""
-    votes: Counter[int] = Counter()
-    for record in records:
-        numbers = sum(cells.sort_of(cell) == "number" for cell in record.cells[:20])
-        votes[len(record.cells)] += 1 + 100 * numbers // min(20, len(record.cells))
-    return max(votes, key=lambda width: (votes[width], width))
+def _any_of(records: list[Record]) -> re.Pattern[str] | None:
+    texts = {r"[ \t]+".join(map(re.escape, each.text.split())) for each in records}
+    short = sorted(text for text in texts if len(text) < 50_000)
+    return re.compile(rf"(?m)^[ \t\f]*(?:{'|'.join(short)})[ \t]*$") if short else None
 
 
-def _by_alignment(
-    lines: Sequence[str], head: Head, rows: list[Record]
-) -> tuple[Cutter, Head, list[Record], int] | None:
-    """Cells that are blank, or have spaces in them, can be told apart only by where they stand."""
-    texts = [each.text for each in rows]
-    names = head.names
-    for width in [len(names.cells)] if names else sorted({len(each.cells) for each in rows}):
-        if starts := aligned_starts(texts, width):
-            cutter = Cutter("spaces", starts)
-            kept = {each.line for each in rows}
-            return cutter, head, [r for r in sample_records(cutter, lines) if r.line in kept], width
-    return None
-
-
-def _decimal_mark(texts: Iterable[str]) -> str | None:
-    votes = Counter(next(iter(found)) for text in texts if len(found := cells.readings(text)) == 1)
-    return votes.most_common(1)[0][0] if votes else None
-
-
-def _doubtful_points(texts: list[str], has_points: bool) -> bool:
-    """Among decimal commas, 1.250 is a thousand only if nothing speaks for the point."""
-    two_ways = any("." in text and len(cells.readings(text)) == 2 for text in texts)
-    return two_ways and (has_points or _decimal_mark(texts) is None)
-
-
-def kind_of_cells(known: list[str]) -> str:
-    sorts = Counter(map(cells.sort_of, known))
-    if not known:  # only marks such as "-" or "none", or nothing yet
-        return "number"
-    if 2 * sorts["date"] > len(known):
-        return "date"
-    return "number" if 2 * sorts["number"] > len(known) else "word"
-
-
-def distinct_names(names: list[str]) -> list[str]:
-    found: dict[str, None] = {}
-    for number, name in enumerate(names, 1):
-        name = f"column {number}" if cells.is_blank(name) else name
-        while name in found:
-            name = f"{name} ({number})"
-        found[name] = None
-    return list(found)
+def _notices(head: Head, above: list[Record]) -> tuple[str, ...]:
+    notices = []
+    top = head.names.line if head.names else head.first_line
+    if skipped := sum(each.line < top for each in above):
+        notices.append(f"Lines skipped above the table: {skipped:,}.")
+    if head.names is None:
+        notices.append("No header was found, so the columns are numbered.")
+    if head.units:
+        notices.append(f"Line {head.units.line:,} was read as units.")
+    notices += [f"Line {line:,} was skipped as a note on the columns." for line in head.notes]
+    return tuple(notices)

@@ -1,5 +1,6 @@
 """The guesses that a user can overrule, and the doubts that only a user can settle."""
 
+import codecs
 import re
 from dataclasses import dataclass, replace
 from typing import Any
@@ -13,14 +14,51 @@ SEPARATORS = {
     "semicolon": ";",
     "bar": "|",
     "comma": ",",
-    "none": "\x1f",
     "spaces": " ",
+    "none": "\x1f",
 }
 KIND = Spec(
     "Kind",
     "Numbers are scaled. A category gets one input node for each of its values.",
     choices={kind: kind for kind in KINDS},
 )
+
+
+ENCODING = Spec(
+    "Encoding",
+    "How the file's bytes stand for letters. Choose another if the names look garbled.",
+    choices={
+        "utf-8": "UTF-8",
+        "utf-16": "UTF-16",
+        "utf-16-le": "UTF-16 LE",
+        "cp1252": "Western",
+        "cp1250": "Central European",
+        "cp1251": "Cyrillic",
+        "cp1253": "Greek",
+        "cp1254": "Turkish",
+        "cp1255": "Hebrew",
+        "cp1256": "Arabic",
+        "cp1257": "Baltic",
+        "cp932": "Japanese",
+        "gb18030": "Chinese",
+        "cp950": "Chinese, Big5",
+        "cp949": "Korean",
+        "mac-roman": "Old Mac",
+        "cp437": "DOS",
+    },
+)
+
+
+def _text_encoding(name: str) -> str | None:
+    if name == "auto":
+        return None
+    try:
+        "".encode(name)
+    except (LookupError, ValueError):
+        raise LayerscopeError(
+            f"There is no encoding called {name!r}. Try {', '.join(ENCODING.choices or ())}."
+        ) from None
+    return codecs.lookup(name).name
 
 
 def _guessed(label: str, text: str, *choices: str) -> Any:
@@ -45,6 +83,11 @@ class Reading(Settings):
     decimal: str = _guessed("Decimal mark", "Whether a half is 0.5 or 0,5.", "point", "comma")
     dates: str = _guessed("Dates", "How to read 01/02/2024.", "day-first", "month-first")
     short_rows: str = _guessed("Short rows", "Fill lets a row lack its last cells.", "fill")
+    totals: str = _guessed(
+        "Totals", "Whether a last line that is called a total is a row.", "skip", "keep"
+    )
+    encoding: str | None = None
+    """Any that Python knows. None is detected."""
     missing: tuple[str, ...] = ()
     """Further marks for a missing value."""
     keep: tuple[str, ...] = ()
@@ -57,6 +100,8 @@ class Reading(Settings):
             object.__setattr__(self, name, spelled.get(getattr(self, name), getattr(self, name)))
         for name in ("missing", "keep"):
             object.__setattr__(self, name, tuple(str(v).strip() for v in getattr(self, name)))
+        if self.encoding is not None:
+            object.__setattr__(self, "encoding", _text_encoding(self.encoding))
         kinds = dict(self.kinds).items()
         object.__setattr__(self, "kinds", tuple((str(c), KIND.check(kind)) for c, kind in kinds))
         super().__post_init__()

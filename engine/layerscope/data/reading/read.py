@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,48 +10,25 @@ import pandas as pd
 
 from layerscope import limits
 from layerscope.arrays import Array
+from layerscope.data.reading import totals
 from layerscope.data.reading.blocks import Blocks
 from layerscope.data.reading.cells import Marks
-from layerscope.data.reading.collectors import Collector, as_days, collector_for
-from layerscope.data.reading.gap_codes import suspected_gaps
-from layerscope.data.reading.layout import (
-    ColumnPlan,
-    Layout,
-    distinct_names,
-    find_layout,
-    kind_of_cells,
-)
-from layerscope.data.reading.options import Answer, Doubt, DoubtError, Pasted, Reading
-from layerscope.data.reading.outliers import suspected_typos
+from layerscope.data.reading.collectors import Collector, Numbers, collector_for
+from layerscope.data.reading.declared import declaration_in
+from layerscope.data.reading.found import Found, assembled
+from layerscope.data.reading.frames import from_frame
+from layerscope.data.reading.layout import Layout, declared_layout, guessed_layout
+from layerscope.data.reading.options import Answer, Doubt, Pasted, Reading
 from layerscope.data.reading.sources import Opened, opened
-from layerscope.data.table import Column, Table, listed
+from layerscope.data.table import listed
 from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, between, unwatched
 
 Source = str | os.PathLike[str] | Pasted | pd.DataFrame
-_SAMPLE_LINES, _SAMPLE_CHARACTERS = 400, 100_000
-
-
-@dataclass(frozen=True)
-class Found:
-    table: Table
-    understood: Reading
-    """The options, with each guess filled in."""
-    doubts: list[Doubt]
-    sheets: list[str] = field(default_factory=list)
-
-    def open_doubts(self, used: Iterable[str]) -> list[Doubt]:
-        names = set(used)
-        return [doubt for doubt in self.doubts if doubt.concerns(names)]
-
-    def check_kinds(self, asked: Reading | None = None) -> None:
-        for name, _ in (asked or self.understood).kinds:
-            self.table[name]  # refuses a name that the table lacks
-
-    def check_settled(self, used: Iterable[str], training: bool = True) -> None:
-        for doubt in self.open_doubts(used):
-            if training or not doubt.only_for_training:
-                raise DoubtError(doubt)
+_SAMPLES = ((400, 60_000), (3000, 600_000), (12_000, 2_000_000))
+"""Lines and characters to guess from. A larger sample follows one with too few rows."""
+_ENOUGH = 0.5
+"""The share of a sample that must be rows of numbers, since settings can fill many lines too."""
 
 
 def read(
@@ -60,179 +37,154 @@ def read(
     progress: Progress = unwatched,
     expected: Iterable[str] = (),
 ) -> Found:
-    """`expected` names columns that the header should have, which helps to find it."""
+    """`expected` names columns that the header should have, which helps to find it.
+
+    It is for a table to predict for, which therefore loses no row without a label that says why.
+    """
     reading = reading or Reading()
     if isinstance(source, pd.DataFrame):
-        return _from_frame(source, reading)
+        return from_frame("the data frame", source, reading, progress)
     if not isinstance(source, str | os.PathLike | Pasted):
         raise LayerscopeError("A table must be a file's path or a pandas DataFrame.")
     origin = source if isinstance(source, Pasted) else Path(source)
     try:
-        with opened(origin, reading.sheet, progress) as file:
-            return _from_text(origin.name, file, reading, progress, expected)
+        with opened(origin, reading, progress) as file:
+            if reading.sheet is not None and not (isinstance(file, Opened) and file.sheet):
+                raise LayerscopeError("Only a workbook has sheets.")
+            if isinstance(file, pd.DataFrame):
+                return from_frame(origin.name, file, reading, progress)
+            return _from_text(origin.name, file, reading, progress, list(expected))
     except LayerscopeError as error:
         raise LayerscopeError(f"{origin.name} cannot be read. {error}") from None
 
 
 def _from_text(
-    name: str, file: Opened, reading: Reading, progress: Progress, expected: Iterable[str]
+    name: str, file: Opened, reading: Reading, progress: Progress, expected: list[str]
 ) -> Found:
-    if file.sheet is None and reading.sheet is not None:
-        raise LayerscopeError("Only a workbook has sheets.")
     wanted = replace(reading, separator="tab") if file.sheet else reading
-    layout = find_layout(_first_lines(file, reading.header or 0), wanted, expected, progress)
-    limits.CELLS.check((file.lines - layout.head.first_line + 1) * len(layout.columns), "It")
+    layout = _layout_of(file, wanted, expected, progress)
+    limits.CELLS.check((file.lines - layout.first_line + 1) * len(layout.columns), "It")
 
     file.text.seek(0)
-    marks, rows = Marks(reading), 0
+    marks = Marks(reading)
     blocks = Blocks(layout, marks)
     collectors = [collector_for(plan, reading, marks, file.lines + 1) for plan in layout.columns]
-    row_lines = []
-    for frame, lines in blocks.read(file.text):
+    row_lines: list[Array] = []
+
+    def collect(frame: pd.DataFrame, lines: Array) -> None:
         row_lines.append(lines)
-        rows += len(frame)
-        limits.CELLS.check(rows * layout.least_cells, "It")
+        limits.CELLS.check(sum(map(len, row_lines)) * layout.least_cells, "It")
         share = 0.9 * min(1, file.position() / file.size)
         for collector, (_, cells) in zip(collectors, frame.items(), strict=True):
             progress(share)
             collector.add(cells, lines)
-    if not rows:
+
+    for frame, lines in blocks.read(file.text):
+        collect(frame, lines)
+    doubts = _settle_last_rows(blocks, layout, collectors, reading, labelled_only=bool(expected))
+    if blocks.last_rows:
+        collect(*blocks.parsed(blocks.last_rows))
+    if not row_lines:
         raise LayerscopeError("It has no rows of data.")
 
-    found = _finished(
-        name,
-        layout.columns,
-        collectors,
-        reading,
-        np.concatenate(row_lines),
-        between(progress, 0.9, 1),
-    )
-    notices = (*_layout_notices(layout, blocks, file), *found.table.notices)
-    if blocks.short and reading.short_rows != "fill":
-        more = f", and so have {len(blocks.short) - 1:,} more" * (len(blocks.short) > 1)
-        said = f"Line {blocks.short[0]:,} has fewer cells than the table has columns{more}."
-        found.doubts.insert(
-            0, Doubt(said, (Answer("Their last cells are gaps", "short_rows", "fill"),))
-        )
-    if layout.earlier_table is not None and layout.head.names:
-        starts = layout.earlier_table, layout.head.names.line
-        answers = tuple(Answer(f"Start at line {line:,}", "header", line) for line in starts)
-        said = f"There seem to be two tables, one above line {starts[1]:,} and one from there on."
-        found.doubts.insert(0, Doubt(said, answers))
+    stretch = between(progress, 0.9, 1)
+    found = assembled(name, layout.columns, collectors, reading, np.concatenate(row_lines), stretch)
     understood = replace(
         wanted,
         sheet=file.sheet,
-        header=layout.head.names.line if layout.head.names else 0,
+        encoding=file.encoding,
+        header=layout.header_line,
         separator=layout.cutter.separator,
         decimal=layout.decimal or "point",
     )
-    return Found(replace(found.table, notices=notices), understood, found.doubts, file.sheets)
+    notices = (*_layout_notices(layout, blocks, file), *found.table.notices)
+    doubts = [*_layout_doubts(layout, blocks, reading), *doubts, *found.doubts]
+    return Found(replace(found.table, notices=notices), understood, doubts, file.sheets)
 
 
-def _first_lines(file: Opened, header: int) -> list[str]:
+def _layout_of(file: Opened, reading: Reading, expected: list[str], progress: Progress) -> Layout:
     lines: list[str] = []
-    size = 0
-    while len(lines) < header + _SAMPLE_LINES and (
-        size < _SAMPLE_CHARACTERS or len(lines) < header + 12
-    ):
-        if not (line := file.text.readline(limits.LINE.most + 1)):
+    size, header = 0, reading.header or 0
+    for most_lines, most_characters in _SAMPLES:
+        is_whole = False
+        while len(lines) < header + most_lines and (
+            size < most_characters or len(lines) < header + 12
+        ):
+            if is_whole := not (line := file.text.readline(limits.LINE.most + 1)):
+                break
+            limits.LINE.check(len(line), f"Line {len(lines) + 1:,}")
+            lines.append(line.removesuffix("\n").removeprefix("\ufeff"))
+            size += len(line)
+        declaration = declaration_in(lines) if reading.header is None else None
+        if declaration and reading.separator in ("auto", declaration.cutter.separator):
+            layout = declared_layout(declaration, lines, reading)
+            is_sure = layout.sampled_rows > 0
+        else:
+            layout = guessed_layout(lines, reading, expected, progress)
+            is_sure = layout.sampled_rows >= _ENOUGH * (len(lines) - header)
+        if is_whole or is_sure:
             break
-        limits.LINE.check(len(line), f"Line {len(lines) + 1:,}")
-        lines.append(line.removesuffix("\n"))
-        size += len(line)
-    return lines
+    return layout
 
 
-def _finished(
-    name: str,
-    plans: list[ColumnPlan],
+def _settle_last_rows(
+    blocks: Blocks,
+    layout: Layout,
     collectors: list[Collector],
     reading: Reading,
-    lines: Array,
-    progress: Progress,
-) -> Found:
-    columns: list[Column] = []
-    for plan, collector in zip(plans, collectors, strict=True):
-        progress(0.5 * len(columns) / len(plans))
-        column = collector.finish()
-        if plan.named or column.missing < len(column.values):
-            columns.append(
-                column if plan.named else replace(column, name=f"column {len(columns) + 1}")
-            )
-    if not columns:
-        raise LayerscopeError("It has no values.")
-    names = distinct_names([column.name for column in columns])
-    columns = [
-        replace(c, name=new) if c.name != new else c for c, new in zip(columns, names, strict=True)
+    labelled_only: bool,
+) -> list[Doubt]:
+    """Takes totals out of the rows that `blocks` held back."""
+    if layout.declared or reading.totals == "keep" or not blocks.last_rows:
+        return []
+    if not any(totals.may_be_total(r.cells, max(map(len, collectors))) for r in blocks.last_rows):
+        return []
+    above = {i: each.known() for i, each in enumerate(collectors) if isinstance(each, Numbers)}
+    verdicts = [
+        totals.verdict(blocks.fitted(r), layout.columns, above, labelled_only)
+        for r in blocks.last_rows
     ]
-    totalled = _ends_in_totals(columns)
-    if totalled:
-        columns = [replace(column, values=column.values[:-1]) for column in columns]
-    doubts = [doubt for collector in collectors for doubt in collector.doubts]
-    codes = suspected_gaps(columns, reading.keep, between(progress, 0.5, 1))
-    settled = (*reading.keep, *(doubt.answers[0].value for doubt in codes))
-    doubts += [*codes, *suspected_typos(columns, lines, settled)]
-    notices = [notice for collector in collectors for notice in collector.notices]
-    notices[6:] = [f"So were {len(notices) - 6:,} more spellings."] * (len(notices) > 6)
-    notices += ["The last row was skipped: it holds the sum or the mean of the rest."] * totalled
-    named = any(plan.named for plan in plans)
-    table = Table(name, tuple(columns), tuple(notices), named, reading.missing, reading.keep)
-    return Found(table, reading, doubts)
+    if reading.totals == "skip":
+        verdicts = ["total" if each == "unclear" else each for each in verdicts]
+    if "total" in verdicts:  # the lines below one total are more of them
+        start = verdicts.index("total")
+        blocks.skipped["a total"] += [each.line for each in blocks.last_rows[start:]]
+        del blocks.last_rows[start:]
+    elif "unclear" in verdicts:
+        line = blocks.last_rows[verdicts.index("unclear")].line
+        answers = Answer("Skip it", "totals", "skip"), Answer("It is a row", "totals", "keep")
+        return [
+            Doubt(f"Line {line:,} is called a total, but the rows do not add up to it.", answers)
+        ]
+    return []
 
 
-def _ends_in_totals(columns: list[Column]) -> bool:
-    """A spreadsheet's =SUM or =AVERAGE row may have no label."""
-    filled = [column for column in columns if not np.isnan(column.values[-1])]
-    if not (
-        filled and 5 < len(filled[0].values) < 10**5 and all(c.kind == "number" for c in filled)
-    ):
-        return False
-    rests = [(column.values[-1], column.known(slice(-1))) for column in filled]
-    varying = [
-        (last, rest) for last, rest in rests if len(rest) and rest.min() < rest.max() and last
-    ]
-    return len(varying) > 1 and any(
-        all(abs(last - summary(rest)) < 2e-4 * abs(last) for last, rest in varying)
-        for summary in (np.sum, np.mean)
-    )
+def _layout_doubts(layout: Layout, blocks: Blocks, reading: Reading) -> list[Doubt]:
+    doubts = []
+    if starts := layout.tables[:4]:
+        answers = tuple(Answer(f"Start at line {line:,}", "header", line) for line in starts)
+        count = "two" if len(layout.tables) == 2 else "several"
+        lines = listed(f"{line:,}" for line in starts)
+        doubts.append(
+            Doubt(f"There seem to be {count} tables, with names on lines {lines}.", answers)
+        )
+    if layout.separators:
+        answers = tuple(Answer(f"By {each}", "separator", each) for each in layout.separators)
+        doubts.append(Doubt("The lines can be cut into cells in two ways.", answers))
+    if blocks.short and reading.short_rows != "fill":
+        said = f"Line {blocks.short[0]:,} has fewer cells than the table has columns"
+        if len(blocks.short) > 1:
+            said += f", and so have {len(blocks.short) - 1:,} more"
+        doubts.append(
+            Doubt(f"{said}.", (Answer("Their last cells are gaps", "short_rows", "fill"),))
+        )
+    return doubts
 
 
 def _layout_notices(layout: Layout, blocks: Blocks, file: Opened) -> list[str]:
-    notices = []
+    notices = list(layout.notices)
     if len(file.sheets) > 1:
-        notices.append(f"The sheet “{file.sheet}” was read, of {listed(file.sheets, 6)}.")
-    if layout.skipped:
-        notices.append(f"Lines skipped above the table: {layout.skipped:,}.")
-    if layout.head.names is None:
-        notices.append("No header was found, so the columns are numbered.")
-    if layout.head.units:
-        notices.append(f"Line {layout.head.units.line:,} was read as units.")
+        notices.insert(0, f"The sheet “{file.sheet}” was read, of {listed(file.sheets, 6)}.")
     for what, lines in blocks.skipped.items():
-        notices.append(f"Skipped as {what}: line {listed((f'{n:,}' for n in lines), 3)}.")
+        notices.append(f"Skipped as {what}: line {listed((f'{n:,}' for n in sorted(lines)), 3)}.")
     return notices
-
-
-def _from_frame(frame: pd.DataFrame, reading: Reading) -> Found:
-    limits.COLUMNS.check(frame.shape[1], "The data frame")
-    limits.CELLS.check(frame.size, "The data frame")
-    if frame.empty:
-        raise LayerscopeError("The data frame is empty.")
-    marks, lines = Marks(reading), np.arange(1, len(frame) + 1)
-    plans, collectors, dates = [], [], set()
-    for number, (name, (_, cells)) in enumerate(
-        zip(distinct_names(list(map(str, frame))), frame.items(), strict=True), 1
-    ):
-        if cells.dtype.kind == "M":
-            cells = pd.Series(as_days(cells))
-            dates.add(name)
-        examples = [] if cells.dtype.kind in "fiu" else list(map(str, cells.dropna()[:400]))
-        known = [text for text in examples if not marks.among_numbers(text)]
-        declared = "category" if isinstance(cells.dtype, pd.CategoricalDtype) else None
-        kind = reading.kind_of(name, number) or declared or kind_of_cells(known)
-        kind = "number" if name in dates else kind  # they are days by now
-        plans.append(plan := ColumnPlan(name, True, "", kind, "point", known))
-        collectors.append(collector_for(plan, reading, marks, len(frame)))
-        collectors[-1].add(cells, lines)
-    found = _finished("the data frame", plans, collectors, reading, lines, unwatched)
-    columns = tuple(replace(c, kind="date") if c.name in dates else c for c in found.table.columns)
-    return replace(found, table=replace(found.table, columns=columns))

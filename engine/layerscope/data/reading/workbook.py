@@ -18,9 +18,11 @@ from layerscope.data.table import NameIndex, listed
 from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress
 
-ENDINGS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+"""Of a zip archive, and of an old Office file."""
 _UNREADABLE = f"It is damaged, or a sheet spans more than the limit of {limits.CELLS.most:,} cells"
-_MERGING = (".xlsx", ".xlsm", ".xls")
+_UNMERGED = (".xlsb", ".ods")
+"""The library knows no merged cells in these."""
 _MEMORY = 3 * 2**30
 _LIKE_THOUSANDS = re.compile(r"-?\d{1,3}\.\d{3}")
 
@@ -48,7 +50,7 @@ def _converted(path: str, out: str, wanted: str | None) -> tuple[str, list[str]]
 def _write_sheet(path: str, out: str, wanted: str | None) -> tuple[str, list[str]]:
     from python_calamine import CalamineWorkbook, SheetTypeEnum
 
-    book = CalamineWorkbook.from_path(path)
+    book, merging = CalamineWorkbook.from_path(path), not path.lower().endswith(_UNMERGED)
     names = [each.name for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
     if wanted is not None:
         index = NameIndex(names).find(wanted)
@@ -57,7 +59,7 @@ def _write_sheet(path: str, out: str, wanted: str | None) -> tuple[str, list[str
         wanted = names[int(wanted) - 1 if index is None else index]
     chosen, most, filled = None, -1, []
     for name in names:
-        sheet = book.get_sheet_by_name(name, load_merged_cells=path.lower().endswith(_MERGING))
+        sheet = book.get_sheet_by_name(name, load_merged_cells=merging)
         if sheet.end:
             filled.append(name)
             rows = sheet.to_python(nrows=100)
@@ -72,9 +74,7 @@ def _write_sheet(path: str, out: str, wanted: str | None) -> tuple[str, list[str
     limits.CELLS.check((chosen.end[0] + 1) * (chosen.end[1] + 1), f"The sheet “{chosen.name}”")
     with Path(out).open("w", encoding="utf-8", newline="") as file:
         writer = csv.writer(file, delimiter="\t", lineterminator="\n")
-        writer.writerows(
-            [_text(cell) for cell in row] for row in _rows(chosen, path.lower().endswith(_MERGING))
-        )
+        writer.writerows([_text(cell) for cell in row] for row in _rows(chosen, merging))
     return chosen.name, filled
 
 

@@ -1,0 +1,67 @@
+"""A table as it was read, with the questions that are still open about it."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+
+from layerscope.arrays import Array
+from layerscope.data.reading.collectors import Collector
+from layerscope.data.reading.column_plans import ColumnPlan
+from layerscope.data.reading.gap_codes import suspected_gaps
+from layerscope.data.reading.options import Doubt, DoubtError, Reading
+from layerscope.data.reading.outliers import suspected_typos
+from layerscope.data.table import Column, Table
+from layerscope.errors import LayerscopeError
+from layerscope.progress import Progress, between
+
+_MOST_NOTICES = 6
+
+
+@dataclass(frozen=True)
+class Found:
+    table: Table
+    understood: Reading
+    """The options, with each guess filled in."""
+    doubts: list[Doubt]
+    sheets: list[str] = field(default_factory=list)
+
+    def open_doubts(self, used: Iterable[str]) -> list[Doubt]:
+        names = set(used)
+        return [doubt for doubt in self.doubts if doubt.concerns(names)]
+
+    def check_kinds(self, asked: Reading | None = None) -> None:
+        for name, _ in (asked or self.understood).kinds:
+            self.table[name]  # refuses a name that the table lacks
+
+    def check_settled(self, used: Iterable[str], training: bool = True) -> None:
+        for doubt in self.open_doubts(used):
+            if training or not doubt.only_for_training:
+                raise DoubtError(doubt)
+
+
+def assembled(
+    name: str,
+    plans: list[ColumnPlan],
+    collectors: list[Collector],
+    reading: Reading,
+    lines: Array,
+    progress: Progress,
+) -> Found:
+    """`lines` has each row's line. A column with neither a name nor a value is padding."""
+    columns: list[Column] = []
+    for plan, collector in zip(plans, collectors, strict=True):
+        progress(0.5 * len(columns) / len(plans))
+        column = collector.finish()
+        if plan.named or column.missing < len(column.values):
+            columns.append(replace(column, role=plan.role))
+    if not columns:
+        raise LayerscopeError("It has no values.")
+    doubts = [doubt for collector in collectors for doubt in collector.doubts]
+    codes = suspected_gaps(columns, reading.keep, between(progress, 0.5, 1))
+    settled = (*reading.keep, *(doubt.answers[0].value for doubt in codes))
+    doubts += [*codes, *suspected_typos(columns, lines, settled)]
+    notices = [notice for collector in collectors for notice in collector.notices]
+    if len(notices) > _MOST_NOTICES:
+        notices[_MOST_NOTICES:] = [f"So were {len(notices) - _MOST_NOTICES:,} more spellings."]
+    named = any(plan.named for plan in plans)
+    table = Table(name, tuple(columns), tuple(notices), named, reading.missing, reading.keep)
+    return Found(table, reading, doubts)
