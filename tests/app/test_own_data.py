@@ -273,3 +273,14 @@ def test_imported_weights_stay_until_new_ones_are_asked_for(launch, tmp_path):
     app.click("New weights")
     assert not app.snapshot.setup.unknown_rows
     assert (app.network.parameters != network.parameters).any()
+
+
+def test_the_preview_names_the_encoding_and_takes_another(launch, tmp_path):
+    (tmp_path / "t.csv").write_bytes("δύναμη,y\n1.5,2\n2.5,3\n3.5,5\n".encode("cp1253"))
+    app = launch()
+    app.window.files.open(tmp_path / "t.csv")
+    app.settle()
+    assert app.control("Encoding").currentText() not in ("", "Greek")
+    app.choose("Encoding", "Greek")
+    app.click("Use these columns")
+    assert app.document.setup.dataset.usage.inputs == ("δύναμη",)

@@ -243,7 +243,7 @@ def test_too_many_cells_are_refused(monkeypatch):
 
 @pytest.mark.parametrize("separator", [",", ";", "  "])
 def test_blocks_of_a_long_file_agree_and_keep_line_numbers(monkeypatch, separator):
-    monkeypatch.setattr(blocks, "_CHARACTERS", 500)
+    monkeypatch.setattr(blocks, "_BYTES", 500)
     values = np.random.default_rng(0).normal(size=(3000, 2))
     lines = [separator.join(map(repr, row)) for row in values.tolist()]
     lines[1000:1000] = ["", "# a remark"]

@@ -20,10 +20,11 @@ from layerscope.data.table import Table
 from layerscope.data.usage import Usage
 from layerscope.data.variable import UNSEEN
 from layerscope.errors import LayerscopeError
+from layerscope.parallel import mapped
 from layerscope.progress import Progress, between, unwatched
 from layerscope.training.examples import Examples
 
-_CELLS_AT_ONCE = 2**19
+_CELLS_AT_ONCE = 2**17
 
 
 @dataclass
@@ -198,11 +199,13 @@ class Dataset:
             nodes = len(self.preparation.nodes)
             x_and_one = np.empty((len(rows), nodes + 1), dtype)
             stride = _CELLS_AT_ONCE // nodes
-            for start in range(0, len(rows), stride):
-                progress(start / len(rows))
+
+            def encode(start: int) -> None:
                 some = slice(start, start + stride)
                 x_and_one[some, :-1] = self.preparation.encode(self.raw_inputs(rows[some]))
                 x_and_one[some, -1] = 1
+
+            mapped(encode, range(0, len(rows), stride), x_and_one.size, progress)
             weights = self._precision(rows)
             with np.errstate(over="ignore"):
                 t = self.preparation.encode_targets(self.raw_targets(rows)).astype(dtype, "F")

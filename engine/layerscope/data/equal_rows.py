@@ -16,6 +16,7 @@ from layerscope.data.table import Column
 FEW_VALUES = 12
 _SALT = 0x9E3779B9
 """Times a column's place, so that swapping two cells changes the hash of a row."""
+_BUCKETS = 2**18
 _SAMPLE_ROWS, _SAMPLE_COLUMNS = 20_000, 64
 _MORE_THAN_CHANCE = 2.0
 """Equal pairs are copies once there are this many times as many as chance explains."""
@@ -52,7 +53,11 @@ def first_equal_row(columns: Sequence[Column], rows: Array) -> Array:
     varied = sorted(columns, key=lambda column: -len(np.unique(column.values[rows[:500]])))
     rough = row_hashes([column.values for column in varied[:2]], rows)
     ordered = np.sort(rough)
-    suspects = np.flatnonzero(np.isin(rough, ordered[1:][ordered[1:] == ordered[:-1]]))
+    repeated = ordered[1:][ordered[1:] == ordered[:-1]]
+    # A table of the hashes' last bits finds them much sooner than a search would.
+    marked = np.zeros(_BUCKETS, bool)
+    marked[repeated & np.uint64(_BUCKETS - 1)] = True
+    suspects = np.flatnonzero(marked[(rough & np.uint64(_BUCKETS - 1)).view(np.int64)])
     first = np.arange(len(rows))
     first[suspects] = suspects[first_equal(row_hashes([c.values for c in columns], rows[suspects]))]
     return first

@@ -20,6 +20,7 @@ from layerscope.data.usage import Usage
 from layerscope.data.variable import Variable
 from layerscope.errors import LayerscopeError
 from layerscope.network.graph import Graph
+from layerscope.parallel import mapped
 from layerscope.progress import Progress
 
 FARTHEST = 1e15
@@ -73,20 +74,17 @@ class Preparation:
 
     @classmethod
     def learned(cls, table: Table, usage: Usage, train: Array, progress: Progress) -> "Preparation":
-        def learn(name: str, as_classes: bool) -> Variable:
-            progress(len(inputs) / len(usage.inputs))
-            if as_classes:
+        def learn(name: str) -> Variable:
+            if usage.task == "classes" if name in usage.targets else table[name].coded:
                 return Variable.of_categories(table[name].as_categories(), train)
             column, log = table[name].as_numbers(), name in usage.logs
             Variable(name, log=log).read(column)  # refuses what has no logarithm
             return Variable.of_numbers(column, train, log, usage.scaled)
 
-        inputs: list[Variable] = []
-        for name in usage.inputs:
-            inputs.append(learn(name, table[name].coded))
+        inputs = mapped(learn, usage.inputs, len(train) * len(usage.inputs), progress)
         if usage.scaled and picture_side(inputs):
             inputs = scaled_alike(inputs)
-        targets = tuple(learn(name, usage.task == "classes") for name in usage.targets)
+        targets = tuple(map(learn, usage.targets))
         others = [column for column in table.columns if column.name not in usage.inputs]
         spellings = {plain(name) for name in usage.inputs}
         preparation = cls(

@@ -60,9 +60,10 @@ def reason_unused(column: Column, table: Table) -> str | None:
 
 def varies(column: Column, rows: Array | slice = slice(None)) -> bool:
     """Among categories, a gap is a value of its own."""
-    values = column.values[rows]
-    if len(values) > 1000 and varies(replace(column, values=values[:1000])):
+    first = column.values[:1000] if isinstance(rows, slice) else column.values[rows[:1000]]
+    if np.fmin.reduce(first) < np.fmax.reduce(first):
         return True
+    values = column.values[rows]
     known = values[~np.isnan(values)]
     if column.coded and 0 < len(known) < len(values):
         return True

@@ -90,7 +90,7 @@ def _dealt(
         if usage.split_by == "group" and usage.group is not None:
             units = _groups(table[usage.group].values[rows], copied)
         # A row's key hangs on its place alone, so changing one row moves no other.
-        keys = stream(usage.split_seed, Purpose.SPLIT).permutation(len(table))[rows][units]
+        keys = stream(usage.split_seed, Purpose.SPLIT).permutation(len(table))[rows[units]]
     progress(0.8)
 
     classes = targets[0].values[rows] if usage.task == "classes" else None
@@ -99,12 +99,10 @@ def _dealt(
     else:
         chosen = _parts_as_before(keys, units, classes, bounds, usage, earlier[rows])
 
-    trained = np.zeros(len(rows), bool)
-    trained[copied[chosen == 0]] = True
     part = np.full(len(table), NO_PART, np.int8)
     part[rows] = chosen
     copies = int((copied != own).sum())
-    crossing = int((trained[copied] & (chosen > 0)).sum())
+    crossing = int((_lowest_in_unit(chosen, copied)[chosen > 0] == 0).sum()) if copies else 0
     return Split(part, crossing, copies, int((equal != own).sum()) - copies)
 
 

@@ -32,6 +32,11 @@ class Column:
     def missing(self) -> int:
         return int(np.isnan(self.values).sum())
 
+    @cached_property
+    def ends(self) -> tuple[float, float]:
+        """The lowest and the highest value, or NaN if there is none."""
+        return float(np.fmin.reduce(self.values)), float(np.fmax.reduce(self.values))
+
     def known(self, rows: Array | slice = slice(None)) -> Array:
         """The values in `rows`, without the gaps."""
         values = self.values[rows]

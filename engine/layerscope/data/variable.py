@@ -49,7 +49,7 @@ class Variable:
             raise LayerscopeError(f"“{column.name}” has no value in any training row.")
         low, high = float(known.min()), float(known.max())
         values = np.log(known) if log else known
-        first, extent = float(values[0]), float(np.ptp(values))
+        first, extent = float(values[0]), float(np.ptp(values)) if log else high - low
         unit_sized = (values - first) / (extent or 1)  # so that squares neither vanish nor overflow
         mean = first + extent * float(unit_sized.mean())
         spread = extent * float(unit_sized.std()) or 1.0

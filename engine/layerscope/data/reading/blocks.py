@@ -1,12 +1,13 @@
 """The body of a file, in blocks of lines. Pandas parses; irregular blocks are tidied first."""
 
+import codecs
 import csv
 import io
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
-from typing import Any, TextIO
+from typing import Any, BinaryIO
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ from layerscope.data.reading.totals import statistic_named
 from layerscope.data.reading.unpacking import count_of
 from layerscope.errors import LayerscopeError
 
-_CHARACTERS = 2**21
+_BYTES = 2**21
 _TIDIED_AT_ONCE = 2**16
 _PARSERS = 2
 _SUBTOTAL = re.compile(r"(.+) Total|Subtotal")
@@ -43,19 +44,19 @@ class Blocks:
         self.last_rows: list[Record] = []
         """Held back, since only the rest of the table can tell whether they are totals."""
 
-    def read(self, text: TextIO) -> Iterator[tuple[pd.DataFrame, Array]]:
+    def read(self, text: BinaryIO) -> Iterator[tuple[pd.DataFrame, Array]]:
         """Each block's cells, and the line of each of its rows."""
         line, last_line = self._layout.first_line, self._layout.last_line
         for _ in range(line - 1):
             text.readline()
         if last_line is not None:
-            text = io.StringIO("".join(text.readline() for _ in range(line, last_line + 1)))
-        size = max(_CHARACTERS, 3000 * self._width)
-        ahead: deque[tuple[str, bool, Future[tuple[int, pd.DataFrame | None]]]] = deque()
+            text = io.BytesIO(b"".join(text.readline() for _ in range(line, last_line + 1)))
+        size = max(_BYTES, 3000 * self._width)
+        ahead: deque[tuple[bytes, bool, Future[tuple[int, pd.DataFrame | None]]]] = deque()
         with ThreadPoolExecutor(_PARSERS, "layerscope-parser") as pool:  # pandas lets go of the GIL
             for block, last in _blocks(text, size):
                 if line == 1 and not ahead:
-                    block = block.removeprefix("\ufeff")
+                    block = block.removeprefix(codecs.BOM_UTF8)
                 ahead.append((block, last, pool.submit(self._tried, block, last)))
                 while len(ahead) > (0 if last else 2 * _PARSERS):
                     oldest, is_end, answer = ahead.popleft()
@@ -73,14 +74,13 @@ class Blocks:
         text = clean.getvalue().replace("\x00", "").encode(errors="replace")
         return self._parse(text, "\t"), np.array([each.line for each in records])
 
-    def _tried(self, block: str, last: bool) -> tuple[int, pd.DataFrame | None]:
+    def _tried(self, block: bytes, last: bool) -> tuple[int, pd.DataFrame | None]:
         """The number of lines, and the cells if the block is regular. The end may have a footer."""
-        raw = block.encode(errors="replace")
-        lines = count_of("\n", raw)
-        frame = None if last else self._regular(raw, lines)
+        lines = count_of("\n", block)
+        frame = None if last else self._regular(block, lines)
         if frame is not None and (repeated := self._layout.repeated):
             all_numbers = self._quick and all(frame[i].dtype.kind in "fiu" for i in self._quick)
-            if not all_numbers and repeated.search(block):
+            if not all_numbers and repeated.search(_as_text(block)):
                 frame = None
         return lines, frame
 
@@ -104,7 +104,7 @@ class Blocks:
             decimal="," if self._layout.decimal == "comma" and separator != "," else ".",
             na_values=by_column if words else gaps,
             keep_default_na=False,
-            skipinitialspace=True,
+            skipinitialspace=self._layout.padded,  # it slows the parser
             skip_blank_lines=False,
             low_memory=False,
         )
@@ -119,7 +119,7 @@ class Blocks:
             cutter.quote == "'" and b"'" in block
         ):
             return None
-        if any(sign in block for sign in b"#%") and re.search(rb"(?m)^\s*[#%]", block):
+        if any(sign in block for sign in b"#%!") and re.search(rb"(?m)^\s*[#%!]", block):
             return None
         try:
             frame = self._parse(block, mark)
@@ -136,11 +136,11 @@ class Blocks:
                 return None
         return frame if given == self._width else frame.reindex(columns=range(self._width))
 
-    def _tidied(self, block: str, line: int, last: bool) -> Iterator[tuple[pd.DataFrame, Array]]:
-        pieces = io.StringIO(block)
+    def _tidied(self, block: bytes, line: int, last: bool) -> Iterator[tuple[pd.DataFrame, Array]]:
+        pieces = io.BytesIO(block)
         piece = block if last else _whole_records(pieces, _TIDIED_AT_ONCE)
         while piece:
-            lines = piece.split("\n")[:-1]
+            lines = _as_text(piece).split("\n")[:-1]
             records = [r for r in self._layout.cutter.records(lines, line) if self._is_row(r)]
             if last:
                 records = self._without_footer(records)
@@ -151,7 +151,10 @@ class Blocks:
                 records = self._holding_back_totals(records)
             if records:
                 yield self.parsed(records)
-            piece, line = "" if last else _whole_records(pieces, _TIDIED_AT_ONCE), line + len(lines)
+            piece, line = (
+                b"" if last else _whole_records(pieces, _TIDIED_AT_ONCE),
+                line + len(lines),
+            )
 
     def _is_row(self, record: Record) -> bool:
         layout, first = self._layout, cleaned(record.cells[0])
@@ -235,6 +238,10 @@ class Blocks:
         return cells[:width] + [""] * (width - len(cells))
 
 
+def _as_text(block: bytes) -> str:
+    return io.TextIOWrapper(io.BytesIO(block), "utf-8").read()
+
+
 def _quoted(mark: str, block: bytes) -> int:
     """How often the mark stands within quotation marks."""
     codes = np.frombuffer(block, np.uint8)
@@ -242,26 +249,26 @@ def _quoted(mark: str, block: bytes) -> int:
     return int((np.searchsorted(quotes, marks) % 2).sum())
 
 
-def _blocks(text: TextIO, size: int) -> Iterator[tuple[str, bool]]:
+def _blocks(text: BinaryIO, size: int) -> Iterator[tuple[bytes, bool]]:
     """Each block, and whether it is the last, which is kept short."""
     block = _whole_records(text, size)
     while following := _whole_records(text, size):
         yield block, False
         block = following
     if len(block) > _TIDIED_AT_ONCE:
-        body = _whole_records(io.StringIO(block), len(block) - _TIDIED_AT_ONCE // 2)
+        body = _whole_records(io.BytesIO(block), len(block) - _TIDIED_AT_ONCE // 2)
         if len(body) < len(block):
             yield body, False
             block = block[len(body) :]
     yield block, True
 
 
-def _whole_records(text: TextIO, size: int) -> str:
-    """About `size` characters, up to a line's end that is not within quotation marks."""
+def _whole_records(text: BinaryIO, size: int) -> bytes:
+    """About `size` bytes, up to a line's end that is not within quotation marks."""
     parts = [text.read(size), text.readline()]
-    quotes = sum(part.count('"') for part in parts if '"' in part)
+    quotes = sum(count_of('"', part) for part in parts if b'"' in part)
     while quotes % 2 and len(parts) < 200 and (more := text.readline()):
         parts.append(more)
-        quotes += more.count('"')
-    block = "".join(parts)
-    return block + "\n" if block and not block.endswith("\n") else block
+        quotes += more.count(b'"')
+    block = b"".join(parts)
+    return block + b"\n" if block and not block.endswith(b"\n") else block

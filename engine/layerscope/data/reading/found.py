@@ -11,7 +11,8 @@ from layerscope.data.reading.options import Doubt, DoubtError, Reading
 from layerscope.data.reading.outliers import suspected_typos
 from layerscope.data.table import Column, Table
 from layerscope.errors import LayerscopeError
-from layerscope.progress import Progress, between
+from layerscope.parallel import mapped
+from layerscope.progress import Progress
 
 _MOST_NOTICES = 6
 
@@ -47,16 +48,18 @@ def assembled(
     progress: Progress,
 ) -> Found:
     """`lines` has each row's line. A column with neither a name nor a value is padding."""
-    columns: list[Column] = []
-    for plan, collector in zip(plans, collectors, strict=True):
-        progress(0.5 * len(columns) / len(plans))
-        column = collector.finish()
-        if plan.named or column.missing < len(column.values):
-            columns.append(replace(column, role=plan.role))
+
+    def finished(place: int) -> Column | None:
+        column = replace(collectors[place].finish(), role=plans[place].role)
+        column.ends  # noqa: B018 (worked out on this thread, and kept)
+        return column if column.missing < len(lines) or plans[place].named else None
+
+    each = mapped(finished, range(len(plans)), len(lines) * len(plans), progress)
+    columns = [column for column in each if column is not None]
     if not columns:
         raise LayerscopeError("It has no values.")
     doubts = [doubt for collector in collectors for doubt in collector.doubts]
-    codes = suspected_gaps(columns, reading.keep, between(progress, 0.5, 1))
+    codes = suspected_gaps(columns, reading.keep)
     settled = (*reading.keep, *(doubt.answers[0].value for doubt in codes))
     doubts += [*codes, *suspected_typos(columns, lines, settled)]
     notices = [notice for collector in collectors for notice in collector.notices]

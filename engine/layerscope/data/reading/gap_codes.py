@@ -5,39 +5,32 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from layerscope.arrays import Array
 from layerscope.data.reading.cells import number
 from layerscope.data.reading.options import Answer, Doubt
 from layerscope.data.table import Column, listed, spelled
-from layerscope.progress import Progress
 
 _NINES = re.compile(r"-?99+(\.9+|\.25)?|-?3276[78]|65535|-?[\d.]+e\+[23]\d")
 
 
-def suspected_gaps(
-    columns: Sequence[Column], kept: Sequence[str], progress: Progress
-) -> list[Doubt]:
+def suspected_gaps(columns: Sequence[Column], kept: Sequence[str]) -> list[Doubt]:
     ends: dict[float, list[Column]] = {}
     suspects = set()
     settled = {0, *(number(text, "point") for text in kept)}
-    for done, column in enumerate(columns):
-        progress(done / len(columns))
-        known = column.known()
-        for end in (
-            {float(known.min()), float(known.max())} - settled
-            if column.kind == "number" and len(known)
-            else ()
-        ):
+    for column in columns:
+        if column.kind != "number" or column.missing == len(column.values):
+            continue
+        for end in set(column.ends) - settled:
             ends.setdefault(end, []).append(column)
-            if end not in suspects and _is_code(end, known):
+            if end not in suspects and _is_code(end, column):
                 suspects.add(end)
     return [_doubt(code, ends[code]) for code in sorted(suspects)]
 
 
-def _is_code(value: float, known: Array) -> bool:
+def _is_code(value: float, column: Column) -> bool:
     nines = _NINES.fullmatch(spelled(value)) is not None
     if not (nines or value.is_integer()):
         return False
+    known = column.known()
     rest = known[known != value]
     if len(known) - len(rest) < (1 if nines and abs(value) >= 999 else 2) or len(rest) < 3:
         return False

@@ -38,6 +38,8 @@ class Layout:
     """The header line of each table, if there seem to be several."""
     separators: tuple[str, ...] = ()
     """Those that fit about equally well, if no header decides between them."""
+    padded: bool = True
+    """Whether cells begin with spaces."""
     declared: bool = False
     notices: tuple[str, ...] = ()
 
@@ -107,6 +109,7 @@ def guessed_layout(
         last_line,
         tables=tuple(tables) if reading.header is None and len(tables) > 1 else (),
         separators=() if head.names else _rivals(run, runs),
+        padded=any(re.search(r"(?:^|[,;|\t]) ", each.text) for each in rows),
         notices=_notices(head, above),
     )
 

@@ -21,25 +21,27 @@ def suspected_typos(columns: Sequence[Column], lines: Array, settled: Sequence[s
     for column in columns:
         if column.kind != "number":
             continue
-        for value in _far_values(column.known()):
+        for value in _far_values(column):
             if value not in answered:
                 doubts.append(_doubt(column, value, lines))
     return doubts
 
 
-def _far_values(known: Array) -> list[float]:
+def _far_values(column: Column) -> list[float]:
     """Those that are far in standard deviations, and also too far for a heavy tail.
 
     In a power-law tail, the logarithms of the largest distances from the median are spaced
     exponentially, with a mean that Hill's estimator gives. A lighter tail spaces them closer.
     """
-    if len(known) < 8:
+    known_count = len(column.values) - column.missing
+    sample = np.sort(column.known(slice(None, None, max(1, known_count // 2000))))
+    if len(sample) < 8:
         return []
-    sample = np.sort(known[:: max(1, len(known) // 2000)])
     median, bulk = sample[len(sample) // 2], sample[_MOST_SUSPECTS:-_MOST_SUSPECTS]
-    reach = max(known.max() - median, median - known.min())
+    reach = max(column.ends[1] - median, median - column.ends[0])
     if len(bulk) > 20 and reach < _SPREADS * bulk.std():
         return []
+    known = column.known()
     distances = np.abs(known - median)
     count = min(int(np.count_nonzero(distances)), max(15, min(200, len(known) // 10)))
     if count < 6:

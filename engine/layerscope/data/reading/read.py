@@ -65,7 +65,7 @@ def _from_text(
     layout = _layout_of(file, wanted, expected, progress)
     limits.CELLS.check((file.lines - layout.first_line + 1) * len(layout.columns), "It")
 
-    file.text.seek(0)
+    file.utf8.seek(0)
     marks = Marks(reading)
     blocks = Blocks(layout, marks)
     collectors = [collector_for(plan, reading, marks, file.lines + 1) for plan in layout.columns]
@@ -74,12 +74,12 @@ def _from_text(
     def collect(frame: pd.DataFrame, lines: Array) -> None:
         row_lines.append(lines)
         limits.CELLS.check(sum(map(len, row_lines)) * layout.least_cells, "It")
-        share = 0.9 * min(1, file.position() / file.size)
+        share = 0.9 * min(1, file.utf8.tell() / file.size)
         for collector, (_, cells) in zip(collectors, frame.items(), strict=True):
             progress(share)
             collector.add(cells, lines)
 
-    for frame, lines in blocks.read(file.text):
+    for frame, lines in blocks.read(file.utf8):
         collect(frame, lines)
     doubts = _settle_last_rows(blocks, layout, collectors, reading, labelled_only=bool(expected))
     if blocks.last_rows:
@@ -110,10 +110,12 @@ def _layout_of(file: Opened, reading: Reading, expected: list[str], progress: Pr
         while len(lines) < header + most_lines and (
             size < most_characters or len(lines) < header + 12
         ):
-            if is_whole := not (line := file.text.readline(limits.LINE.most + 1)):
+            raw = file.utf8.readline(4 * limits.LINE.most + 4)
+            if is_whole := not raw:
                 break
+            line = raw.decode(errors="strict" if raw.endswith(b"\n") else "ignore")
             limits.LINE.check(len(line), f"Line {len(lines) + 1:,}")
-            lines.append(line.removesuffix("\n").removeprefix("\ufeff"))
+            lines.append(line.rstrip("\r\n").removeprefix("\ufeff"))
             size += len(line)
         declaration = declaration_in(lines) if reading.header is None else None
         if declaration and reading.separator in ("auto", declaration.cutter.separator):

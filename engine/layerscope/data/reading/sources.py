@@ -2,11 +2,11 @@
 
 import io
 import tempfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TextIO
+from typing import BinaryIO
 
 import chardet
 import pandas as pd
@@ -25,11 +25,11 @@ _TELLING_BYTES = 20_000
 
 @dataclass(frozen=True)
 class Opened:
-    text: TextIO
+    utf8: BinaryIO
     size: int
     lines: int
-    position: Callable[[], int]
     encoding: str | None = None
+    """Of the file that it came from."""
     sheet: str | None = None
     sheets: list[str] = field(default_factory=list)
 
@@ -39,57 +39,64 @@ def opened(
     source: Path | Pasted, reading: Reading, progress: Progress
 ) -> Iterator[Opened | pd.DataFrame]:
     if isinstance(source, Pasted):
-        text = io.StringIO(source.text, newline=None)
-        yield Opened(text, len(source.text), source.text.count("\n"), text.tell)
+        raw = io.StringIO(source.text, newline=None).read().encode(errors="replace")
+        yield Opened(io.BytesIO(raw), len(raw), count_of("\n", raw))
         return
+    encoding, sheet, sheets, lines = None, None, list[str](), 0
     try:
         with tempfile.TemporaryDirectory() as folder:
-            path = unpacked(source, Path(folder), progress)
+            path, text = unpacked(source, Path(folder), progress), Path(folder, "text")
             start = start_of(path)
             if what := foreign_file(start):
                 raise LayerscopeError(what)
             if (frame := array_file(path, start)) is not None:
                 yield frame
-            elif start.startswith(workbook.STARTS):
-                cells = Path(folder, "sheet.tsv")
-                sheet, sheets = workbook.convert(path, reading.sheet, cells, progress)
-                with cells.open("rb") as raw, io.TextIOWrapper(raw, "utf-8") as file:
-                    yield Opened(file, cells.stat().st_size, 0, raw.tell, None, sheet, sheets)
+                return
+            if start.startswith(workbook.STARTS):
+                sheet, sheets = workbook.convert(path, reading.sheet, text, progress)
             else:
-                with _as_text(path, reading.encoding, progress) as text_file:
-                    yield text_file
-    except OSError as error:
-        raise LayerscopeError(f"{error.strerror or error}.") from None
-
-
-@contextmanager
-def _as_text(path: Path, encoding: str | None, progress: Progress) -> Iterator[Opened]:
-    telling, lines = _survey(path, progress)
-    encoding = (
-        encoding
-        or (chardet.detect(telling, include_encodings=_DETECTED, compat_names=False)["encoding"])
-    )
-    if encoding is None:
-        raise LayerscopeError("It is neither text nor a kind of table that Layerscope reads.")
-    try:
-        with path.open("rb") as raw, io.TextIOWrapper(raw, encoding) as file:
-            yield Opened(file, path.stat().st_size, lines, raw.tell, encoding)
+                telling, lines = _survey(path, progress)
+                encoding = reading.encoding or _detected(telling)
+                if encoding == "utf-8" and lines > 1:
+                    text = path
+                else:  # this also mends line ends that are a lone carriage return
+                    _write_as_utf8(path, encoding, text, progress)
+            with text.open("rb") as file:
+                yield Opened(file, text.stat().st_size, lines, encoding, sheet, sheets)
     except UnicodeError:
         raise LayerscopeError(
             f"Not all of it is {encoding}. Name another with --encoding, or save it as UTF-8."
         ) from None
+    except OSError as error:
+        raise LayerscopeError(f"{error.strerror or error}.") from None
+
+
+def _detected(telling: bytes) -> str:
+    encoding = chardet.detect(telling, include_encodings=_DETECTED, compat_names=False)["encoding"]
+    if encoding is None:
+        raise LayerscopeError("It is neither text nor a kind of table that Layerscope reads.")
+    return encoding
+
+
+def _write_as_utf8(path: Path, encoding: str, out: Path, progress: Progress) -> None:
+    with path.open(encoding=encoding) as source, out.open("wb") as copy:
+        while stretch := source.read(BYTES_AT_ONCE):
+            progress(0)
+            copy.write(stretch.encode())
 
 
 def _survey(path: Path, progress: Progress) -> tuple[bytes, int]:
     """The lines that are not plain ASCII, which alone tell the encoding, and the count of all."""
     telling, lines = b"", 0
     with path.open("rb") as file:
-        while stretch := file.read(BYTES_AT_ONCE) + file.readline(BYTES_AT_ONCE):
+        is_wide = count_of("\0", start := file.read(400)) > len(start) // 8
+        file.seek(0)
+        while stretch := file.read(BYTES_AT_ONCE // 4):
             progress(0)
-            if not lines and count_of("\0", stretch[:400]) > len(stretch[:400]) // 8:
-                telling = stretch[:_TELLING_BYTES]  # UTF-16 cannot be cut at a line feed
-            elif len(telling) < _TELLING_BYTES and not (stretch.isascii() or b"\0" in telling):
-                odd = (line for line in stretch.splitlines(keepends=True) if not line.isascii())
-                telling += b"".join(odd)
+            if is_wide:  # UTF-16 cannot be cut at a line feed
+                telling = telling or stretch[:_TELLING_BYTES]
+            elif len(telling) < _TELLING_BYTES and not stretch.isascii():
+                stretch += file.readline(BYTES_AT_ONCE)
+                telling += b"".join(e for e in stretch.splitlines(keepends=True) if not e.isascii())
             lines += count_of("\n", stretch)
     return telling, lines
