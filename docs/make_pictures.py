@@ -10,8 +10,8 @@ from PySide6.QtCore import QEventLoop, qInstallMessageHandler
 from PySide6.QtWidgets import QApplication, QSplitter
 
 import layerscope as ls
-from layerscope.analysis.terms import NodeRef
-from layerscope.project.experiments import Experiments
+from layerscope.analysis.node_sum import NodeRef
+from layerscope.experiments.kept_runs import Experiments
 from layerscope_app.cli.launch import start_qt
 from layerscope_app.window import Window
 
@@ -29,7 +29,7 @@ def opened(project, size=(1440, 860)):
 
 def shot(window):
     document = window.document
-    while document.link.running or document.jobs.pending or not document.link.settled:
+    while document.connection.running or document.jobs.pending or not document.connection.settled:
         QApplication.processEvents(QEventLoop.WaitForMoreEvents)
     for _ in range(5):
         QApplication.processEvents()
@@ -50,7 +50,7 @@ def animation():
     window = opened(ls.open_project("circle"), (1280, 760))
     document, frames = window.document, [shot(window)]
     for epochs in [1] * 10 + [2] * 10 + [5] * 6:
-        document.link.play(epochs, paced=False)
+        document.connection.play(epochs, paced=False)
         frames.append(shot(window))
     document.select(NodeRef(2, 2))
     for step in range(16):
@@ -81,7 +81,7 @@ def main():
     sweep = ls.sweep(project, {"lr": [0.003, 0.01, 0.03], "hidden": [[8], [32, 32]]}, repeats=2)
     window = opened(project)
     window.document.show_experiments(Experiments(sweep=sweep))
-    window.laboratory.show("sweep")
+    window.experiment_commands.show("sweep")
     still("sweep", window)
 
     still("physics", opened(ls.train("oscillator", noise=0.05, physics=SPRING, range="t=0:8")))

@@ -9,14 +9,14 @@ from PySide6.QtWidgets import QMainWindow, QSplitter
 from layerscope.project.project import Project
 from layerscope_app.controls.widgets import column, holding, menu_item
 from layerscope_app.diagram.stack import Diagrams
-from layerscope_app.document.assessment import Assessment
-from layerscope_app.document.course import Course
 from layerscope_app.document.document import Document
-from layerscope_app.document.laboratory import Laboratory
-from layerscope_app.document.outcome import Outcome
-from layerscope_app.document.recovery import Recovery
-from layerscope_app.document.replaced_work import ReplacedWork
-from layerscope_app.document.storage import Storage
+from layerscope_app.document.edits.experiment_commands import ExperimentCommands
+from layerscope_app.document.files.recovery import Recovery
+from layerscope_app.document.files.replaced_work import ReplacedWork
+from layerscope_app.document.files.storage import Storage
+from layerscope_app.document.inspection.scoring import Scoring
+from layerscope_app.document.lesson_player import LessonPlayer
+from layerscope_app.document.worker.stop_notices import StopNotices
 from layerscope_app.experiments.panel import ExperimentsPanel, experiments_menu
 from layerscope_app.export.menu import ExportMenu
 from layerscope_app.files.commands import FileCommands
@@ -40,20 +40,20 @@ class Window(QMainWindow):
         self.document = document = Document(project, self)
         self.storage = Storage(document, path)
         self.arrangement = Arrangement(self)
-        self._assessment = Assessment(document)
-        self.course = Course(document, self._assessment)
-        self.replaced = ReplacedWork(document, self.storage, self.course)
+        self._scoring = Scoring(document)
+        self.lesson_player = LessonPlayer(document, self._scoring)
+        self.replaced = ReplacedWork(document, self.storage, self.lesson_player)
         self.files = FileCommands(document, self.storage, self.replaced, self)
         self.recovery = Recovery(document, self.storage, self.replaced, self.files.leaving)
-        Outcome(document)
-        self.laboratory = Laboratory(document)
+        StopNotices(document)
+        self.experiment_commands = ExperimentCommands(document)
         self._may_close = False
         self._build_views()
         self._build_menus()
         self.setAcceptDrops(True)
         self.arrangement.restyled.connect(self._build_views)
-        self.course.changed.connect(self._make_room)
-        self._assessment.changed.connect(self.storage.changed)
+        self.lesson_player.changed.connect(self._make_room)
+        self._scoring.changed.connect(self.storage.changed)
         self.storage.changed.connect(self._show_title)
         self._show_title()
 
@@ -66,12 +66,12 @@ class Window(QMainWindow):
         self.addToolBar(Toolbar(document))
         self.setStatusBar(StatusBar(document))
         self.diagrams, self.mathematics = Diagrams(document), MathematicsPanel(document)
-        self.results = Results(document, self._assessment, self.laboratory)
+        self.results = Results(document, self._scoring, self.experiment_commands)
         side = Sidebar(
-            document, self.files.buttons, LessonPane(document, self.course, self.results)
+            document, self.files.buttons, LessonPane(document, self.lesson_player, self.results)
         )
         below = holding(column(self.mathematics))
-        self.experiments = ExperimentsPanel(document, self.laboratory, in_place_of=below)
+        self.experiments = ExperimentsPanel(document, self.experiment_commands, in_place_of=below)
         bars = MemberBar(document), NoticeBar(document)
         centre = column(self.diagrams, *bars, below, self.experiments, spacing=0)
         centre.setStretchFactor(self.diagrams, 1)
@@ -86,7 +86,7 @@ class Window(QMainWindow):
         self.diagrams.shown.setFocus()
 
     def _make_room(self) -> None:
-        self.arrangement.make_room(self.course.lesson is not None)
+        self.arrangement.make_room(self.lesson_player.lesson is not None)
 
     def _build_menus(self) -> None:
         document = self.document
@@ -115,8 +115,8 @@ class Window(QMainWindow):
             edit,
             view,
             train_menu(document),
-            experiments_menu(document, self.laboratory),
-            lessons_menu(document, self.course, self.files),
+            experiments_menu(document, self.experiment_commands),
+            lessons_menu(document, self.lesson_player, self.files),
         ]
         for menu in (*menus, help_menu(self, menus)):
             menu.setParent(self, menu.windowFlags())

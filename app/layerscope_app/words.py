@@ -5,10 +5,10 @@ import re
 
 from layerscope.analysis.scores import SHARES, Coverage, Score
 from layerscope.data.table import Column, Table, spelled
+from layerscope.experiments.sweep import Row
 from layerscope.network.graph import Graph
 from layerscope.network.layer import INPUT
 from layerscope.project.snapshot import Snapshot
-from layerscope.project.sweep import Row
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 

@@ -1,12 +1,6 @@
 """Layerscope's engine: feed-forward networks in NumPy. It never imports Qt."""
 
-from layerscope.data.model import Model
-from layerscope.errors import DivergedError, LayerscopeError
-from layerscope.network.layer import Layer
-from layerscope.network.network import Network, Signals
-from layerscope.project.opening import open_project
-from layerscope.project.project import Project
-from layerscope.project.shortcuts import (
+from layerscope.api import (
     best_of,
     convert,
     export,
@@ -18,6 +12,12 @@ from layerscope.project.shortcuts import (
     sweep,
     train,
 )
+from layerscope.errors import DivergedError, LayerscopeError
+from layerscope.model.model import Model
+from layerscope.network.layer import Layer
+from layerscope.network.network import Network, Signals
+from layerscope.opening import open_project
+from layerscope.project.project import Project
 from layerscope.training.history import History
 from layerscope.training.optimizers import SGD, AdaGrad, Adam, AdamW, Momentum, Nesterov, RMSprop
 from layerscope.training.settings import Training

@@ -5,8 +5,8 @@ import pytest
 from PySide6.QtCore import QCoreApplication, QEvent, QPoint, QPointF, Qt
 from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
-from layerscope.analysis.terms import NodeRef
-from layerscope.project.opening import open_project
+from layerscope.analysis.node_sum import NodeRef
+from layerscope.opening import open_project
 from layerscope_app.theme.colours import LIGHT
 from layerscope_app.theme.look import dress, look
 from layerscope_app.window import Window
@@ -37,7 +37,7 @@ class Driver:
     def settle(self):
         document = self.document
         self.qtbot.waitUntil(
-            lambda: not document.jobs.pending and document.link.settled, timeout=30000
+            lambda: not document.jobs.pending and document.connection.settled, timeout=30000
         )
         QApplication.processEvents()
 
@@ -80,13 +80,13 @@ class Driver:
         self.press(Qt.Key_Y, Qt.ControlModifier)
 
     def train_past(self, epoch):
-        if not self.document.link.running:
+        if not self.document.connection.running:
             self.click("Train")
         self.qtbot.waitUntil(lambda: self.snapshot.epoch >= epoch, timeout=30000)
 
     def train_until_it_stops(self):
         self.click("Train")
-        self.qtbot.waitUntil(lambda: not self.document.link.running, timeout=30000)
+        self.qtbot.waitUntil(lambda: not self.document.connection.running, timeout=30000)
         self.settle()
 
     def place_of(self, node: NodeRef):
@@ -130,7 +130,7 @@ def launch(qtbot, dressed, tmp_path, monkeypatch):
 
     def open_window(source="circle", pace="max", **settings):
         windows.append(window := Window(open_project(str(source), **settings)))
-        window.document.link.set_pace(pace)
+        window.document.connection.set_pace(pace)
         window.resize(1440, 900)
         window.show()
         window.activateWindow()

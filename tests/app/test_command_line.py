@@ -9,7 +9,7 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import layerscope as ls
-from layerscope.project.opening import open_project
+from layerscope.opening import open_project
 from layerscope_app import system
 from layerscope_app.cli import train
 from layerscope_app.cli.main import main

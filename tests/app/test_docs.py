@@ -11,8 +11,8 @@ from PySide6.QtWidgets import QApplication
 
 import layerscope as ls
 from layerscope import limits
-from layerscope.project.lesson import load_lesson
-from layerscope.project.lesson_files import lesson_files
+from layerscope.lessons.files import lesson_files
+from layerscope.lessons.lesson import load_lesson
 from layerscope_app.cli import launch as launching
 from layerscope_app.cli.main import COMMANDS, main
 from layerscope_app.window import Window

@@ -6,9 +6,9 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtCore import QPointF, Qt
 
 import layerscope as ls
-from layerscope.analysis.terms import NodeRef, Parameter
+from layerscope.analysis.node_sum import NodeRef, Parameter
 from layerscope_app.cli.main import main
-from layerscope_app.document import data_edits
+from layerscope_app.document.edits import data_edits
 
 SPRING = "d(x,t,2) + 0.4*d(x,t) + 4*x = 0"
 
@@ -149,10 +149,10 @@ def test_a_term_is_typed_mended_and_worked_out_in_the_backward_pass(launch):
 
     drag_to(ui, 30)
     weight, worksheet = Parameter(NodeRef(2, 1), NodeRef(1, 2)), ui.document.worksheet
-    rehearsal, project = worksheet.rehearsal("batch"), worksheet.project
-    gradient = weight.value(rehearsal.rows.gradient)
-    assert rehearsal.finite_difference(weight) == pytest.approx(gradient, rel=0.02)
-    change = rehearsal.change(weight, project.state, project.trainer.rate)
+    traced_step, project = worksheet.traced_step("batch"), worksheet.project
+    gradient = weight.value(traced_step.rows.gradient)
+    assert traced_step.finite_difference(weight) == pytest.approx(gradient, rel=0.02)
+    change = traced_step.change(weight, project.state, project.trainer.rate)
     ui.click("Step")
     assert weight.value(ui.network) == pytest.approx(change.new, abs=1e-12)
 
@@ -175,7 +175,7 @@ def test_a_sweep_is_run_sorted_saved_and_adopted(launch, tmp_path):
     assert [row["Hidden"] for row in texts(page.table)] == ["4,4"] * 3 + ["10"] * 3
     page.table.sortByColumn(1, Qt.AscendingOrder)
     click_cell(ui, page.table, 0, 0)
-    ui.qtbot.waitUntil(lambda: not ui.document.link.running)
+    ui.qtbot.waitUntil(lambda: not ui.document.connection.running)
     adopted = ls.train("hills", epochs=10, optimizer="sgd", **expected[0].values)
     assert_array_equal(ui.network.parameters, adopted.state.parameters)
 
@@ -190,7 +190,7 @@ def test_results_for_another_target_are_set_apart_and_adopting_them_says_so(laun
     page = ui.window.experiments.sweep
     ui.type("Interval, %", 80)
     click_cell(ui, page.table, 0, 0)
-    ui.qtbot.waitUntil(lambda: not ui.document.link.running)
+    ui.qtbot.waitUntil(lambda: not ui.document.connection.running)
     assert ui.document.setup.interval == 80
     assert "mended" not in ui.document.notices.shown
     data_edits.revise(ui.document, "Predict x2", inputs=("x1",), targets=("x2",))

@@ -10,8 +10,8 @@ from PySide6.QtCore import Qt
 
 import layerscope as ls
 from layerscope.analysis import demonstrations
-from layerscope.project.lesson import load_lesson
-from layerscope.project.lesson_files import lesson_files
+from layerscope.lessons.files import lesson_files
+from layerscope.lessons.lesson import load_lesson
 from layerscope_app.cli.main import main
 
 STEP = '[[step]]\ntext = ""\ndo = ""\nnotice = ""\n'
@@ -20,8 +20,8 @@ SEEDS = pytest.mark.parametrize("seed", [None, 1, 2])
 
 class Student:
     def __init__(self, ui, name, seed):
-        self.ui, self.course, self._fresh = ui, ui.window.course, True
-        self.course.open(load_lesson(name, seed))
+        self.ui, self.lesson_player, self._fresh = ui, ui.window.lesson_player, True
+        self.lesson_player.open(load_lesson(name, seed))
         ui.settle()
 
     def step(self):
@@ -30,9 +30,9 @@ class Student:
         if not self._fresh:
             ui.click("Next step")
         self._fresh = False
-        if self.course.step.action:
+        if self.lesson_player.step.action:
             ui.click("Do it for me")
-            ui.qtbot.waitUntil(lambda: not ui.document.link.running, timeout=30000)
+            ui.qtbot.waitUntil(lambda: not ui.document.connection.running, timeout=30000)
             ui.settle()
         assert "refusal" not in ui.document.notices.shown
         assert not ui.window.grab().isNull()
@@ -40,14 +40,17 @@ class Student:
 
     def claims(self, *texts):
         """The step's own words must hold the numbers that the window shows."""
-        assert all(text in self.course.step.notice for text in texts)
+        assert all(text in self.lesson_player.step.notice for text in texts)
 
 
 @pytest.fixture
 def study(launch):
     students = []
     yield lambda name, seed=None: students.append(Student(launch(), name, seed)) or students[-1]
-    assert all(each.course.place == len(each.course.lesson.contents.step) - 1 for each in students)
+    assert all(
+        each.lesson_player.place == len(each.lesson_player.lesson.contents.step) - 1
+        for each in students
+    )
 
 
 def findings(ui):
@@ -244,7 +247,7 @@ def test_the_optimizers_race(study, seed):
 @SEEDS
 def test_overfitting(study, seed):
     student = study("overfitting", seed)
-    assert "1,185" in student.course.step.text
+    assert "1,185" in student.lesson_player.step.text
     assert student.ui.network.parameter_count == 1185
     plain = student.step().snapshot.history
     assert findings(student.ui) == ["Overfitting"]

@@ -9,11 +9,11 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QComboBox, QSlider
 
 import layerscope as ls
-from layerscope.analysis.terms import NodeRef, Parameter
+from layerscope.analysis.node_sum import NodeRef, Parameter
 from layerscope.data.builtin import SETS, Sample
-from layerscope.project.opening import open_project
+from layerscope.opening import open_project
 from layerscope.training.history import History
-from layerscope_app.document import data_edits, undo
+from layerscope_app.document.edits import data_edits, undo
 from layerscope_app.words import fixed
 
 LAST_EDGE = Parameter(NodeRef(3, 0), NodeRef(2, 0))
@@ -30,7 +30,7 @@ def test_the_whole_path(launch):
     ui.press(Qt.Key_Space)
     ui.train_past(120)
     ui.press(Qt.Key_Space)
-    assert not ui.document.link.running
+    assert not ui.document.connection.running
     assert ui.control("Epoch").text() == f"Epoch {ui.snapshot.epoch:,}"
     assert ui.snapshot.history.validation_accuracy[-1] >= 0.95
 
@@ -50,7 +50,7 @@ def test_space_trains_from_a_number_field(launch):
     ui = launch()
     ui.control("Learning rate").setFocus()
     ui.press(Qt.Key_Space)
-    assert ui.document.link.running
+    assert ui.document.connection.running
     assert ui.control("Learning rate").text() == "0.01"
 
 
@@ -159,12 +159,12 @@ def test_layers_change_during_training_and_all_of_it_undoes(launch):
     ui.click("Hidden 1 options")
     ui.click("Remove")
     assert str(ui.network.graph) == "2-4-3-1"
-    assert ui.document.link.running
+    assert ui.document.connection.running
     assert len(ui.snapshot.history.marks) == 4
     for _ in range(4):
         ui.undo()
     assert ui.network.graph == first
-    assert not ui.document.link.running
+    assert not ui.document.connection.running
 
 
 def test_a_setting_undoes_alone_and_is_marked(launch):
@@ -175,7 +175,7 @@ def test_a_setting_undoes_alone_and_is_marked(launch):
     epoch = ui.snapshot.epoch
     ui.undo()
     assert ui.document.setup.training.optimizer == ls.Adam(0.05)
-    assert ui.document.link.running
+    assert ui.document.connection.running
     assert ui.snapshot.epoch >= epoch
     marks = [mark.text for mark in ui.window.results.curves.marks.marks]
     assert marks == ["Learning rate 0.05", "Momentum at 0.02", "Adam at 0.05"]
@@ -187,7 +187,7 @@ def test_step_reset_and_new_weights(launch):
     ui.click("Step")
     assert (ui.snapshot.epoch, ui.snapshot.row) == (0, 25)
     ui.press(Qt.Key_E, Qt.ControlModifier)
-    ui.qtbot.waitUntil(lambda: not ui.document.link.running)
+    ui.qtbot.waitUntil(lambda: not ui.document.connection.running)
     assert (ui.snapshot.epoch, ui.snapshot.row) == (1, 0)
     ui.click("Reset")
     assert_array_equal(ui.network.parameters, first)

@@ -7,11 +7,12 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QApplication
 
 import layerscope as ls
-from layerscope.analysis.terms import NodeRef, Parameter, activation_around
+from layerscope.analysis.node_sum import NodeRef, Parameter, activation_around
 from layerscope.training.optimizers import OPTIMIZERS
 from layerscope_app.controls.formula import Atom, Fraction, matrix, symbol
 from layerscope_app.controls.latex import as_latex
-from layerscope_app.document import data_edits, viewing
+from layerscope_app.document.edits import data_edits
+from layerscope_app.document.inspection import viewing
 from layerscope_app.words import worked
 
 EDGE = Parameter(NodeRef(2, 1), NodeRef(1, 2))
@@ -39,11 +40,11 @@ def test_the_shown_update_is_what_step_applies(launch, optimizer):
     ui.document.select(EDGE.to, EDGE)
     for _ in range(4):
         worksheet = ui.document.worksheet
-        rehearsal, project = worksheet.rehearsal("batch"), worksheet.project
-        foretold = rehearsal.change(EDGE, project.state, project.trainer.rate).new
+        traced_step, project = worksheet.traced_step("batch"), worksheet.project
+        foretold = traced_step.change(EDGE, project.state, project.trainer.rate).new
         assert f"≈ {worked(foretold)}    Step applies exactly this" in sheet.text()
-        assert rehearsal.finite_difference(EDGE) == pytest.approx(
-            EDGE.value(rehearsal.rows.gradient), rel=1e-4
+        assert traced_step.finite_difference(EDGE) == pytest.approx(
+            EDGE.value(traced_step.rows.gradient), rel=1e-4
         )
         ui.click("Step")
         assert EDGE.value(ui.network) == foretold
@@ -51,14 +52,14 @@ def test_the_shown_update_is_what_step_applies(launch, optimizer):
 
 def test_the_chain_of_factors_multiplies_out(launch):
     ui = launch("hills", dropout=0.2, skip=[(1, 3)], dtype="float64")
-    rehearsal = ui.document.worksheet.rehearsal("batch")
+    traced_step = ui.document.worksheet.traced_step("batch")
     for row in range(5):
-        chain = rehearsal.chain(NodeRef(1, 2), row)
+        chain = traced_step.chain(NodeRef(1, 2), row)
         assert len(chain.readers) == 5
         assert sum(delta * w for delta, w in chain.readers) * chain.mask == pytest.approx(chain.g)
         assert chain.delta == pytest.approx(chain.g * (1 - chain.y**2)) == chain.g * chain.slope
-    signals, deltas = rehearsal.factors(EDGE)
-    assert signals @ deltas == pytest.approx(rehearsal.finite_difference(EDGE), rel=1e-6)
+    signals, deltas = traced_step.factors(EDGE)
+    assert signals @ deltas == pytest.approx(traced_step.finite_difference(EDGE), rel=1e-6)
 
 
 def test_typed_rows_are_hypothetical_and_fill_the_matrix_form(launch):
@@ -191,8 +192,12 @@ def test_dead_and_saturated_nodes_are_marked_and_can_be_mended(launch):
     ui.document.set_value(Parameter(NodeRef(1, 0)), 50)
     ui.document.set_value(Parameter(NodeRef(2, 0)), np.full((1, 3), -50))
     page = show(ui, "health")
-    ailing = ui.document.viewing.ailing
-    assert [ailing.label(*node) for node in ((1, 0), (1, 1), (2, 2))] == ["saturated", None, "dead"]
+    inactive = ui.document.viewing.inactive
+    assert [inactive.label(*node) for node in ((1, 0), (1, 1), (2, 2))] == [
+        "saturated",
+        None,
+        "dead",
+    ]
     assert "of the 4 nodes of hidden 2" in page.findings[0].evidence
     ui.click("Use leaky ReLU")
     assert ui.document.viewing.findings == []
@@ -203,7 +208,7 @@ def test_a_hidden_panel_costs_nothing_while_training(launch, monkeypatch):
     ui.train_past(1)
     passes = []
     monkeypatch.setattr(viewing, "backpropagate", passes.append)
-    monkeypatch.setattr(ui.document.worksheet, "rehearsal", passes.append)
+    monkeypatch.setattr(ui.document.worksheet, "traced_step", passes.append)
     ui.train_past(ui.snapshot.epoch + 15)
     assert passes == []
 
@@ -216,4 +221,4 @@ def test_a_node_that_seldom_fires_is_not_called_dead(launch):
     ui.document.set_value(Parameter(NodeRef(1, 0), NodeRef(0, 0)), np.array([[1, 1], [0, 0]]))
     ui.document.set_value(Parameter(NodeRef(1, 0)), -np.array([glimpsed, x.max()]))
     ui.settle()
-    assert ui.document.viewing.ailing.dead[1].tolist() == [False, True]
+    assert ui.document.viewing.inactive.dead[1].tolist() == [False, True]

@@ -35,7 +35,7 @@ def test_a_model_is_opened_inspected_given_rows_and_exported(launch, foreign, tm
     assert ui.window.windowTitle().startswith("net")
     assert ui.window.storage.path is None  # so that Save does not write over the ONNX file
     ui.document.viewing.choose(panel="health")
-    assert ui.window.mathematics.health.ailing.text() == "Hidden 1, 1 of 4 may be dead: node 3"
+    assert ui.window.mathematics.health.inactive.text() == "Hidden 1, 1 of 4 may be dead: node 3"
 
     ui.window.files.open(rows)
     ui.settle()

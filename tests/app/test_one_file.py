@@ -13,7 +13,7 @@ ENTRY = """
     "cos",
     "cos z",
     "A wave that starts at its top.",
-    Elsewhere("np.cos(z)", "Apply(torch.cos)", lambda op, z, alpha: op("Cos", z)),
+    ExportForms("np.cos(z)", "Apply(torch.cos)", lambda op, z, alpha: op("Cos", z)),
     bounded=True,
 )
 def cos(do: Plan, z: Array, y: Array, alpha: float) -> Back:

@@ -17,8 +17,8 @@ import safetensors.numpy
 from PIL import Image
 
 import layerscope as ls
-from layerscope.project import saving
-from layerscope.project.loading import load_project
+from layerscope.storage import saving
+from layerscope.storage.loading import load_project
 from layerscope_app.cli import sweep, train
 from layerscope_app.cli.main import main
 
@@ -62,7 +62,7 @@ def test_a_closed_pipe_on_both_streams_loses_nothing(words):
     assert subprocess.call(command, stdout=writer, stderr=writer) == 0
     os.close(writer)
     assert project().state.epoch == 2
-    assert project().dataset.secrecy.test_seen == ("--test" in words)
+    assert project().dataset.holdout.test_seen == ("--test" in words)
 
 
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="it needs /dev/full")
@@ -145,7 +145,7 @@ def test_dropping_kept_runs_is_refused_before_the_work(words, monkeypatch, capsy
 def test_only_the_rows_of_the_project_being_worked_on_need_force():
     shutil.copy(OLD / "version-1.layerscope", "p.layerscope")
     assert run("train xor --epochs 1 --out p.layerscope") == 0
-    os.link("p.layerscope", "link.layerscope")
+    os.connection("p.layerscope", "link.layerscope")
     assert run("train p.layerscope --epochs 1 --no-data --out link.layerscope") == 2
     with pytest.raises(ls.LayerscopeError, match="lose its rows"):
         ls.save(ls.load("p.layerscope"), "p.layerscope")

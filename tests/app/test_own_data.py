@@ -15,7 +15,7 @@ from PySide6.QtWidgets import QApplication, QLabel
 
 import layerscope as ls
 from layerscope_app.cli.main import main
-from layerscope_app.document.preferences import recent_files
+from layerscope_app.document.files.preferences import recent_files
 
 
 @pytest.fixture
@@ -166,7 +166,7 @@ def test_cancel_at_the_question_leaves_the_run_going(launch, tmp_path):
     ui.window.close()
     ui.answer("Cancel")
     assert ui.window.isVisible()
-    assert ui.document.link.running
+    assert ui.document.connection.running
     ui.train_past(ui.snapshot.epoch + 2)
     ui.window.close()
     ui.answer("Save")
@@ -263,7 +263,7 @@ def test_imported_weights_stay_until_new_ones_are_asked_for(launch, tmp_path):
     table.to_csv(tmp_path / "t.csv", index=False)
     app = launch(tmp_path / "m.onnx", table=tmp_path / "t.csv", target="y")
     for name, value in (("Split seed", 5), ("Seed", 3), ("Ensemble", 2)):
-        app.document.link.play(2)
+        app.document.connection.play(2)
         app.qtbot.waitUntil(lambda: app.snapshot.epoch == 2)
         app.type(name, value)
         assert app.snapshot.epoch == 0

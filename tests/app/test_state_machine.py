@@ -18,10 +18,10 @@ from PySide6.QtWidgets import (
 )
 
 import layerscope as ls
+from layerscope.lessons.files import lesson_files
+from layerscope.lessons.lesson import load_lesson
 from layerscope.network.activations import ACTIVATIONS
-from layerscope.project.lesson import load_lesson
-from layerscope.project.lesson_files import lesson_files
-from layerscope_app.document import data_edits
+from layerscope_app.document.edits import data_edits
 from layerscope_app.words import fixed
 
 NUMBERS = ["0", "1", "2", "3", "13", "40", "60", "0.5", "-3", "1e30", "1e-30", "abc", ""]
@@ -73,7 +73,7 @@ class Machine:
     def open(self, source):
         self.ui = self.launch(source, pace="watch")
         self.window, self.document, self.qtbot = self.ui.window, self.ui.document, self.ui.qtbot
-        self.document.link.about_to_train.connect(lambda: setattr(self, "trained", True))
+        self.document.connection.about_to_train.connect(lambda: setattr(self, "trained", True))
         self.remember()
 
     def remember(self):
@@ -146,13 +146,13 @@ class Machine:
         if self.rng.random() < 0.5:
             data_edits.new_network(self.document, self.rng.choice(["1-1", "2-3-1", "64-5-10"]))
         else:
-            self.window.course.open(load_lesson(self.rng.choice(list(lesson_files()))))
+            self.window.lesson_player.open(load_lesson(self.rng.choice(list(lesson_files()))))
 
     def save(self):
         """In whatever state it is, and then once more at rest, to compare with."""
         self.window.storage.save(self.folder / "p.layerscope")
         self.come_to_rest()
-        self.document.link.look_at(rewound=None)
+        self.document.connection.look_at(rewound=None)
         self.window.storage.save(self.folder / "p.layerscope")
         self.ui.settle()
         self.saved = self.ui.snapshot
@@ -190,9 +190,9 @@ class Machine:
 
     def come_to_rest(self):
         self.close_popups()
-        self.window.laboratory.cancel()
+        self.window.experiment_commands.cancel()
         self.ui.settle()
-        self.document.link.pause()
+        self.document.connection.pause()
         self.ui.settle()
 
     def same_weights(self, snapshot):
@@ -204,7 +204,7 @@ class Machine:
         complete = self.document.steps.complete
         while self.document.steps.done:
             self.document.undo()
-        self.document.link.look_at(rewound=None)
+        self.document.connection.look_at(rewound=None)
         self.ui.settle()
         snapshot, experiments = self.first
         if complete:

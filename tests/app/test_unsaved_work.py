@@ -6,9 +6,9 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QFileDialog
 
 import layerscope as ls
-from layerscope.project.lesson import load_lesson
-from layerscope.project.loading import load_project
-from layerscope_app.document import data_edits
+from layerscope.lessons.lesson import load_lesson
+from layerscope.storage.loading import load_project
+from layerscope_app.document.edits import data_edits
 
 TABLE = "x,y\n" + "".join(f"{n},{n * n}\n" for n in range(40))
 
@@ -78,7 +78,7 @@ def test_two_windows_on_one_project_keep_both_their_work(launch, path, tmp_path)
 def test_kept_runs_go_without_a_question_only_if_they_were_removed(launch, path):
     ls.save(ls.train("xor", epochs=1).keep("a").keep("b"), path)
     ui = opened(launch, path)
-    ui.window.laboratory.forget(ui.document.experiments["a"])
+    ui.window.experiment_commands.forget(ui.document.experiments["a"])
     save(ui, path)
     assert not question()
     ui.choose("Data", "Circle")
@@ -135,7 +135,7 @@ def test_an_export_asks_about_a_foreign_file_only(launch, table, tmp_path, item,
 REPLACEMENTS = {
     "set": lambda ui: ui.choose("Data", "XOR"),
     "network": lambda ui: data_edits.new_network(ui.document, "2-1"),
-    "lesson": lambda ui: ui.window.course.open(load_lesson("overfitting")),
+    "lesson": lambda ui: ui.window.lesson_player.open(load_lesson("overfitting")),
 }
 
 

@@ -13,7 +13,7 @@ from PySide6.QtCore import QPoint, Qt
 from PySide6.QtWidgets import QApplication, QToolButton
 
 import layerscope as ls
-from layerscope.analysis.terms import NodeRef, Parameter
+from layerscope.analysis.node_sum import NodeRef, Parameter
 from layerscope.network.graph import Graph
 from layerscope_app.cli.main import main
 from layerscope_app.diagram.blocks import nested_formula
@@ -47,7 +47,7 @@ def test_edges_show_signal_gradient_and_change(launch):
     assert_allclose(values, np.array([-2, 0.7])[i] * ui.network.weights[0][i, j], rtol=1e-6)
     ui.choose("Edges", "gradient")
     values, i, j = drawn(ui, 1)
-    trainer = ui.document.link.worker.fetch().result().trainer
+    trainer = ui.document.connection.worker.fetch().result().trainer
     assert_allclose(values, trainer.gradient().weights[1][i, j], rtol=1e-4, atol=1e-7)
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QEventLoop, QTimer
 
-from layerscope.project.opening import open_project
+from layerscope.opening import open_project
 from window import close, opened
 
 
@@ -15,19 +15,19 @@ def resident_megabytes():
 
 def main():
     window, watcher = opened(open_project("spiral", hidden=[8, 8], batch_size=10))
-    link = window.document.link
-    link.set_pace("max")
-    link.play()
+    connection = window.document.connection
+    connection.set_pace("max")
+    connection.play()
     print("minute     epoch  frames/s  stall ms  memory MB  history MB")
     for minute in range(1, 11):
         frames, stall = watcher.watch(60)
-        history = link.snapshot.history.table.nbytes / 2**20
+        history = connection.snapshot.history.table.nbytes / 2**20
         print(
-            f"{minute:6} {link.snapshot.epoch:9,} {frames:9.0f} {stall:9.0f} "
+            f"{minute:6} {connection.snapshot.epoch:9,} {frames:9.0f} {stall:9.0f} "
             f"{resident_megabytes():10.0f} {history:11.0f}",
             flush=True,
         )
-    link.pause()
+    connection.pause()
     watcher.watch(15)  # the spare copy for recovery is written meanwhile
     loop, before = QEventLoop(), time.process_time()
     QTimer.singleShot(5000, loop.quit)

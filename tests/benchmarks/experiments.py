@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 import layerscope as ls
-from layerscope.project.sweep import Sweep
+from layerscope.experiments.sweep import Sweep
 from window import close, opened
 
 ENSEMBLES = [
@@ -73,13 +73,13 @@ def sweeps():
         )
     project = ls.open_project("circle")
     window, watcher = opened(project)
-    laboratory = window.laboratory
-    laboratory.show("sweep")
+    experiment_commands = window.experiment_commands
+    experiment_commands.show("sweep")
     watcher.watch(0.3)
-    window.document.link.play()
+    window.document.connection.play()
     grid = {"lr": [0.003, 0.01, 0.03], "hidden": [[8], [16, 16]]}
-    laboratory.start(Sweep(project.setup, grid, {"epochs": 400}, repeats=10), None)
-    frames, stall = watcher.watch(until=lambda: not laboratory.sweeping)
+    experiment_commands.start(Sweep(project.setup, grid, {"epochs": 400}, repeats=10), None)
+    frames, stall = watcher.watch(until=lambda: not experiment_commands.sweeping)
     print(
         f"Training at Watch pace beside a sweep: {frames:.0f} frames a second, stall {stall:.0f} ms"
     )
@@ -94,13 +94,13 @@ def physics():
         window, watcher = opened(
             ls.open_project(table, target="x", physics=law, range=f"t=0:{end}")
         )
-        link = window.document.link
-        link.set_pace("max")
-        link.play()
-        seconds = timed(watcher.watch, None, lambda link=link: not link.running)
+        connection = window.document.connection
+        connection.set_pace("max")
+        connection.play()
+        seconds = timed(watcher.watch, None, lambda connection=connection: not connection.running)
         ours, plain = (
             np.sqrt(np.mean((model.outputs(beyond[:, None])[:, 0] - true(beyond)) ** 2))
-            for model in (link.snapshot.model, ls.fit(table, target="x"))
+            for model in (connection.snapshot.model, ls.fit(table, target="x"))
         )
         print(f"{law:44} {seconds:7.1f} {ours:13.2g} {plain / ours:25,.0f}")
         close(window)

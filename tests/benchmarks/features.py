@@ -12,9 +12,9 @@ from PySide6.QtWidgets import QApplication
 
 import layerscope as ls
 from experiments import timed
-from layerscope.project.sweep import Sweep
-from layerscope_app.document.predicting import predict_to_file
-from layerscope_app.document.rewinding import rewind
+from layerscope.experiments.sweep import Sweep
+from layerscope_app.document.edits.rewinding import rewind
+from layerscope_app.document.files.predicting import predict_to_file
 from layerscope_app.export import figures
 from window import close, opened
 
@@ -78,12 +78,16 @@ def on_the_command_line():
 
 def in_the_window():
     window, watcher = opened(ls.open_project("circle"))
-    document, storage, laboratory = window.document, window.storage, window.laboratory
-    link, saved = document.link, Path("w.layerscope")
-    link.set_pace("max")
+    document, storage, experiment_commands = (
+        window.document,
+        window.storage,
+        window.experiment_commands,
+    )
+    connection, saved = document.connection, Path("w.layerscope")
+    connection.set_pace("max")
 
     def settled():
-        return link.settled and not (document.jobs.pending or link.running)
+        return connection.settled and not (document.jobs.pending or connection.running)
 
     def measured(*acts):
         stalls = []
@@ -98,7 +102,7 @@ def in_the_window():
 
     def train(**settings):
         document.configure("", {"epochs": EPOCHS, **settings}, anew=True)
-        link.play()
+        connection.play()
 
     features = {
         "open a table": (
@@ -112,8 +116,8 @@ def in_the_window():
         "export a figure": (lambda: figures.rendered(window.results.pages["Fit"], "svg"),),
         "save": (lambda: storage.save(saved),),
         "reopen": (lambda: storage.open(saved),),
-        "keep and rewind": (laboratory.keep, lambda: rewind(document, 8)),
-        "sweep of 4": (lambda: laboratory.start(Sweep(document.setup, GRID), None),),
+        "keep and rewind": (experiment_commands.keep, lambda: rewind(document, 8)),
+        "sweep of 4": (lambda: experiment_commands.start(Sweep(document.setup, GRID), None),),
         "ensemble of 8": (lambda: train(ensemble=8, interval=90),),
         "a physics term": (lambda: train(ensemble=1, physics=TREND),),
     }

@@ -51,7 +51,9 @@ def measure(sizes, folder):
         found = []
         seconds = timed(
             lambda: found.extend(
-                watcher.watch(until=lambda: not document.jobs.pending and document.link.settled)
+                watcher.watch(
+                    until=lambda: not document.jobs.pending and document.connection.settled
+                )
             )
         )
         stall = max(found[1], watcher.watch(0.4)[1])

@@ -11,12 +11,12 @@ import pandas as pd
 from PySide6.QtWidgets import QApplication
 
 from layerscope.data.reading.read import read
-from layerscope.project.opening import open_project
+from layerscope.opening import open_project
 from window import close, opened
 
 ROWS, COLUMNS = 1_000_000, 20
 PEAK = """
-import sys, pandas, layerscope.project.opening as opening
+import sys, pandas, layerscope.opening as opening
 def peak():
     return int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024
 before = peak()
@@ -45,7 +45,7 @@ def in_the_window(path):
     window, watcher = opened(open_project("circle"))
     document = window.document
 
-    def stage(name, act, done=lambda: not document.jobs.pending and document.link.settled):
+    def stage(name, act, done=lambda: not document.jobs.pending and document.connection.settled):
         start = time.perf_counter()
         act()
         _, stall = watcher.watch(until=done)
@@ -55,9 +55,9 @@ def in_the_window(path):
 
     stage("to the preview", lambda: window.files.open(path))
     stage("to ready", QApplication.activeModalWidget().importing.accept)
-    document.link.set_pace("max")
-    stage("three epochs", document.link.play, lambda: document.snapshot.epoch >= 3)
-    stage("pause", document.link.pause, lambda: document.link.settled)
+    document.connection.set_pace("max")
+    stage("three epochs", document.connection.play, lambda: document.snapshot.epoch >= 3)
+    stage("pause", document.connection.pause, lambda: document.connection.settled)
     window.results.show_page("Scores")
     stage("scores", lambda: None, lambda: "RMSE" in window.results.pages["Scores"].toPlainText())
     stage("save", lambda: window.storage.save(path.with_suffix(".layerscope")))

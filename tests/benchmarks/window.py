@@ -13,7 +13,7 @@ import pandas as pd
 from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QObject, Qt, QTimer
 from PySide6.QtWidgets import QApplication
 
-from layerscope.project.opening import open_project
+from layerscope.opening import open_project
 from layerscope_app.theme.look import dress
 from layerscope_app.window import Window
 
@@ -158,11 +158,11 @@ def train(name, project, pace, choices):
     zooming = repaint_time(lambda count: view.zoom_by(1.1 if count < 30 else 1 / 1.1))
     view.fit()
     probing = repaint_time(lambda count: window.document.probe.move({0: count / 30}))
-    link = window.document.link
-    link.set_pace(pace)
-    link.play()
+    connection = window.document.connection
+    connection.set_pace(pace)
+    connection.play()
     frames, stall = watcher.watch(4)
-    epochs = (link.snapshot.epoch + link.snapshot.row / rows) / 4
+    epochs = (connection.snapshot.epoch + connection.snapshot.row / rows) / 4
     print(
         f"{name:26} {probing:8.1f} {zooming:8.1f} {frames:9.0f} {stall:9.0f} "
         f"{epochs:9.1f} {epochs / full_speed:15.0%}"

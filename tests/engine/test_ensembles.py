@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import layerscope as ls
-from layerscope.training import film
+from layerscope.training import checkpoints as film
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(-2, 2, (4000, 1))
@@ -52,7 +52,7 @@ def test_an_ensemble_goes_on_from_its_file_bit_for_bit(tmp_path):
     settings = {"ensemble": 3, "patience": 6, "dropout": 0.1, "lr": 0.1}
     whole = ls.train("moons", **settings)
     part = ls.open_project("moons", **settings)
-    part.trainer.run(go_on=lambda: not any(each.resting for each in part.state.standings))
+    part.trainer.run(go_on=lambda: not any(each.resting for each in part.state.members))
     assert 0 < part.state.epoch < whole.state.epoch
     ls.save(part, tmp_path / "a.layerscope")
     assert_array_equal(ls.train(tmp_path / "a.layerscope").state.parameters, whole.state.parameters)

@@ -40,9 +40,9 @@ TASKS = {
 
 
 def trained(task):
-    wishes = TASKS[task]
-    ignored = [name for name in TABLE if name not in (*INPUTS, *wishes["target"])]
-    model = ls.fit(TABLE, ignore=ignored, hidden=[5, 4], epochs=3, **wishes)
+    named = TASKS[task]
+    ignored = [name for name in TABLE if name not in (*INPUTS, *named["target"])]
+    model = ls.fit(TABLE, ignore=ignored, hidden=[5, 4], epochs=3, **named)
     rows = TABLE[INPUTS].set_axis([each.name for each in model.preparation.inputs], axis=1)
     return model, rows.assign(kind=["unseen", *rows.kind[1:]])
 

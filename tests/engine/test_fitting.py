@@ -8,9 +8,9 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import layerscope as ls
-from layerscope.data.parsing import parse
-from layerscope.data.prediction import write_csv
-from layerscope.project.opening import open_project
+from layerscope.formulas.parsing import parse
+from layerscope.model.prediction import write_csv
+from layerscope.opening import open_project
 
 
 @pytest.fixture
@@ -126,7 +126,7 @@ def test_scores_equal_their_definitions(frame):
     assert found["MAE"].high - found["MAE"].low == pytest.approx(
         2 * 1.96 * error.abs().sem(), rel=0.2
     )
-    assert not project.dataset.secrecy.test_seen
+    assert not project.dataset.holdout.test_seen
 
 
 def test_class_scores_equal_their_definitions(frame):
@@ -144,7 +144,7 @@ def test_class_scores_equal_their_definitions(frame):
     assert found["accuracy"].value == pytest.approx(counts.trace() / 45, abs=0.02)
     assert found["recall"].value == pytest.approx((counts.diagonal() / counts.sum(1)).mean())
     assert_allclose(predictions.iloc[:, 1:4].sum(axis=1), 1)
-    assert project.dataset.secrecy.test_seen
+    assert project.dataset.holdout.test_seen
 
 
 def test_columns_match_by_name_and_odd_rows_are_flagged(frame, tmp_path):

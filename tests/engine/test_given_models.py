@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 
 import layerscope as ls
 from layerscope.analysis.scores import UNKNOWN_ROWS
-from layerscope.project.saving import without_data
+from layerscope.storage.saving import without_data
 
 
 def rows(count, seed=0):
@@ -201,5 +201,7 @@ def test_heavy_tails_are_not_asked_about(stress):
             rng.standard_cauchy(size),
             rng.lognormal(0, 2, size) * (rng.random(size) < 0.2),
         ):
-            asked += sum(doubt.only_for_training for doubt in read(pd.DataFrame(values)).doubts)
+            asked += sum(
+                question.only_for_training for question in read(pd.DataFrame(values)).questions
+            )
     assert asked <= 0.003 * 20 * columns

@@ -5,9 +5,9 @@ import pytest
 
 import layerscope as ls
 from layerscope.data.builtin import Sample
-from layerscope.data.dataset import Dataset
+from layerscope.model.dataset import Dataset
 from layerscope.project.project import Project
-from layerscope.project.setup import Setup
+from layerscope.setup.setup import Setup
 from layerscope.training.optimizers import OPTIMIZERS
 
 

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import layerscope as ls
-from layerscope.data.parsing import FormulaError
+from layerscope.formulas.parsing import FormulaError
 from layerscope.physics.terms import Terms
 
 SPRING = "d(x,t,2) + 0.4*d(x,t) + 4*x = 0"
@@ -62,9 +62,9 @@ def test_derivatives_are_in_the_tables_units(law):
     def cost(text):
         setup = project_with(text).setup
         terms, at = Terms(setup.physics, setup.preparation, "float64"), np.arange(0, 8000, 99)
-        region = terms.region
+        collocation = terms.collocation
         t, s, _ = np.moveaxis(
-            region.points[at] + terms.shifts[:, None] * region.spacings[at], -1, 0
+            collocation.points[at] + terms.shifts[:, None] * collocation.spacings[at], -1, 0
         )
         pairs = zip(setup.preparation.targets, (t**3 * s, np.sin(t)), strict=True)
         y = np.stack([target.to_network(values) for target, values in pairs], -1)

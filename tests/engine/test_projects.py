@@ -13,8 +13,8 @@ from numpy.testing import assert_array_equal
 
 import layerscope as ls
 from layerscope import limits
-from layerscope.project.loading import load_project
-from layerscope.project.opening import open_project
+from layerscope.opening import open_project
+from layerscope.storage.loading import load_project
 
 VERSION_1 = Path(__file__).with_name("version-1.layerscope")
 SETTINGS = {
@@ -59,7 +59,7 @@ def test_the_saved_version_1_project_opens_whole():
     assert (project.state.epoch, project.state.row, len(project.dataset.table)) == (20, 8, 40)
     assert project.setup.training.optimizer == ls.AdamW(0.02)
     assert project.state.history.marks[0].text == "Learning rate 0.02"
-    assert project.dataset.secrecy.test_seen
+    assert project.dataset.holdout.test_seen
     (w1, w2), (b1, b2) = project.model.network.weights, project.model.network.biases
     x, _ = project.setup.preparation.inputs
     read = np.array([(0.5 - x.centre) / x.spread, 0, 1])

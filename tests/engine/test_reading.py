@@ -44,7 +44,7 @@ def cells(table):
 
 
 def assert_is_the_table(found, names=NAMES):
-    assert found.doubts == []
+    assert found.questions == []
     assert found.table.names == names
     assert [column.kind for column in found.table.columns] == ["category", "number", "number"]
     assert cells(found.table) == [
@@ -170,7 +170,7 @@ def test_categories_retyped_as_numbers_keep_their_values():
 def test_dates(spelling):
     days = pd.date_range("2024-01-05", periods=20)
     found = read_text("day,y\n" + "".join(f"{day:{spelling}},1\n" for day in days))
-    assert found.doubts == []
+    assert found.questions == []
     assert [row[0] for row in cells(found.table)] == [f"{day:%Y-%m-%d}" for day in days]
 
 
@@ -198,10 +198,10 @@ def test_dates(spelling):
     ],
 )
 def test_doubts_name_the_cause_and_can_be_answered(content, message, answer, expected):
-    (doubt,) = read_text(content).doubts
-    assert message in str(doubt)
-    found = read(Pasted(content), doubt.answers[answer].applied(Reading()))
-    assert found.doubts == []
+    (question,) = read_text(content).questions
+    assert message in str(question)
+    found = read(Pasted(content), question.answers[answer].applied(Reading()))
+    assert found.questions == []
     assert [row[0] for row in cells(found.table)] == expected
 
 
@@ -216,7 +216,7 @@ def test_doubts_name_the_cause_and_can_be_answered(content, message, answer, exp
     ],
 )
 def test_ordinary_extremes_are_no_codes(values):
-    assert read(pd.DataFrame({"x": values})).doubts == []
+    assert read(pd.DataFrame({"x": values})).questions == []
 
 
 @pytest.mark.parametrize(
@@ -251,7 +251,7 @@ def test_blocks_of_a_long_file_agree_and_keep_line_numbers(monkeypatch, separato
     found = read_text("\n".join([f"a{separator}b", *lines]))
     values[1998] = np.nan, 1
     assert_array_equal([column.values for column in found.table.columns], values.T)
-    assert "line 2,002" in found.doubts[0].text
+    assert "line 2,002" in found.questions[0].text
 
 
 def test_an_old_excel_file_with_a_title():

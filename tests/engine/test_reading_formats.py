@@ -32,7 +32,7 @@ PLAIN = "x,y\n" + rows("{x},{y}")
 def table_of(content, **options):
     found = read(Pasted(content), Reading(**options))
     reasons = reasons_unused(found.table)
-    assert found.open_doubts(name for name, why in reasons.items() if not why) == []
+    assert found.open_questions(name for name, why in reasons.items() if not why) == []
     return found.table
 
 
@@ -93,10 +93,10 @@ def test_no_option_shifts_a_name():
 
 def test_each_of_two_tables_can_be_chosen():
     content = PLAIN + "\np,q\n" + "1,2\n3,5\n" * 2
-    doubt = read(Pasted(content)).doubts[0]
-    first, second = (read(Pasted(content), each.applied(Reading())) for each in doubt.answers)
-    assert (first.table.names, len(first.table), first.doubts) == (["x", "y"], 6, [])
-    assert (second.table.names, len(second.table), second.doubts) == (["p", "q"], 4, [])
+    question = read(Pasted(content)).questions[0]
+    first, second = (read(Pasted(content), each.applied(Reading())) for each in question.answers)
+    assert (first.table.names, len(first.table), first.questions) == (["x", "y"], 6, [])
+    assert (second.table.names, len(second.table), second.questions) == (["p", "q"], 4, [])
 
 
 def test_labview_segments_units_and_decimal_commas():
@@ -220,8 +220,8 @@ def test_no_row_is_dropped_on_a_coincidence(content, count):
 
 def test_a_total_that_does_not_add_up_is_asked_about():
     content = "firm,a\nShell,1\nBP,5\nTotal,4\n"
-    (doubt,) = read(Pasted(content)).doubts
-    assert [len(table_of(content, totals=each.value)) for each in doubt.answers] == [2, 3]
+    (question,) = read(Pasted(content)).questions
+    assert [len(table_of(content, totals=each.value)) for each in question.answers] == [2, 3]
 
 
 def test_predict_gives_a_row_for_every_row():

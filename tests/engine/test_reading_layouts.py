@@ -122,7 +122,7 @@ def fault_in_reading(case, path):
             found = read(path, Reading(encoding=case.encoding))
     except ls.LayerscopeError:
         return "asked"
-    if found.doubts:
+    if found.questions:
         return "asked"
     table = found.table
     numbered = [f"column {n + 1}" for n in range(len(case.columns))]

@@ -8,8 +8,8 @@ import pytest
 from numpy.testing import assert_array_equal
 
 import layerscope as ls
-from layerscope.project.shortcuts import planned_sweep
-from layerscope.project.sweeping import outcomes, setup_of
+from layerscope.api import planned_sweep
+from layerscope.experiments.sweeping import outcomes, setup_of
 
 
 def table_of(sweep):
@@ -25,7 +25,7 @@ def test_a_grid_is_ranked_by_what_single_runs_score():
     for row in sweep.rows[:3]:
         runs = [ls.train("hills", epochs=8, seed=seed, **row.values) for seed in (3, 4)]
         assert row.scores == pytest.approx([ls.scores(r)["validation"]["RMSE"].value for r in runs])
-    assert not sweep.base.dataset.secrecy.test_seen
+    assert not sweep.base.dataset.holdout.test_seen
     best = ls.scores(ls.best_of(sweep))["validation"]["RMSE"].value
     assert best == pytest.approx(sweep.rows[0].scores[0])
 

@@ -14,10 +14,10 @@ import pytest
 
 import layerscope as ls
 from layerscope.data.reading.read import read
-from layerscope.project.description import differing
-from layerscope.project.experiments import Experiments
-from layerscope.project.lesson import load_lesson
-from layerscope.project.lesson_files import lesson_files
+from layerscope.experiments.kept_runs import Experiments
+from layerscope.lessons.files import lesson_files
+from layerscope.lessons.lesson import load_lesson
+from layerscope.setup.description import differing
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the memory cap needs Linux")
 MEMORY = 2**30

@@ -7,10 +7,10 @@ import pandas as pd
 import pytest
 
 import layerscope as ls
+from layerscope.api import planned_sweep
 from layerscope.data.reading.read import read
-from layerscope.project.lesson import load_lesson
-from layerscope.project.lesson_files import lesson_files
-from layerscope.project.shortcuts import planned_sweep
+from layerscope.lessons.files import lesson_files
+from layerscope.lessons.lesson import load_lesson
 
 
 def used(network):

@@ -31,10 +31,10 @@ def main(arguments: list[str]) -> int:
     elif understood.encoding:
         names = ("encoding", "separator", "header", "decimal")
         layout = {name: getattr(understood, name) for name in names}
-    doubts = [str(doubt) for doubt in found.doubts]
+    questions = [str(question) for question in found.questions]
     if wants_json:
         report = {"rows": len(table), "columns": columns, **layout}
-        print(json.dumps(as_json(report | {"notices": table.notices, "questions": doubts})))
+        print(json.dumps(as_json(report | {"notices": table.notices, "questions": questions})))
         return 0
 
     print(printable(table_size(table)))
@@ -62,6 +62,6 @@ def main(arguments: list[str]) -> int:
         ),
         left=5,
     )
-    for remark in (*table.notices, *doubts):
+    for remark in (*table.notices, *questions):
         print(f"\n{printable(remark)}")
     return 0

@@ -5,10 +5,10 @@ from pathlib import Path
 
 from layerscope.atomic import NO_FILE, FileChangedError, check_writable, same_file, stamp_of
 from layerscope.errors import LayerscopeError
-from layerscope.project.opening import ENDING, is_project
-from layerscope.project.overwriting import loss_from_save
+from layerscope.opening import ENDING, is_project
 from layerscope.project.project import Project
-from layerscope.project.saving import save_project, without_data
+from layerscope.storage.overwriting import loss_from_save
+from layerscope.storage.saving import save_project, without_data
 from layerscope_app.cli.options import Parser
 
 

@@ -8,9 +8,9 @@ from layerscope.analysis.quantities import QUANTITIES
 from layerscope.atomic import same_file
 from layerscope.errors import LayerscopeError
 from layerscope.exchange.formats import FORMATS, format_for, write_model
-from layerscope.project.opening import open_project
-from layerscope.project.overwriting import loss_from_export
+from layerscope.opening import open_project
 from layerscope.project.project import Project
+from layerscope.storage.overwriting import loss_from_export
 from layerscope.training.history import write_curves
 from layerscope_app.cli.destination import add_force, refuse
 from layerscope_app.cli.launch import start_qt
@@ -85,15 +85,15 @@ def _draw(project: Project, out: Path, kind: str, view: str, edges: str) -> None
 
     QLoggingCategory.setFilterRules("default.warning=false")  # it would say that it has no windows
     from layerscope_app.export import figures
-    from layerscope_app.export.studio import Studio, write_animation
+    from layerscope_app.export.offscreen import OffscreenViews, write_animation
 
-    studio = Studio(project, application)
+    offscreen = OffscreenViews(project, application)
     try:
-        studio.document.viewing.choose(edges=edges)
+        offscreen.document.viewing.choose(edges=edges)
         if kind == "gif":
-            write_animation(list(studio.frames()), out)
+            write_animation(list(offscreen.frames()), out)
         else:
-            figures.write(figures.rendered(studio.figure(view), kind), out)
+            figures.write(figures.rendered(offscreen.figure(view), kind), out)
     finally:
-        studio.close()
+        offscreen.close()
         QLoggingCategory.setFilterRules("")

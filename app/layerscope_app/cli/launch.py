@@ -9,14 +9,14 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from layerscope.errors import LayerscopeError
-from layerscope.project.opening import Wishes
+from layerscope.opening import NamedSettings
 from layerscope.project.project import Project
 from layerscope_app import system
 
 if TYPE_CHECKING:
     from PySide6.QtWidgets import QApplication
 
-    from layerscope.project.lesson import Lesson
+    from layerscope.lessons.lesson import Lesson
 
 
 def start_qt() -> "QApplication":
@@ -51,7 +51,7 @@ def open_window(
     project: Project,
     pace: str,
     path: Path | None = None,
-    table: tuple[Path, Wishes] | None = None,
+    table: tuple[Path, NamedSettings] | None = None,
     lesson: "Lesson | None" = None,
     shown: Callable[[], object] = lambda: None,
 ) -> int:
@@ -60,12 +60,12 @@ def open_window(
     from layerscope_app.window import Window
 
     window = Window(project, path)
-    window.document.link.set_pace(pace)
+    window.document.connection.set_pace(pace)
     window.show()
     if table:
         window.files.open(*table)
     if lesson:
-        window.course.open(lesson)
+        window.lesson_player.open(lesson)
     shown()
     return run_until_closed()
 

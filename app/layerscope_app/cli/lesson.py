@@ -1,7 +1,7 @@
 """`layerscope lesson`: open a lesson, or list them."""
 
-from layerscope.project.lesson import load_lesson
-from layerscope.project.lesson_files import lesson_files
+from layerscope.lessons.files import lesson_files
+from layerscope.lessons.lesson import load_lesson
 from layerscope_app.cli.launch import open_window
 from layerscope_app.cli.options import Parser
 

@@ -10,11 +10,11 @@ from layerscope.data.reading.options import ENCODING, KIND, Reading
 from layerscope.data.usage import Usage, parse_shares
 from layerscope.errors import LayerscopeError
 from layerscope.network.layer import Layer
+from layerscope.opening import REWIND
 from layerscope.physics.settings import Term
-from layerscope.project.opening import REWIND
-from layerscope.project.options import FOR_ALL_LAYERS, FOR_HIDDEN, OF_THE_SETUP
-from layerscope.project.setup import parse_sizes
 from layerscope.settings import Spec, specs
+from layerscope.setup.options import FOR_ALL_LAYERS, FOR_HIDDEN, OF_THE_SETUP
+from layerscope.setup.setup import parse_sizes
 from layerscope.training.optimizers import OPTIMIZER, OPTIMIZER_SETTINGS
 from layerscope.training.settings import Training
 

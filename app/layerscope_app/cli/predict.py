@@ -3,9 +3,9 @@
 import sys
 from pathlib import Path
 
-from layerscope.data.intervals import INTERVAL
-from layerscope.data.prediction import flag_notice, predict_for, write_csv
-from layerscope.project.opening import load_any
+from layerscope.model.intervals import INTERVAL
+from layerscope.model.prediction import flag_notice, predict_for, write_csv
+from layerscope.opening import load_any
 from layerscope_app.cli.options import Parser, add_reading, add_repeated, add_spec
 from layerscope_app.cli.summary import tell
 

@@ -3,8 +3,8 @@
 import json
 from pathlib import Path
 
-from layerscope.project.description import differing
-from layerscope.project.loading import load_project
+from layerscope.setup.description import differing
+from layerscope.storage.loading import load_project
 from layerscope_app.cli.options import Parser
 from layerscope_app.cli.summary import as_json, print_table
 from layerscope_app.words import score

@@ -11,13 +11,13 @@ from typing import Any
 from rich.console import Console
 from rich.progress import MofNCompleteColumn, Progress
 
+from layerscope.api import best_of, data_notices, planned_sweep
 from layerscope.errors import LayerscopeError
-from layerscope.project.axes import spelled, title
-from layerscope.project.opening import ENDING
+from layerscope.experiments.axes import spelled, title
+from layerscope.experiments.sweep import Sweep
+from layerscope.experiments.sweeping import JOBS, outcomes
+from layerscope.opening import ENDING
 from layerscope.project.project import Project
-from layerscope.project.shortcuts import best_of, data_notices, planned_sweep
-from layerscope.project.sweep import Sweep
-from layerscope.project.sweeping import JOBS, outcomes
 from layerscope.settings import specs
 from layerscope_app.cli.destination import Destination, add_force
 from layerscope_app.cli.interrupts import Interrupts

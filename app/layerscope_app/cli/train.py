@@ -10,11 +10,11 @@ from typing import Any
 from rich import progress
 from rich.console import Console
 
+from layerscope.api import ready_to_run, scores
 from layerscope.data.builtin import SETS
 from layerscope.errors import DivergedError, LayerscopeError
-from layerscope.project.opening import ENDING
+from layerscope.opening import ENDING
 from layerscope.project.project import Project
-from layerscope.project.shortcuts import ready_to_run, scores
 from layerscope.training.history import TERM
 from layerscope_app.cli.destination import Destination, add_force
 from layerscope_app.cli.interrupts import Interrupts
@@ -77,7 +77,7 @@ def main(arguments: list[str]) -> int:
             stopped, diverged = "it diverged", True
         report = _report(project, stopped, time.perf_counter() - began)
         if destination:
-            dataset.secrecy.test_seen |= test  # the report is about to show them
+            dataset.holdout.test_seen |= test  # the report is about to show them
             keeping = keep is not None and project.state.epoch
             destination.save(project.keep(keep) if keeping else project)
     found = scores(project, test)
@@ -156,5 +156,5 @@ def _report(project: Project, stopped: str, seconds: float) -> dict[str, Any]:
         "seconds": seconds,
         "loss": {name: float(curve[kept - 1]) for name, curve in curves.items() if len(curve)},
         "classes": setup.preparation.classes,
-        "test_seen_before": project.dataset.secrecy.test_seen,
+        "test_seen_before": project.dataset.holdout.test_seen,
     }

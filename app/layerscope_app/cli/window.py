@@ -5,10 +5,10 @@ from importlib.metadata import version
 from pathlib import Path
 
 from layerscope.data.builtin import SETS
-from layerscope.data.reading.options import DoubtError
-from layerscope.project.opening import Wishes, is_built_in, is_model, is_project, open_project
-from layerscope.project.showing import READY
+from layerscope.data.reading.options import QuestionError
+from layerscope.opening import NamedSettings, is_built_in, is_model, is_project, open_project
 from layerscope.project.worker import PACE
+from layerscope.showing import READY
 from layerscope_app.cli.launch import open_window
 from layerscope_app.cli.main import COMMANDS
 from layerscope_app.cli.options import Parser, add_settings, add_spec
@@ -50,11 +50,13 @@ def main(arguments: list[str]) -> int:
     if not is_table or ("target" in values and path.stat().st_size <= _READ_AT_ONCE):
         try:
             project = open_project(source, **values)
-        except DoubtError:
+        except QuestionError:
             if not is_table:
                 raise
         else:
             return open_window(
                 project, pace, path if is_project(source) or is_model(source) else None
             )
-    return open_window(open_project("circle"), pace, table=(path, Wishes.sorted_from(**values)))
+    return open_window(
+        open_project("circle"), pace, table=(path, NamedSettings.sorted_from(**values))
+    )

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import QPointF, Signal
 from PySide6.QtWidgets import QWidget
 
-from layerscope.analysis.terms import Parameter
+from layerscope.analysis.node_sum import Parameter
 from layerscope.settings import Spec
 from layerscope_app.controls.fields import NumberBox
 from layerscope_app.controls.widgets import Popup, form

@@ -6,7 +6,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from layerscope.analysis.terms import Parameter
+from layerscope.analysis.node_sum import Parameter
 from layerscope.errors import LayerscopeError
 from layerscope_app.controls.formula import Lines, Placed, Typesetter, remark
 from layerscope_app.controls.throttle import Throttle

@@ -17,7 +17,7 @@ class Throttle(QObject):
 
     def __init__(self, view: QWidget, document: Document, work: Callable[[], None]) -> None:
         super().__init__(view)
-        self._view, self._link, self._work = view, document.link, work
+        self._view, self._link, self._work = view, document.connection, work
         self._timer = QTimer(self, singleShot=True)
         self._timer.timeout.connect(self._run)
         self._cost = 0.0

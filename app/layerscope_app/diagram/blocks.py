@@ -7,7 +7,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from layerscope.analysis.terms import NodeRef
+from layerscope.analysis.node_sum import NodeRef
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.graph import Graph
 from layerscope_app.controls.formula import Atom, Group, Typesetter, symbol

@@ -6,7 +6,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt, QVariantAnimation, Signal
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from layerscope.analysis.terms import NodeRef
+from layerscope.analysis.node_sum import NodeRef
 from layerscope_app.diagram.layout import Viewport
 from layerscope_app.diagram.scene import Hit, Scene
 from layerscope_app.document.document import Document
@@ -88,7 +88,7 @@ class Canvas(QWidget):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self) as painter:
-            if self._document.link.running:
+            if self._document.connection.running:
                 self._paint_edges(painter)
             else:
                 painter.drawPixmap(0, 0, self._kept_edges())

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from layerscope.analysis.terms import NodeRef, Parameter, strongest
+from layerscope.analysis.node_sum import NodeRef, Parameter, strongest
 from layerscope.arrays import Array
 from layerscope.network.graph import Graph
 from layerscope_app.diagram.layout import Layout

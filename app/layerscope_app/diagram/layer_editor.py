@@ -9,7 +9,7 @@ from layerscope_app.controls.widgets import button, column, holding, row
 from layerscope_app.diagram.layer_popups import layer_field, open_derived_inputs, open_layer_options
 from layerscope_app.diagram.layout import Layout
 from layerscope_app.document.document import Document
-from layerscope_app.document.layer_edits import insert_layer
+from layerscope_app.document.edits.layer_edits import insert_layer
 from layerscope_app.theme.look import look
 from layerscope_app.words import layer_name
 

@@ -6,8 +6,8 @@ from itertools import combinations
 
 from PySide6.QtWidgets import QGridLayout, QLineEdit, QWidget
 
-from layerscope.data.formulas import FUNCTIONS
-from layerscope.data.parsing import quoted
+from layerscope.formulas.formula import FUNCTIONS
+from layerscope.formulas.parsing import quoted
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import Layer
 from layerscope.settings import Spec, specs
@@ -23,9 +23,9 @@ from layerscope_app.controls.widgets import (
     label,
     row,
 )
-from layerscope_app.document import layer_edits
-from layerscope_app.document.data_edits import toggle_derived
 from layerscope_app.document.document import Document
+from layerscope_app.document.edits import layer_edits
+from layerscope_app.document.edits.data_edits import toggle_derived
 from layerscope_app.words import layer_name, pretty
 
 

@@ -17,7 +17,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractScrollArea, QApplication, QFrame
 
-from layerscope.analysis.terms import NodeRef, Parameter, source_of
+from layerscope.analysis.node_sum import NodeRef, Parameter, source_of
 from layerscope.data.blocks_of_text import as_text, from_text
 from layerscope.errors import LayerscopeError
 from layerscope_app.controls.parameter_box import type_parameter

@@ -15,7 +15,7 @@ from layerscope_app.diagram.frame import LEGEND_HEIGHT, DiagramView, Legend
 from layerscope_app.diagram.layer_editor import LayerEditor
 from layerscope_app.diagram.pointer import InteractiveCanvas
 from layerscope_app.document.document import Document
-from layerscope_app.document.viewing import Choices
+from layerscope_app.document.inspection.viewing import Choices
 from layerscope_app.theme.look import font, look
 
 _TIP = (

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 
-from layerscope.analysis.health import Ailing
-from layerscope.analysis.terms import NodeRef
+from layerscope.analysis.health import InactiveNodes
+from layerscope.analysis.node_sum import NodeRef
 from layerscope.arrays import Array
 from layerscope_app.controls.widgets import elided
 from layerscope_app.diagram.layout import Card, Column, Fold, Layout
@@ -71,7 +71,7 @@ class NodePainter:
     thumbnails: Thumbnails
     masks: list[Array | None] | None
     selected: NodeRef | None
-    ailing: Ailing | None
+    inactive: InactiveNodes | None
 
     def paint(self, width: float) -> None:
         hints = QPainter.RenderHint
@@ -106,7 +106,7 @@ class NodePainter:
                     and (column.folds or column.shown != sorted(column.shown))
                 ):
                     self._number(box, node)
-                if self.ailing and (ailment := self.ailing.label(column.id, node)):
+                if self.inactive and (ailment := self.inactive.label(column.id, node)):
                     self._mark(box, ailment)
                 if mask is not None and not mask[node]:
                     self._dropped(box)
@@ -230,8 +230,8 @@ class NodePainter:
             )
         if column.shown and self.layout.pitch > 60:
             text = f"{len(fold.nodes):,} more" if card.numbered else f"+{len(fold.nodes):,}"
-            if self.ailing and column.id in self.ailing.dead and card.numbered:
-                dead = int(self.ailing.dead[column.id][fold.nodes].sum())
+            if self.inactive and column.id in self.inactive.dead and card.numbered:
+                dead = int(self.inactive.dead[column.id][fold.nodes].sum())
                 text += f", {dead:,} dead" * bool(dead)
             paint_pill(
                 painter, text, pill_box(text, box.center(), card.text), card.text, colours.ink

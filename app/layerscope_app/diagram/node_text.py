@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from layerscope.arrays import Array
-from layerscope.data.model import Model
+from layerscope.model.model import Model
 from layerscope.network.network import Signals
 from layerscope_app.diagram.walk import Walk
 from layerscope_app.words import fixed, pretty, significant, within

@@ -6,14 +6,14 @@ from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QKeyEvent, QMouseEvent, QWheelEvent
 from PySide6.QtWidgets import QMenu
 
-from layerscope.analysis.terms import NodeRef, Parameter, source_of
+from layerscope.analysis.node_sum import NodeRef, Parameter, source_of
 from layerscope.arrays import Array
 from layerscope.network.layer import INPUT
 from layerscope_app.controls.parameter_box import type_parameter
 from layerscope_app.controls.widgets import menu_item
 from layerscope_app.diagram.canvas import Canvas
 from layerscope_app.document.document import Document
-from layerscope_app.document.layer_edits import toggle_cut
+from layerscope_app.document.edits.layer_edits import toggle_cut
 
 _VALUE_A_PIXEL = 0.01
 

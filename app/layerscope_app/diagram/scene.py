@@ -7,8 +7,8 @@ import numpy as np
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
+from layerscope.analysis.node_sum import NodeRef, Parameter
 from layerscope.analysis.quantities import QUANTITIES
-from layerscope.analysis.terms import NodeRef, Parameter
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import INPUT
 from layerscope_app.diagram.edge_painting import EdgeStyle, paint_edges
@@ -125,7 +125,7 @@ class Scene:
             self._thumbnails,
             self.snapshot.masks,
             self._node,
-            self._viewing.ailing,
+            self._viewing.inactive,
         )
         nodes.paint(self.view.width)
         for index, layer in enumerate(self._network.layers):

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPen, QPolygonF
 
 from layerscope.analysis.response import Response
 from layerscope.arrays import Array
-from layerscope.data.model import Model
+from layerscope.model.model import Model
 from layerscope.network.activations import ACTIVATIONS
 from layerscope_app.theme.colours import image
 from layerscope_app.theme.look import look

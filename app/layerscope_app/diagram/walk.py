@@ -31,7 +31,7 @@ class Walk:
         if stage <= depth:
             return cls(stage, {}, graph.ids[stage])
         try:
-            stages = document.worksheet.rehearsal("probe").rows.stages
+            stages = document.worksheet.traced_step("probe").rows.stages
         except LayerscopeError:  # the panel says why
             return None
         first = 2 * depth + 1 - stage

@@ -11,26 +11,26 @@ from typing import Any
 import numpy as np
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
 
-from layerscope.analysis.terms import NodeRef, Parameter
+from layerscope.analysis.node_sum import NodeRef, Parameter
 from layerscope.arrays import Array
-from layerscope.data.dataset import Secrecy
 from layerscope.errors import LayerscopeError
+from layerscope.experiments.kept_runs import Experiments
+from layerscope.model.dataset import Holdout
 from layerscope.network.activations import ACTIVATIONS
-from layerscope.project.description import physics_settings
-from layerscope.project.experiments import Experiments
-from layerscope.project.options import configured, starts_anew
 from layerscope.project.project import Project
-from layerscope.project.setup import Setup
 from layerscope.project.snapshot import Snapshot
+from layerscope.setup.description import physics_settings
+from layerscope.setup.options import configured, starts_anew
+from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
-from layerscope_app.document.jobs import Jobs
-from layerscope_app.document.link import Link
+from layerscope_app.document.edits.undo import UndoEntry, UndoStack
+from layerscope_app.document.inspection.probe import Probe
+from layerscope_app.document.inspection.viewing import Viewing
+from layerscope_app.document.inspection.worksheet import Worksheet
 from layerscope_app.document.notices import Notice, Notices
-from layerscope_app.document.probe import Probe
-from layerscope_app.document.turns import Turns
-from layerscope_app.document.undo import Step, UndoStack
-from layerscope_app.document.viewing import Viewing
-from layerscope_app.document.worksheet import Worksheet
+from layerscope_app.document.worker.connection import WorkerConnection
+from layerscope_app.document.worker.jobs import Jobs
+from layerscope_app.document.worker.time_slicing import TimeSlicer
 
 
 class Document(QObject):
@@ -50,29 +50,29 @@ class Document(QObject):
         self.setup, self.experiments = project.setup, project.experiments
         self.notices = Notices(self)
         self.steps = UndoStack(self)
-        self._turns = Turns(self)
-        self.jobs = Jobs(self._turns, self.notices.refuse, self)
-        self.link = Link(project, self._turns, self)
+        self._slicer = TimeSlicer(self)
+        self.jobs = Jobs(self._slicer, self.notices.refuse, self)
+        self.connection = WorkerConnection(project, self._slicer, self)
         self.probe = Probe(self.snapshot, self)
         self.viewing = Viewing(self.snapshot, self.probe, self)
         self.worksheet = Worksheet(self.snapshot, self.probe, self)
         self.selected_node: NodeRef | None = None
         self.selected_parameter: Parameter | None = None
-        self.link.frame.connect(self._show_frame)
-        self.link.about_to_train.connect(self._settle_in_the_past)
-        self.link.view_changed.connect(self._follow_view)
-        self.secrecies: dict[tuple[str, int], Secrecy] = {}
+        self.connection.frame.connect(self._show_frame)
+        self.connection.about_to_train.connect(self._settle_in_the_past)
+        self.connection.view_changed.connect(self._follow_view)
+        self.holdouts: dict[tuple[str, int], Holdout] = {}
         """For each table seen so far, so that opening it again does not hide that."""
         self._note_data()
 
     @property
     def snapshot(self) -> Snapshot:
-        return self.link.snapshot
+        return self.connection.snapshot
 
     def close(self) -> None:
-        self._turns.close()
+        self._slicer.close()
         self.jobs.close()
-        self.link.close()
+        self.connection.close()
 
     def select(self, node: NodeRef | None, parameter: Parameter | None = None) -> None:
         if (node, parameter) != (self.selected_node, self.selected_parameter):
@@ -80,13 +80,13 @@ class Document(QObject):
             self.selection_changed.emit()
 
     def toggle_training(self) -> None:
-        if self.link.running:
-            self.link.pause()
+        if self.connection.running:
+            self.connection.pause()
         else:
-            self.link.play()
+            self.connection.play()
 
     def reset(self) -> None:
-        self.link.pause()
+        self.connection.pause()
         self._apply("Reset", self.setup, Project.reset, new_run=True)
 
     def edit_run(self, label: str, change: Callable[[Project], Project]) -> None:
@@ -106,7 +106,7 @@ class Document(QObject):
         self, label: str, setup: Setup, start: Callable[[Project], Project], replacing: bool = False
     ) -> None:
         """Replace the run by another one, paused. `replacing` leaves the whole project behind."""
-        self.link.pause()
+        self.connection.pause()
         if replacing:
             self.about_to_be_replaced.emit(False)
         self._apply(label, setup, start, new_run=True)
@@ -117,7 +117,7 @@ class Document(QObject):
             self.replaced.emit()
 
     def change_experiments(self, label: str, **changes: Any) -> None:
-        self.steps.push(step := Step(label, self.setup, False, experiments=changes))
+        self.steps.push(step := UndoEntry(label, self.setup, False, experiments=changes))
         self._swap_experiments(step)
 
     def show_experiments(self, experiments: Experiments) -> None:
@@ -126,9 +126,9 @@ class Document(QObject):
 
     def open(self, project: Project) -> None:
         """Undo does not reach back into the project before."""
-        self.link.pause()
-        self.link.edit(lambda _: project, new_run=True)
-        self.link.look_at(rewound=None)
+        self.connection.pause()
+        self.connection.edit(lambda _: project, new_run=True)
+        self.connection.look_at(rewound=None)
         self.jobs.cancel("sweep")
         self.show_experiments(project.experiments)
         self.steps.clear()
@@ -198,7 +198,7 @@ class Document(QObject):
             raise LayerscopeError(f"The block is {sizes[0]}, but only {sizes[1]} fit from here.")
         kind = "a block" if values.size > 1 else "a weight" if parameter.source else "a bias"
         label = label or f"Edit {kind}"
-        mark, member = "" if self.steps.continues(gesture) else label, self.link.view.member
+        mark, member = "" if self.steps.continues(gesture) else label, self.connection.view.member
         self._apply(
             label,
             self.setup,
@@ -224,46 +224,46 @@ class Document(QObject):
         new_run: bool = False,
         gesture: object = None,
     ) -> None:
-        past = self.link.view.rewound if whole else None
+        past = self.connection.view.rewound if whole else None
 
         def apply(present: Project) -> Project:
             return change(present if past is None else present.rewound(past))
 
         if self.steps.continues(gesture):
-            self.link.edit(apply, new_run)
+            self.connection.edit(apply, new_run)
         else:
-            self.steps.push(step := Step(label, self.setup, whole, gesture))
-            self.link.edit(step.parking(apply) if whole else apply, new_run)
+            self.steps.push(step := UndoEntry(label, self.setup, whole, gesture))
+            self.connection.edit(step.parking(apply) if whole else apply, new_run)
         if whole:
-            self.link.look_at(rewound=None)
+            self.connection.look_at(rewound=None)
         self._adopt(setup)
 
     def _settle_in_the_past(self) -> None:
-        if (epoch := self.link.view.rewound) is not None:
+        if (epoch := self.connection.view.rewound) is not None:
             self.edit_run(f"Rewind to epoch {epoch:,}", lambda project: project)
 
     def _follow_view(self) -> None:
-        if self.link.view.rewound is None:
+        if self.connection.view.rewound is None:
             self.notices.clear("rewound")
 
-    def _swap_experiments(self, step: Step) -> None:
+    def _swap_experiments(self, step: UndoEntry) -> None:
         old, changes = self.experiments, step.experiments
         if "sweep" in changes:
             self.jobs.cancel("sweep")
         step.experiments = {name: getattr(old, name) for name in changes}
         self.show_experiments(replace(old, **changes))
 
-    def _cross(self, step: Step, undoing: bool) -> None:
+    def _cross(self, step: UndoEntry, undoing: bool) -> None:
         self.jobs.cancel("data")
         if step.replacing:
             self.about_to_be_replaced.emit(undoing)
         setup, step.setup = step.setup, self.setup
         if step.whole:
-            self.link.pause()
-            self.link.edit(step.swap, new_run=True)
-            self.link.look_at(rewound=None)
+            self.connection.pause()
+            self.connection.edit(step.swap, new_run=True)
+            self.connection.look_at(rewound=None)
         else:
-            self.link.edit(lambda project: project.edited(setup))
+            self.connection.edit(lambda project: project.edited(setup))
         self._adopt(setup)
         self._swap_experiments(step)
         if step.replacing:
@@ -272,14 +272,14 @@ class Document(QObject):
     def _adopt(self, setup: Setup) -> None:
         self.notices.clear("refusal", "mended", "done")
         old, self.setup = self.setup, setup
-        self.link.look_at(member=min(self.link.view.member, setup.ensemble - 1))
+        self.connection.look_at(member=min(self.connection.view.member, setup.ensemble - 1))
         if setup.dataset is not old.dataset:
             self._note_data()
         self.setup_changed.emit()
 
     def _note_data(self) -> None:
         if dataset := self.setup.dataset:
-            self.secrecies[dataset.table.name, len(dataset.table)] = dataset.secrecy
+            self.holdouts[dataset.table.name, len(dataset.table)] = dataset.holdout
 
     def tell(self, text: str) -> None:
         """What a command did beyond what was asked."""

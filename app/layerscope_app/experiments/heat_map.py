@@ -6,8 +6,8 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
-from layerscope.project.axes import spelled, title
-from layerscope.project.sweep import Row, Sweep
+from layerscope.experiments.axes import spelled, title
+from layerscope.experiments.sweep import Row, Sweep
 from layerscope_app.controls.widgets import elided, explained
 from layerscope_app.theme.colours import mixed
 from layerscope_app.theme.look import font, look

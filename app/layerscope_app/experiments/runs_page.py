@@ -5,10 +5,10 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from layerscope.project.description import differing
+from layerscope.setup.description import differing
 from layerscope_app.controls.widgets import column, label
 from layerscope_app.document.document import Document
-from layerscope_app.document.laboratory import Laboratory
+from layerscope_app.document.edits.experiment_commands import ExperimentCommands
 from layerscope_app.experiments.table import Cell, Table, valued
 from layerscope_app.theme.look import look
 from layerscope_app.words import score
@@ -21,9 +21,9 @@ _EMPTY = (
 
 
 class RunsPage(QWidget):
-    def __init__(self, document: Document, laboratory: Laboratory) -> None:
+    def __init__(self, document: Document, experiment_commands: ExperimentCommands) -> None:
         super().__init__()
-        self._document, self._laboratory = document, laboratory
+        self._document, self._experiment_commands = document, experiment_commands
         self.table = Table("Kept runs", "Click a run's name to restore it.")
         self._empty = label(_EMPTY, "muted", wrap=True)
         self._shown: object = None
@@ -32,7 +32,7 @@ class RunsPage(QWidget):
         self._refresh()
 
     def _refresh(self) -> None:
-        runs, laboratory = self._document.experiments.runs, self._laboratory
+        runs, experiment_commands = self._document.experiments.runs, self._experiment_commands
         if runs == self._shown:
             return
         self._shown = runs
@@ -47,7 +47,10 @@ class RunsPage(QWidget):
             if merit:
                 name = f"{merit.name} " * (len(measures) > 1)
                 scored = Cell(name + score(merit.name, merit.value), (merit.badness,))
-            restore, forget = partial(laboratory.restore, run), partial(laboratory.forget, run)
+            restore, forget = (
+                partial(experiment_commands.restore, run),
+                partial(experiment_commands.forget, run),
+            )
             rows.append(
                 [
                     Cell(

@@ -7,10 +7,10 @@ from typing import Any
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from layerscope.errors import LayerscopeError
-from layerscope.project.axes import AXES, parse_axis, spelled
-from layerscope.project.starting import start_for
-from layerscope.project.sweep import Sweep
+from layerscope.experiments.axes import AXES, parse_axis, spelled
+from layerscope.experiments.sweep import Sweep
 from layerscope.settings import Spec, specs
+from layerscope.setup.changes import start_for
 from layerscope_app.controls.fields import ChoiceBox, NumberBox
 from layerscope_app.controls.widgets import Item, Slot, button, column, explained, form, label, row
 from layerscope_app.document.document import Document

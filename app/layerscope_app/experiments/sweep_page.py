@@ -5,8 +5,8 @@ from functools import partial
 from PySide6.QtCore import QTimer
 from PySide6.QtWidgets import QStackedWidget, QWidget
 
-from layerscope.project.axes import spelled, title
-from layerscope.project.sweep import Row, Sweep
+from layerscope.experiments.axes import spelled, title
+from layerscope.experiments.sweep import Row, Sweep
 from layerscope_app.controls.widgets import (
     Readout,
     button,
@@ -17,7 +17,7 @@ from layerscope_app.controls.widgets import (
     tab_bar,
 )
 from layerscope_app.document.document import Document
-from layerscope_app.document.laboratory import Laboratory
+from layerscope_app.document.edits.experiment_commands import ExperimentCommands
 from layerscope_app.experiments.heat_map import HeatMap
 from layerscope_app.experiments.sweep_form import SweepForm
 from layerscope_app.experiments.table import Cell, Table, valued
@@ -30,16 +30,16 @@ _REST = 250
 
 
 class SweepPage(QWidget):
-    def __init__(self, document: Document, laboratory: Laboratory) -> None:
+    def __init__(self, document: Document, experiment_commands: ExperimentCommands) -> None:
         super().__init__()
-        self._document, self._laboratory = document, laboratory
-        self.form = SweepForm(document, laboratory.draft)
+        self._document, self._experiment_commands = document, experiment_commands
+        self.form = SweepForm(document, experiment_commands.draft)
         self.table = Table("Sweep results", "Best first, on validation rows. Click a head to sort.")
         self.map, self.progress = HeatMap(self._adopt), Readout(12, colour=look.colours.muted)
         tip = "Run every combination, in other processes. Training here can go on."
         self._start = button("Run the sweep", tip, self._begin, "primary")
         self._cancel = button(
-            "Cancel", "Finished runs are kept.", laboratory.cancel, name="Cancel the sweep"
+            "Cancel", "Finished runs are kept.", experiment_commands.cancel, name="Cancel the sweep"
         )
         self._finish = button("Finish it", "Run what the last sweep still lacks.", self._go_on)
         tabs, stack = (
@@ -72,22 +72,24 @@ class SweepPage(QWidget):
                 self._run(sweep)
 
     def _run(self, sweep: Sweep) -> None:
-        self._laboratory.start(sweep, self._laboratory.draft["cluster"].strip() or None)
+        self._experiment_commands.start(
+            sweep, self._experiment_commands.draft["cluster"].strip() or None
+        )
         self._refresh()
 
     def _adopt(self, found: Row) -> None:
         if self._shown:
             with self._document.notices.refusing():
-                self._laboratory.adopt(self._shown, found)
+                self._experiment_commands.adopt(self._shown, found)
 
     def _request(self) -> None:
-        if not self._laboratory.sweeping:
+        if not self._experiment_commands.sweeping:
             self._refresh()
         elif not self._timer.isActive():
             self._timer.start()
 
     def _refresh(self) -> None:
-        sweep, busy = self._document.experiments.sweep, self._laboratory.sweeping
+        sweep, busy = self._document.experiments.sweep, self._experiment_commands.sweeping
         self._start.setVisible(not busy)
         self._cancel.setVisible(busy)
         self._finish.setVisible(bool(sweep and not busy and len(sweep.outcomes) < sweep.planned))

@@ -17,7 +17,7 @@ from layerscope_app.controls.widgets import menu_item
 from layerscope_app.document.document import Document
 from layerscope_app.document.notices import Notice
 from layerscope_app.export import figures
-from layerscope_app.export.studio import Studio, write_animation
+from layerscope_app.export.offscreen import OffscreenViews, write_animation
 from layerscope_app.files.commands import FileCommands
 
 _PICTURES = ";;".join(f"{kind.upper()} (*.{kind})" for kind in figures.FORMATS)
@@ -30,7 +30,7 @@ class ExportMenu(QMenu):
         """`views` gives, for each name, whatever that part of the window shows at the moment."""
         super().__init__("Export a figure")
         self._document, self._files = document, files
-        self._studio: Studio | None = None
+        self._offscreen: OffscreenViews | None = None
         for name, view in views.items():
             menu_item(
                 self, f"The {name} as SVG, PDF or PNG…", partial(self._ask_for_figure, name, view)
@@ -48,9 +48,9 @@ class ExportMenu(QMenu):
         menu_item(self, "The run as an animated GIF…", partial(self._ask, "gif", self._animate))
 
     def stop(self) -> None:
-        if self._studio:
-            self._studio.close()
-            self._studio = None
+        if self._offscreen:
+            self._offscreen.close()
+            self._offscreen = None
 
     def _ask(self, kind: str, write: Callable[[Path], None]) -> None:
         chosen = partial(self._files.exporting, kind=kind, write=write)
@@ -80,22 +80,22 @@ class ExportMenu(QMenu):
     def _animate(self, path: Path) -> None:
         def begin(project: Project) -> None:
             self.stop()
-            self._studio = studio = Studio(project, self)
-            shoot(studio, studio.frames(), [])
+            self._offscreen = offscreen = OffscreenViews(project, self)
+            shoot(offscreen, offscreen.frames(), [])
 
-        def shoot(studio: Studio, frames: Iterator[QImage], taken: list[QImage]) -> None:
+        def shoot(offscreen: OffscreenViews, frames: Iterator[QImage], taken: list[QImage]) -> None:
             """One frame a turn of the event loop, since only this thread may paint the views."""
             frame = None
             with self._document.notices.refusing():
-                frame = next(frames, None) if studio is self._studio else None
+                frame = next(frames, None) if offscreen is self._offscreen else None
             if frame is not None:
-                QTimer.singleShot(1, self, partial(shoot, studio, frames, [*taken, frame]))
-            elif studio is self._studio:
+                QTimer.singleShot(1, self, partial(shoot, offscreen, frames, [*taken, frame]))
+            elif offscreen is self._offscreen:
                 self.stop()
                 if taken:
                     self._start(path, partial(write_animation, taken, path))
 
-        fetched = self._document.link.worker.fetch()
+        fetched = self._document.connection.worker.fetch()
         self._document.jobs.start("export", "", lambda _: fetched.result(), begin)
 
     def _start(self, path: Path, work: Callable[[Progress], None]) -> None:

@@ -14,7 +14,7 @@ from layerscope.settings import Spec
 from layerscope_app.controls.fields import ChoiceBox, Field, TickBox
 from layerscope_app.controls.widgets import as_tip, holding, row
 from layerscope_app.document.document import Document
-from layerscope_app.document.importing import Importing
+from layerscope_app.document.files.importing import Importing
 from layerscope_app.theme.look import font, look
 from layerscope_app.words import column_values
 

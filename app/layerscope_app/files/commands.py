@@ -11,14 +11,14 @@ from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 from layerscope.atomic import same_file
 from layerscope.data.reading.options import Pasted
 from layerscope.exchange.formats import FORMATS, READERS
-from layerscope.project.opening import ENDING, Wishes, is_model, is_project
+from layerscope.opening import ENDING, NamedSettings, is_model, is_project
 from layerscope_app.controls.widgets import as_caption, button, menu_item
 from layerscope_app.document.document import Document
-from layerscope_app.document.importing import Importing
-from layerscope_app.document.predicting import predict_to_file
-from layerscope_app.document.preferences import recent_files, remember_file
-from layerscope_app.document.replaced_work import ReplacedWork, Work
-from layerscope_app.document.storage import Storage
+from layerscope_app.document.files.importing import Importing
+from layerscope_app.document.files.predicting import predict_to_file
+from layerscope_app.document.files.preferences import recent_files, remember_file
+from layerscope_app.document.files.replaced_work import ReplacedWork, Work
+from layerscope_app.document.files.storage import Storage
 from layerscope_app.files.new_network import ask_for_sizes
 from layerscope_app.files.preview import Preview
 from layerscope_app.files.questions import ask_to_replace, ask_to_save
@@ -80,17 +80,17 @@ class FileCommands(QObject):
     def ask_to_open(self) -> None:
         self.ask_for_file("Open", _ANYTHING, self.open)
 
-    def open(self, path: Path, wishes: Wishes | None = None) -> None:
+    def open(self, path: Path, named: NamedSettings | None = None) -> None:
         if is_project(path) or is_model(path):
             self.leaving(lambda: self._storage.open(path))
         else:
-            self.preview(path, wishes)
+            self.preview(path, named)
 
-    def preview(self, source: Path | Pasted | None, wishes: Wishes | None = None) -> None:
+    def preview(self, source: Path | Pasted | None, named: NamedSettings | None = None) -> None:
         """Play on a built-in set is given up without a question, since Undo brings it back."""
 
         def show() -> None:
-            importing = Importing(self._document, source, wishes)
+            importing = Importing(self._document, source, named)
             preview = Preview(self._document, importing, self._window)
             preview.rejected.connect(self._replaced.forget_answer)
             preview.open()
@@ -171,7 +171,7 @@ class FileCommands(QObject):
 
     def exporting(self, path: Path, kind: str, write: Callable[[Path], object]) -> None:
         """Ask first if the file there is not one that Layerscope wrote in that format."""
-        from layerscope.project.overwriting import loss_from_export  # start-up does not need it
+        from layerscope.storage.overwriting import loss_from_export  # start-up does not need it
 
         if loss := loss_from_export(path, kind):
             ask_to_replace(self._window, loss, partial(write, path))

@@ -4,8 +4,8 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from layerscope.errors import LayerscopeError
 from layerscope_app.controls.widgets import Popup, button, column, explained, label, row
-from layerscope_app.document import data_edits
 from layerscope_app.document.document import Document
+from layerscope_app.document.edits import data_edits
 
 
 def ask_for_sizes(document: Document, anchor: QWidget) -> None:

@@ -22,7 +22,7 @@ from layerscope_app.controls.widgets import (
     tab_bar,
 )
 from layerscope_app.document.document import Document
-from layerscope_app.document.importing import Importing
+from layerscope_app.document.files.importing import Importing
 from layerscope_app.files.column_list import ColumnList, RowModel
 from layerscope_app.theme.look import look
 from layerscope_app.words import table_size
@@ -170,9 +170,9 @@ class Preview(QDialog):
         lines = [
             notice_line(text, True, ()) for text in (importing.error, importing.obstacle) if text
         ]
-        for doubt in importing.doubts[:3]:
-            answers = [(each.label, partial(importing.answer, each)) for each in doubt.answers]
-            lines.append(notice_line(doubt.text, True, answers))
+        for question in importing.questions[:3]:
+            answers = [(each.label, partial(importing.answer, each)) for each in question.answers]
+            lines.append(notice_line(question.text, True, answers))
         self._questions.fill(column(*lines, spacing=2))
         self._questions.setVisible(bool(lines))
         self._offer_targets()

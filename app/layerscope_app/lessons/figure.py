@@ -14,8 +14,8 @@ from layerscope.settings import Spec
 from layerscope_app.controls.fields import NumberBox
 from layerscope_app.controls.throttle import Throttle
 from layerscope_app.controls.widgets import column, explained, label, row
-from layerscope_app.document.course import Course
 from layerscope_app.document.document import Document
+from layerscope_app.document.lesson_player import LessonPlayer
 from layerscope_app.plots.plot import Key, Plot
 from layerscope_app.plots.printing import PlotFigure
 from layerscope_app.theme.look import look
@@ -27,7 +27,7 @@ class LessonFigure(PlotFigure):
     SLIDERS: tuple[tuple[str, str, float, float, float], ...] = ()
     """For each, its name, its tooltip, and its least, greatest and first value."""
 
-    def __init__(self, document: Document, course: Course) -> None:
+    def __init__(self, document: Document, lesson_player: LessonPlayer) -> None:
         super().__init__()
         self.document = document
         self.plot, self.key, self.caption = (
@@ -38,7 +38,7 @@ class LessonFigure(PlotFigure):
         self.caption.setFixedHeight(look.px(32))
         self._curves: dict[tuple[int, object], Any] = {}
         self._drawn: set[tuple[int, object]] = set()
-        self._kept = course.sliders
+        self._kept = lesson_player.sliders
         self._controls: list[tuple[QSlider, NumberBox]] = []
         self.box = column(self.key, self.plot, self.caption, spacing=2)
         self.box.setStretchFactor(self.plot, 1)
@@ -57,7 +57,7 @@ class LessonFigure(PlotFigure):
         self._throttle = Throttle(self, document, self._refresh)
         document.frame.connect(self._throttle.request)
         document.probe.moved.connect(self._throttle.request)
-        course.slid.connect(self._set_sliders)
+        lesson_player.slid.connect(self._set_sliders)
 
     @property
     def values(self) -> list[float]:

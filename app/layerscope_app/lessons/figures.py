@@ -7,16 +7,16 @@ from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QWidget
 
 from layerscope.analysis import demonstrations as shown
+from layerscope.analysis.node_sum import NodeRef, Parameter
 from layerscope.analysis.points import plotted_points
-from layerscope.analysis.terms import NodeRef, Parameter
 from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
 from layerscope.network.network import Network
 from layerscope.training.optimizers import OPTIMIZERS
 from layerscope_app.controls.formula import Atom, Group, Lines, matrix, remark, symbol
 from layerscope_app.controls.sheet import Sheet
-from layerscope_app.document.course import Course
 from layerscope_app.document.document import Document
+from layerscope_app.document.lesson_player import LessonPlayer
 from layerscope_app.lessons.figure import LessonFigure
 from layerscope_app.plots.plot import Plot
 from layerscope_app.plots.response_plot import MapItem
@@ -25,7 +25,7 @@ from layerscope_app.theme.look import look
 from layerscope_app.words import fixed, moment, pretty, significant
 
 
-def collapse(document: Document, course: Course) -> QWidget:
+def collapse(document: Document, lesson_player: LessonPlayer) -> QWidget:
     def write() -> Lines:
         network = document.snapshot.model.network
         block, depth = shown.collapsed(network), len(network.layers)
@@ -73,7 +73,7 @@ class SmallSignal(LessonFigure):
     def slid(self, before: list[float]) -> None:
         document, network = self.document, self.document.snapshot.model.network
         present = network.graph.blocks(network.parameters)[0]
-        if document.link.settled:  # otherwise the screen is behind the slider
+        if document.connection.settled:  # otherwise the screen is behind the slider
             self._base = present / before[0]
         if self._base is None or self._base.shape != present.shape:
             return
@@ -135,8 +135,8 @@ class ExpectedSignal(LessonFigure):
         ("s", "The standard deviation of the bias.", 0.05, 3, 1),
     )
 
-    def __init__(self, document: Document, course: Course) -> None:
-        super().__init__(document, course)
+    def __init__(self, document: Document, lesson_player: LessonPlayer) -> None:
+        super().__init__(document, lesson_player)
         self._of_z = Plot("Density of z")
         self.box.insertWidget(1, self._of_z, 1)
         for plot in (self._of_z, self.plot):
@@ -187,8 +187,8 @@ class ExpectedSignal(LessonFigure):
 class Race(LessonFigure):
     _raced: object = None
 
-    def __init__(self, document: Document, course: Course) -> None:
-        super().__init__(document, course)
+    def __init__(self, document: Document, lesson_player: LessonPlayer) -> None:
+        super().__init__(document, lesson_player)
         self._surface = self.plot.put(MapItem())
         self.paths: dict[str, Array] = {}
 
@@ -238,7 +238,7 @@ class Race(LessonFigure):
         )
 
 
-_FIGURES: dict[str, Callable[[Document, Course], QWidget]] = {
+_FIGURES: dict[str, Callable[[Document, LessonPlayer], QWidget]] = {
     "collapse": collapse,
     "small-signal": SmallSignal,
     "expected-signal": ExpectedSignal,
@@ -247,5 +247,9 @@ _FIGURES: dict[str, Callable[[Document, Course], QWidget]] = {
 }
 
 
-def figure_for(document: Document, course: Course) -> QWidget | None:
-    return _FIGURES[course.figure](document, course) if course.figure in _FIGURES else None
+def figure_for(document: Document, lesson_player: LessonPlayer) -> QWidget | None:
+    return (
+        _FIGURES[lesson_player.figure](document, lesson_player)
+        if lesson_player.figure in _FIGURES
+        else None
+    )

@@ -5,22 +5,24 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu
 
-from layerscope.project.lesson_files import lesson_files
+from layerscope.lessons.files import lesson_files
 from layerscope_app.controls.widgets import menu_item
-from layerscope_app.document.course import Course
 from layerscope_app.document.document import Document
+from layerscope_app.document.lesson_player import LessonPlayer
 from layerscope_app.files.commands import FileCommands
 
 
-def lessons_menu(document: Document, course: Course, files: FileCommands) -> QMenu:
+def lessons_menu(document: Document, lesson_player: LessonPlayer, files: FileCommands) -> QMenu:
     def load(name: str | Path) -> None:
-        from layerscope.project.lesson import load_lesson  # start-up does not need its library
+        from layerscope.lessons.lesson import load_lesson  # start-up does not need its library
 
-        document.jobs.start("data", "Opening the lesson", lambda _: load_lesson(name), course.open)
+        document.jobs.start(
+            "data", "Opening the lesson", lambda _: load_lesson(name), lesson_player.open
+        )
 
     def choose(name: str | Path) -> None:
         """Between lessons there is no question, since Undo leads back."""
-        if course.lesson:
+        if lesson_player.lesson:
             load(name)
         else:
             files.replacing(partial(load, name))

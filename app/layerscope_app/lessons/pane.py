@@ -7,37 +7,37 @@ from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QFrame
 
 from layerscope_app.controls.widgets import Slot, button, column, label, row
-from layerscope_app.document.course import Course
 from layerscope_app.document.document import Document
+from layerscope_app.document.lesson_player import LessonPlayer
 from layerscope_app.lessons.figures import figure_for
 from layerscope_app.plots.results import Results
 from layerscope_app.theme.look import look
 
 
 class LessonPane(Slot):
-    def __init__(self, document: Document, course: Course, results: Results) -> None:
+    def __init__(self, document: Document, lesson_player: LessonPlayer, results: Results) -> None:
         super().__init__()
-        self._document, self._course, self._results = document, course, results
+        self._document, self._lesson_player, self._results = document, lesson_player, results
         self._figure: object = None
-        course.changed.connect(self._refresh)
+        lesson_player.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        course = self._course
-        self.setVisible(course.lesson is not None)
-        if self._figure != (course.figure, id(course.lesson)):
-            self._figure = course.figure, id(course.lesson)
-            self._results.show_figure(figure_for(self._document, course))
-        if course.lesson is None:
+        lesson_player = self._lesson_player
+        self.setVisible(lesson_player.lesson is not None)
+        if self._figure != (lesson_player.figure, id(lesson_player.lesson)):
+            self._figure = lesson_player.figure, id(lesson_player.lesson)
+            self._results.show_figure(figure_for(self._document, lesson_player))
+        if lesson_player.lesson is None:
             return
-        step, count = course.step, len(course.lesson.contents.step)
-        title = label(course.lesson.contents.title, "heading", wrap=True)
+        step, count = lesson_player.step, len(lesson_player.lesson.contents.step)
+        title = label(lesson_player.lesson.contents.title, "heading", wrap=True)
         head = row(
             title,
             button(
                 "×",
                 "Close the lesson. The network stays.",
-                course.close,
+                lesson_player.close,
                 "small",
                 "Close the lesson",
             ),
@@ -45,20 +45,20 @@ class LessonPane(Slot):
         back = button(
             "‹",
             "The step before.",
-            partial(course.go_to, course.place - 1),
+            partial(lesson_player.go_to, lesson_player.place - 1),
             "small",
             "Previous step",
         )
         on = button(
             "Next ›",
             "The next step.",
-            partial(course.go_to, course.place + 1),
+            partial(lesson_player.go_to, lesson_player.place + 1),
             "primary",
             "Next step",
         )
-        back.setEnabled(course.place > 0)
-        on.setEnabled(course.place < count - 1)
-        helper = button("Do it for me", "Carry out this step.", course.act)
+        back.setEnabled(lesson_player.place > 0)
+        on.setEnabled(lesson_player.place < count - 1)
+        helper = button("Do it for me", "Carry out this step.", lesson_player.act)
         frame = QFrame()
         frame.setProperty("role", "notice")
         words = [_unbroken(text) for text in (step.text, step.do, step.notice)]
@@ -66,7 +66,12 @@ class LessonPane(Slot):
             column(
                 head,
                 row(
-                    helper, None, label(f"{course.place + 1}/{count}", "note"), back, on, spacing=4
+                    helper,
+                    None,
+                    label(f"{lesson_player.place + 1}/{count}", "note"),
+                    back,
+                    on,
+                    spacing=4,
                 ),  # above the text, so that they stay put from step to step
                 label(words[0], wrap=True),
                 label("Do", "heading"),

@@ -5,7 +5,7 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from layerscope.analysis.terms import NodeRef, activation_around
+from layerscope.analysis.node_sum import NodeRef, activation_around
 from layerscope.network.layer import INPUT
 from layerscope_app.controls.widgets import explained
 from layerscope_app.document.document import Document

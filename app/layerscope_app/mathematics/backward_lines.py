@@ -1,7 +1,7 @@
 """The backward pass in numbers: the loss, every δ, one weight's chain, and its update."""
 
-from layerscope.analysis.rehearsal import NUDGE, Change, Rehearsal
-from layerscope.analysis.terms import Parameter
+from layerscope.analysis.node_sum import Parameter
+from layerscope.analysis.traced_step import NUDGE, Change, TracedStep
 from layerscope.settings import specs
 from layerscope.training.losses import LOSSES
 from layerscope_app.controls.formula import Atom, Fraction, Group, Lines, matrix, remark, symbol
@@ -35,8 +35,8 @@ def _sum(pairs: list[tuple[float, float]]) -> list[Group]:
     return terms
 
 
-def _name(rehearsal: Rehearsal, parameter: Parameter) -> Atom:
-    graph, j = rehearsal.network.graph, parameter.to.node + 1
+def _name(traced_step: TracedStep, parameter: Parameter) -> Atom:
+    graph, j = traced_step.network.graph, parameter.to.node + 1
     number = graph.index(parameter.to.layer) + 1
     return (
         symbol("w", number, f"{parameter.row(graph) + 1},{j}")
@@ -45,14 +45,16 @@ def _name(rehearsal: Rehearsal, parameter: Parameter) -> Atom:
     )
 
 
-def loss_lines(rehearsal: Rehearsal, row: int, per_line: int) -> Lines:
-    cost: list[Group] = [[symbol("C"), Atom(f" = {LOSSES[rehearsal.settings.loss].label.lower()}")]]
-    extras = {"penalties": rehearsal.penalty, "physics": rehearsal.physics}
+def loss_lines(traced_step: TracedStep, row: int, per_line: int) -> Lines:
+    cost: list[Group] = [
+        [symbol("C"), Atom(f" = {LOSSES[traced_step.settings.loss].label.lower()}")]
+    ]
+    extras = {"penalties": traced_step.penalty, "physics": traced_step.physics}
     if extras := {name: value for name, value in extras.items() if value}:
         sums = [atom for value in extras.values() for atom in (Atom(" + "), _number(value))]
-        cost.append([Atom(f" + {' + '.join(extras)} ≈ "), _number(rehearsal.loss), *sums])
-    cost.append(_result(rehearsal.cost))
-    stages, examples = rehearsal.rows.stages, rehearsal.rows.examples
+        cost.append([Atom(f" + {' + '.join(extras)} ≈ "), _number(traced_step.loss), *sums])
+    cost.append(_result(traced_step.cost))
+    stages, examples = traced_step.rows.stages, traced_step.rows.examples
     for letter, values in (("x", examples.x), ("y", stages[-1].y), ("t", examples.t)):
         cost.append(
             [
@@ -74,16 +76,16 @@ def loss_lines(rehearsal: Rehearsal, row: int, per_line: int) -> Lines:
     return [cost, deltas]
 
 
-def chain_lines(rehearsal: Rehearsal, parameter: Parameter, row: int) -> Lines:
-    graph, settings, j = rehearsal.network.graph, rehearsal.settings, parameter.to.node + 1
+def chain_lines(traced_step: TracedStep, parameter: Parameter, row: int) -> Lines:
+    graph, settings, j = traced_step.network.graph, traced_step.settings, parameter.to.node + 1
     number, loss = graph.index(parameter.to.layer) + 1, LOSSES[settings.loss]
-    chain, name = rehearsal.chain(parameter.to, row), _name(rehearsal, parameter)
+    chain, name = traced_step.chain(parameter.to, row), _name(traced_step, parameter)
     g, delta, z = (symbol(letter, number, j) for letter in "gδz")
     at_output = not chain.readers
     lines: Lines = []
 
     if at_output:
-        weighed = "" if rehearsal.rows.examples.weights is None else " · the row's weight"
+        weighed = "" if traced_step.rows.examples.weights is None else " · the row's weight"
         lines.append(
             [[delta if loss.at_z else g, Atom(f" = {loss.slope}{weighed}")], _result(chain.g)]
         )
@@ -137,14 +139,14 @@ def chain_lines(rehearsal: Rehearsal, parameter: Parameter, row: int) -> Lines:
             _result(chain.delta),
         ]
 
-    signals, deltas = rehearsal.factors(parameter)
+    signals, deltas = traced_step.factors(parameter)
     pairs = list(zip(signals.tolist(), deltas.tolist(), strict=True))
     source = parameter.source
     signal = symbol("y", graph.index(source.layer) + 1, source.node + 1) if source else Atom("1")
     summed = [Atom("Σ", under="rows"), Atom(" ")] * (len(pairs) > 1)
     slope = Fraction([Atom("∂"), symbol("C")], [Atom("∂"), name])
     line: list[Group] = [[slope, Atom(" = "), *summed, signal, Atom("·"), delta]]
-    terms, weight = _sum(pairs), parameter.value(rehearsal.network)
+    terms, weight = _sum(pairs), parameter.value(traced_step.network)
     for strength, general_form, value in (
         (settings.l2, " + λ₂ w", weight),
         (settings.l1, " + λ₁ sign w", (weight > 0) - (weight < 0)),
@@ -152,23 +154,31 @@ def chain_lines(rehearsal: Rehearsal, parameter: Parameter, row: int) -> Lines:
         if strength and source:
             line.append([Atom(general_form)])
             terms.append([Atom(f" + {strength:g}·"), _number(value)])
-    if rehearsal.physics:
+    if traced_step.physics:
         line.append([Atom(" + physics")])
-        terms.append([Atom(" + "), _number(parameter.value(rehearsal.physics_gradient))])
+        terms.append([Atom(" + "), _number(parameter.value(traced_step.physics_gradient))])
     check = Fraction([Atom("C(w + h) − C(w − h)")], [Atom("2h")])
     difference = [
         Atom("     "),
         check,
-        *_result(rehearsal.finite_difference(parameter)),
+        *_result(traced_step.finite_difference(parameter)),
         Atom(f" for h = {significant(NUDGE)}", colour=look.colours.muted),
     ]
-    return [*lines, [*line, *terms, _result(parameter.value(rehearsal.rows.gradient)), difference]]
+    return [
+        *lines,
+        [*line, *terms, _result(parameter.value(traced_step.rows.gradient)), difference],
+    ]
 
 
 def update_lines(
-    rehearsal: Rehearsal, parameter: Parameter, change: Change, rate: float, step: int, real: bool
+    traced_step: TracedStep,
+    parameter: Parameter,
+    change: Change,
+    rate: float,
+    step: int,
+    real: bool,
 ) -> Lines:
-    optimizer, name = rehearsal.settings.optimizer, _name(rehearsal, parameter)
+    optimizer, name = traced_step.settings.optimizer, _name(traced_step, parameter)
     constants = [
         f"{spec.label.split()[-1]} = {significant(getattr(optimizer, key))}"
         for key, spec in specs(type(optimizer)).items()
@@ -182,7 +192,7 @@ def update_lines(
         ),
         f"step t = {step:,}",
     ]
-    meaning = "∂C/∂w" + ", clipped," * bool(rehearsal.settings.clip)
+    meaning = "∂C/∂w" + ", clipped," * bool(traced_step.settings.clip)
     numbers: list[Group] = [[symbol("g"), Atom(f" = {meaning} ≈ {worked(change.gradient)},   ")]]
     numbers += [
         [symbol(letter), Atom(f": {worked(old)} → {worked(new)},   ")]

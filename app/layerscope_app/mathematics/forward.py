@@ -4,7 +4,7 @@ from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from layerscope.analysis.terms import NodeRef, Parameter, source_of
+from layerscope.analysis.node_sum import NodeRef, Parameter, source_of
 from layerscope.errors import LayerscopeError
 from layerscope.network.layer import INPUT
 from layerscope.settings import Spec
@@ -13,7 +13,7 @@ from layerscope_app.controls.formula import Atom, Lines, Typesetter
 from layerscope_app.controls.parameter_box import parameter_box
 from layerscope_app.controls.widgets import Readout, button, column, holding, label, row
 from layerscope_app.document.document import Document
-from layerscope_app.document.layer_edits import toggle_cut
+from layerscope_app.document.edits.layer_edits import toggle_cut
 from layerscope_app.mathematics.activation_graph import ActivationGraph
 from layerscope_app.mathematics.worked_sum import worked_sum
 from layerscope_app.theme.look import look
@@ -67,7 +67,7 @@ class Equation(QWidget):
         a_line = max(1, (self.width() - look.px(26)) // look.px(134))
         lines = 1 + min(3, -(-(terms + 3) // a_line))
         self.setFixedHeight(max(3, lines) * self._typesetter.line_height)
-        if not self._document.link.running:
+        if not self._document.connection.running:
             self._most_terms = 12
         self.update()
 

@@ -7,9 +7,9 @@ from PySide6.QtCore import QPointF, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
-from layerscope.analysis.health import Ailing, Finding, histogram
+from layerscope.analysis.health import Finding, InactiveNodes, histogram
 from layerscope.arrays import Array
-from layerscope.data.table import listed
+from layerscope.names import listed
 from layerscope.network.graph import Graph
 from layerscope_app.controls.throttle import Throttle
 from layerscope_app.controls.widgets import (
@@ -144,9 +144,11 @@ class HealthPage(QScrollArea):
         self._document = document
         self.findings: list[Finding] = []
         self._notices, self._caption = Slot(), Readout(12, colour=look.colours.muted)
-        self.charts, self.ailing = Charts(document), label(wrap=True)
+        self.charts, self.inactive = Charts(document), label(wrap=True)
         self.setWidget(
-            holding(column(self._notices, self._caption, self.ailing, self.charts, None, spacing=4))
+            holding(
+                column(self._notices, self._caption, self.inactive, self.charts, None, spacing=4)
+            )
         )
         self.setAccessibleName("Health")
         self._throttle = Throttle(self, document, self._refresh)
@@ -173,9 +175,9 @@ class HealthPage(QScrollArea):
             ]
             self._notices.fill(column(*lines, spacing=2))
             self.findings = findings
-        ailments = _ailments(snapshot.setup.graph, document.viewing.ailing, sure=rows is not None)
-        self.ailing.setText("\n".join(ailments))
-        self.ailing.setVisible(bool(ailments))
+        ailments = _ailments(snapshot.setup.graph, document.viewing.inactive, sure=rows is not None)
+        self.inactive.setText("\n".join(ailments))
+        self.inactive.setVisible(bool(ailments))
         if rows:
             sampled = f" of the {snapshot.setup.train_rows:,}" * (
                 len(rows.examples) < snapshot.setup.train_rows
@@ -197,8 +199,8 @@ class HealthPage(QScrollArea):
             self._document.configure(finding.mend, finding.settings, finding.anew)
 
 
-def _ailments(graph: Graph, ailing: Ailing | None, sure: bool) -> list[str]:
-    kinds = {"dead": ailing.dead, "saturated": ailing.saturated} if ailing else {}
+def _ailments(graph: Graph, inactive: InactiveNodes | None, sure: bool) -> list[str]:
+    kinds = {"dead": inactive.dead, "saturated": inactive.saturated} if inactive else {}
     return [
         f"{layer_name(graph, layer)}, {marks.sum():,} of {len(marks):,} "
         + f"{'' if sure else 'may be '}{kind}: node "

@@ -1,6 +1,6 @@
 """Zˡ = Yˡ⁻¹Wˡ + bˡ in numbers, or its column form."""
 
-from layerscope.analysis.rehearsal import Rehearsal
+from layerscope.analysis.traced_step import TracedStep
 from layerscope.arrays import Array
 from layerscope.network.activations import ACTIVATIONS
 from layerscope_app.controls.formula import Atom, Group, Lines, Matrix, matrix, symbol
@@ -8,9 +8,13 @@ from layerscope_app.controls.formula import Atom, Group, Lines, Matrix, matrix, 
 _ROWS = 5
 
 
-def matrix_form(rehearsal: Rehearsal, index: int, columns: bool, width: int) -> Lines:
+def matrix_form(traced_step: TracedStep, index: int, columns: bool, width: int) -> Lines:
     """`width` is how many columns of numbers one matrix may take."""
-    stage, layer, number = rehearsal.rows.stages[index], rehearsal.network.layers[index], index + 1
+    stage, layer, number = (
+        traced_step.rows.stages[index],
+        traced_step.network.layers[index],
+        index + 1,
+    )
     one = len(stage.z) == 1
 
     def shown(values: Array, signed: bool = False) -> Matrix:

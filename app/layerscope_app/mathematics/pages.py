@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtWidgets import QWidget
 
-from layerscope.analysis.terms import Parameter, source_of
+from layerscope.analysis.node_sum import Parameter, source_of
 from layerscope.errors import LayerscopeError
 from layerscope.network.layer import INPUT
 from layerscope.settings import Spec
@@ -13,8 +13,8 @@ from layerscope_app.controls.formula import Lines, remark
 from layerscope_app.controls.sheet import Sheet
 from layerscope_app.controls.widgets import button, column, label, row
 from layerscope_app.document.document import Document
-from layerscope_app.document.training_edits import steps_by_hand
-from layerscope_app.document.worksheet import SOURCES
+from layerscope_app.document.edits.training_edits import steps_by_hand
+from layerscope_app.document.inspection.worksheet import SOURCES
 from layerscope_app.mathematics.backward_lines import chain_lines, loss_lines, update_lines
 from layerscope_app.mathematics.forward import shown_node
 from layerscope_app.mathematics.matrix_form import matrix_form
@@ -68,13 +68,13 @@ class MatrixPage(RowsPage):
 
     def _write(self) -> Lines:
         snapshot, index = self._document.snapshot, shown_layer(self._document)
-        rehearsal, graph = self._worksheet.rehearsal(self._source()), snapshot.setup.graph
+        traced_step, graph = self._worksheet.traced_step(self._source()), snapshot.setup.graph
         title = (
             f"{layer_name(graph, graph.ids[index + 1])}, at {moment(snapshot)}. Select a "
             "node to see its layer."
         )
         width = max(3, min(8, self.width() // look.px(128)))
-        return [*matrix_form(rehearsal, index, self._worksheet.columns, width), remark(title)]
+        return [*matrix_form(traced_step, index, self._worksheet.columns, width), remark(title)]
 
 
 class BackwardPage(RowsPage):
@@ -87,20 +87,24 @@ class BackwardPage(RowsPage):
         super().__init__(document, "backward", "Backward pass", label("row", "muted"), number)
 
     def _choose_row(self, number: int) -> None:
-        count = len(self._worksheet.rehearsal(self._source()).rows.examples)
+        count = len(self._worksheet.traced_step(self._source()).rows.examples)
         if number > count:
             raise LayerscopeError(f"There is no such row among {counted(count, 'row')}.")
         self._worksheet.set_row(number - 1)
 
     def _write(self) -> Lines:
         document, source = self._document, self._source()
-        rehearsal, project = self._worksheet.rehearsal(source), self._worksheet.project
-        graph, node, count = project.setup.graph, shown_node(document), len(rehearsal.rows.examples)
+        traced_step, project = self._worksheet.traced_step(source), self._worksheet.project
+        graph, node, count = (
+            project.setup.graph,
+            shown_node(document),
+            len(traced_step.rows.examples),
+        )
         place = min(self._worksheet.row, count - 1)
         title = f"At {moment(document.snapshot)}, over N = {counted(count, 'row')}."
         if count > 1:
             title += f" x, y, t, g and δ are those of row {place + 1}."
-        lines = loss_lines(rehearsal, place, max(3, self.width() // look.px(84)))
+        lines = loss_lines(traced_step, place, max(3, self.width() // look.px(84)))
         if node.layer == INPUT:
             return [*lines, remark(f"{title} Select an edge, or a later node, to see its chain.")]
         parameter = document.selected_parameter or Parameter(
@@ -109,7 +113,7 @@ class BackwardPage(RowsPage):
         rate = (
             project.trainer.rate if project.setup.dataset else project.setup.training.optimizer.lr
         )
-        change = rehearsal.change(parameter, project.state, rate)
+        change = traced_step.change(parameter, project.state, rate)
         real = source == "batch" or steps_by_hand(document)
-        update = update_lines(rehearsal, parameter, change, rate, project.state.steps + 1, real)
-        return [*lines, *chain_lines(rehearsal, parameter, place), *update, remark(title)]
+        update = update_lines(traced_step, parameter, change, rate, project.state.steps + 1, real)
+        return [*lines, *chain_lines(traced_step, parameter, place), *update, remark(title)]

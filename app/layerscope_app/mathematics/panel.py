@@ -2,13 +2,13 @@
 
 from PySide6.QtWidgets import QApplication, QWidget
 
-from layerscope.analysis.terms import NodeRef
+from layerscope.analysis.node_sum import NodeRef
 from layerscope.settings import specs
 from layerscope_app.controls.latex import as_latex
 from layerscope_app.controls.widgets import Readout, button, column, row, tab_bar
 from layerscope_app.document.document import Document
+from layerscope_app.document.inspection.viewing import PANELS, Choices
 from layerscope_app.document.notices import Notice
-from layerscope_app.document.viewing import PANELS, Choices
 from layerscope_app.mathematics.forward import ForwardPage
 from layerscope_app.mathematics.health_page import HealthPage
 from layerscope_app.mathematics.pages import BackwardPage, MatrixPage
@@ -49,8 +49,8 @@ class MathematicsPanel(QWidget):
     def walk(self, direction: int) -> None:
         document = self._document
         worksheet, graph = document.worksheet, document.snapshot.setup.graph
-        if document.link.running:
-            document.link.pause()
+        if document.connection.running:
+            document.connection.pause()
             return
         document.viewing.choose(view="neurons")
         worksheet.walk_to(0 if worksheet.walk is None else worksheet.walk + direction)

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QGridLayout, QPlainTextEdit, QWidget
 
-from layerscope.analysis.terms import NodeRef, Parameter, source_of
+from layerscope.analysis.node_sum import NodeRef, Parameter, source_of
 from layerscope.data.blocks_of_text import as_text, from_text
 from layerscope.errors import LayerscopeError
 from layerscope_app.controls.widgets import Popup, button, column, explained, label, row

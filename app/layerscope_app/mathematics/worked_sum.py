@@ -1,9 +1,9 @@
 """The selected node's formulas, in symbols and in the current numbers."""
 
-from layerscope.analysis.terms import NodeRef, NodeSum, Parameter, node_sum
+from layerscope.analysis.node_sum import NodeRef, NodeSum, Parameter, node_sum
 from layerscope.arrays import Array
-from layerscope.data.model import Model
-from layerscope.data.variable import Variable
+from layerscope.model.model import Model
+from layerscope.model.variable import Variable
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import INPUT
 from layerscope.network.network import Signals

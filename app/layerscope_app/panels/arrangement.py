@@ -7,7 +7,7 @@ from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QMenu, QSplitter, QWidget
 
 from layerscope_app.controls.widgets import menu_item
-from layerscope_app.document.preferences import preferences
+from layerscope_app.document.files.preferences import preferences
 from layerscope_app.theme.colours import DARK, LIGHT
 from layerscope_app.theme.look import dress, look
 

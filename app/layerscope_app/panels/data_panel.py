@@ -10,13 +10,13 @@ from PySide6.QtGui import QColor, QPainter, QPaintEvent
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from layerscope.data.builtin import Sample
-from layerscope.data.dataset import Dataset
 from layerscope.data.usage import Usage, parse_shares
+from layerscope.model.dataset import Dataset
 from layerscope.settings import specs
 from layerscope_app.controls.fields import ChoiceBox, field
 from layerscope_app.controls.widgets import Fold, Item, Slot, column, explained, form, label, row
-from layerscope_app.document import data_edits
 from layerscope_app.document.document import Document
+from layerscope_app.document.edits import data_edits
 from layerscope_app.document.notices import Notice
 from layerscope_app.theme.look import font, look
 from layerscope_app.words import counted

@@ -7,7 +7,7 @@ from layerscope.settings import Spec, specs
 from layerscope_app.controls.fields import NumberBox, TickBox
 from layerscope_app.controls.widgets import Readout, label, row
 from layerscope_app.document.document import Document
-from layerscope_app.document.viewing import Choices
+from layerscope_app.document.inspection.viewing import Choices
 from layerscope_app.theme.look import look
 
 _MEMBER = Spec("Member", "The member that the diagram and the mathematics show.", int, least=1)
@@ -19,7 +19,7 @@ class MemberBar(QFrame):
         self._document, viewing = document, document.viewing
         self.setProperty("role", "notice")
         self._member = NumberBox(
-            document, _MEMBER, lambda: document.link.view.member + 1, self._show
+            document, _MEMBER, lambda: document.connection.view.member + 1, self._show
         )
         self._member.setFixedWidth(look.px(58))
         self._text = Readout()
@@ -37,7 +37,7 @@ class MemberBar(QFrame):
     def _show(self, number: int) -> None:
         if number > (members := self._document.setup.ensemble):
             raise LayerscopeError(f"The ensemble has {members} members.")
-        self._document.link.look_at(member=number - 1)
+        self._document.connection.look_at(member=number - 1)
 
     def _refresh(self) -> None:
         members = self._document.snapshot.setup.ensemble

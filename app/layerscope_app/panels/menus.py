@@ -7,9 +7,9 @@ from PySide6.QtWidgets import QMenu
 
 from layerscope.project.worker import PACES
 from layerscope_app.controls.widgets import as_caption, menu_item
-from layerscope_app.document import training_edits
 from layerscope_app.document.document import Document
-from layerscope_app.document.viewing import VIEWS
+from layerscope_app.document.edits import training_edits
+from layerscope_app.document.inspection.viewing import VIEWS
 
 
 class EditMenu(QMenu):
@@ -36,16 +36,16 @@ class EditMenu(QMenu):
 
 
 def train_menu(document: Document) -> QMenu:
-    menu, link = QMenu("&Train"), document.link
+    menu, connection = QMenu("&Train"), document.connection
     menu_item(menu, "Train or pause", document.toggle_training, ["Space"]).setAutoRepeat(False)
     menu_item(menu, "Step one mini-batch", partial(training_edits.step, document), ["Ctrl+."])
-    menu_item(menu, "Step one epoch", lambda: link.play(1, paced=False), ["Ctrl+E"])
+    menu_item(menu, "Step one epoch", lambda: connection.play(1, paced=False), ["Ctrl+E"])
     menu.addSeparator()
     menu_item(menu, "Reset", document.reset, ["Ctrl+R"])
     menu_item(menu, "New weights", document.new_weights, ["Ctrl+Shift+R"])
     menu.addSeparator()
     for number, (name, pace) in enumerate(PACES.items(), 1):
-        menu_item(menu, f"{pace.label} pace", partial(link.set_pace, name), [f"Alt+{number}"])
+        menu_item(menu, f"{pace.label} pace", partial(connection.set_pace, name), [f"Alt+{number}"])
     return menu
 
 

@@ -6,7 +6,7 @@ from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from layerscope.arrays import Array
-from layerscope.data.images import inked
+from layerscope.model.images import inked
 from layerscope_app.controls.widgets import elided, explained
 from layerscope_app.document.document import Document
 from layerscope_app.theme.colours import channels, image, pixels

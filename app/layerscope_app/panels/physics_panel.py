@@ -6,8 +6,8 @@ from typing import Any
 
 from PySide6.QtWidgets import QLineEdit
 
-from layerscope.data.parsing import FormulaError
 from layerscope.errors import LayerscopeError
+from layerscope.formulas.parsing import FormulaError
 from layerscope.physics.settings import Term
 from layerscope.settings import specs
 from layerscope_app.controls.fields import NumberBox

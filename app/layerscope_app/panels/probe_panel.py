@@ -8,7 +8,7 @@ from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QSlider, QWidget
 
 from layerscope.data.split import PARTS
-from layerscope.data.variable import Variable
+from layerscope.model.variable import Variable
 from layerscope.settings import Spec
 from layerscope_app.controls.fields import ChoiceBox, NumberBox
 from layerscope_app.controls.widgets import (

@@ -28,7 +28,7 @@ class StatusBar(QStatusBar):
         self._poll.timeout.connect(self._show_job)
         document.jobs.changed.connect(self._poll.start)
         document.frame.connect(self._refresh)
-        document.link.running_changed.connect(self._refresh)
+        document.connection.running_changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -39,10 +39,16 @@ class StatusBar(QStatusBar):
             " → ".join(sizes if len(sizes) < 12 else [*sizes[:5], "…", *sizes[-3:]]),
             counted(setup.graph.parameter_count, "parameter"),
             f"seed {setup.training.seed}",
-            "training" if self._document.link.running else "paused" if setup.dataset else "no data",
+            "training"
+            if self._document.connection.running
+            else "paused"
+            if setup.dataset
+            else "no data",
         ]
         if snapshot.row and (
-            self._document.link.pace == "slow" or not snapshot.running or setup.train_rows > 9999
+            self._document.connection.pace == "slow"
+            or not snapshot.running
+            or setup.train_rows > 9999
         ):
             parts.append(
                 f"{snapshot.row:,} of {setup.train_rows:,} rows into epoch {snapshot.epoch + 1:,}"

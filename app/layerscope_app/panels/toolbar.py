@@ -19,16 +19,16 @@ from layerscope_app.controls.widgets import (
     row,
     tab_bar,
 )
-from layerscope_app.document import training_edits
 from layerscope_app.document.document import Document
-from layerscope_app.document.viewing import VIEWS, Choices
+from layerscope_app.document.edits import training_edits
+from layerscope_app.document.inspection.viewing import VIEWS, Choices
 from layerscope_app.theme.look import font, look
 
 
 class Toolbar(QToolBar):
     def __init__(self, document: Document) -> None:
         super().__init__("Training", movable=False)
-        self._document, link = document, document.link
+        self._document, connection = document, document.connection
         self._spare: list[QAction] = []
         """What goes, in this order, where the window is too narrow."""
         self.setContextMenuPolicy(Qt.ContextMenuPolicy.PreventContextMenu)
@@ -55,8 +55,8 @@ class Toolbar(QToolBar):
         ):
             self.addWidget(widget)
 
-        pace = ChoiceBox(document, PACE, lambda: link.pace, link.set_pace)
-        link.running_changed.connect(pace.refresh)
+        pace = ChoiceBox(document, PACE, lambda: connection.pace, connection.set_pace)
+        connection.running_changed.connect(pace.refresh)
         optimizer = field(
             document,
             OPTIMIZER,
@@ -77,7 +77,7 @@ class Toolbar(QToolBar):
             document.viewing.changed,
             document.frame,
             document.setup_changed,
-            link.running_changed,
+            connection.running_changed,
         ):
             signal.connect(self._refresh)
         self._refresh()
@@ -95,13 +95,13 @@ class Toolbar(QToolBar):
             excess -= width_of(action)
 
     def _step_button(self) -> QToolButton:
-        link, once = self._document.link, partial(training_edits.step, self._document)
+        connection, once = self._document.connection, partial(training_edits.step, self._document)
         step = QToolButton(popupMode=QToolButton.ToolButtonPopupMode.MenuButtonPopup)
         step.setText("Step")
         step.clicked.connect(lambda: once())
         menu = QMenu(step)
         menu_item(menu, "One mini-batch", once)
-        menu_item(menu, "One epoch", lambda: link.play(1, paced=False))
+        menu_item(menu, "One epoch", lambda: connection.play(1, paced=False))
         step.setMenu(menu)
         return explained(step, "Step", "Train on one mini-batch, or on one epoch from the menu.")
 
@@ -117,6 +117,6 @@ class Toolbar(QToolBar):
         document = self._document
         self._views.setCurrentIndex(list(VIEWS).index(document.viewing.choices.view))
         self._counter.setText(f"Epoch {document.snapshot.epoch:,}")
-        self._train.setText("Pause" if document.link.running else "▶  Train")
+        self._train.setText("Pause" if document.connection.running else "▶  Train")
         self._train.setEnabled(document.setup.dataset is not None)
         self._step.setEnabled(self._train.isEnabled() or training_edits.steps_by_hand(document))

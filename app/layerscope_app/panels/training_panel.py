@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QWidget
 
-from layerscope.project.options import OF_THE_SETUP
 from layerscope.settings import SEED, specs
+from layerscope.setup.options import OF_THE_SETUP
 from layerscope_app.controls.fields import field, optimizer_field, training_field
 from layerscope_app.controls.widgets import Fold, Slot, column, explained, form, label
 from layerscope_app.document.document import Document

@@ -11,8 +11,8 @@ from layerscope.arrays import Array
 from layerscope.settings import Spec
 from layerscope_app.controls.fields import ChoiceBox
 from layerscope_app.controls.widgets import Readout, Slot, column, elided, explained, row
-from layerscope_app.document.assessment import Assessment
 from layerscope_app.document.document import Document
+from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.theme.colours import image
 from layerscope_app.theme.look import font, look
 from layerscope_app.words import counted
@@ -112,7 +112,7 @@ def _percent(share: float, room: float) -> str:
 
 
 class Confusion(QWidget):
-    def __init__(self, document: Document, assessment: Assessment) -> None:
+    def __init__(self, document: Document, scoring: Scoring) -> None:
         super().__init__()
         self._document = document
         self.matrix, self._chooser = Matrix(document), Slot()
@@ -124,7 +124,7 @@ class Confusion(QWidget):
         layout.setStretchFactor(self.matrix, 1)
         self.setLayout(layout)
         document.frame.connect(self._refresh)
-        assessment.changed.connect(self._refresh)
+        scoring.changed.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()

@@ -13,15 +13,15 @@ from PySide6.QtGui import QShowEvent
 
 from layerscope.analysis.buckets import Buckets
 from layerscope.arrays import Array
-from layerscope.project.experiments import KeptRun
+from layerscope.experiments.kept_runs import KeptRun
 from layerscope.settings import Spec
-from layerscope.training.gauge import CURVE_ROWS
 from layerscope.training.history import TERM
 from layerscope.training.losses import LOSSES
+from layerscope.training.metrics import CURVE_ROWS
 from layerscope_app.controls.fields import TickBox
 from layerscope_app.controls.widgets import as_tip, button, column, row, tab_bar
 from layerscope_app.document.document import Document
-from layerscope_app.document.rewinding import rewind
+from layerscope_app.document.edits.rewinding import rewind
 from layerscope_app.plots.curve_items import Band, MarksItem
 from layerscope_app.plots.plot import Key, Plot
 from layerscope_app.plots.printing import PlotFigure

@@ -15,8 +15,8 @@ from layerscope.settings import Spec
 from layerscope_app.controls.fields import TickBox
 from layerscope_app.controls.target_box import target_box
 from layerscope_app.controls.widgets import Slot, as_tip, column, row
-from layerscope_app.document.assessment import Assessment
 from layerscope_app.document.document import Document
+from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.plots.plot import Key, Plot
 from layerscope_app.plots.printing import PlotFigure
 from layerscope_app.theme.colours import mixed
@@ -30,7 +30,7 @@ _PULLS = Spec("Pulls", "Residuals in units of σ. For a good fit they scatter by
 
 
 class FitPlot(PlotFigure):
-    def __init__(self, document: Document, assessment: Assessment, residuals: bool) -> None:
+    def __init__(self, document: Document, scoring: Scoring, residuals: bool) -> None:
         super().__init__()
         self._document, self._residuals = document, residuals
         self.plot, self.key, self._choosers = (
@@ -63,7 +63,7 @@ class FitPlot(PlotFigure):
         self.setLayout(layout)
         self.plot.pointed.connect(self._pick)
         document.frame.connect(self._refresh)
-        assessment.changed.connect(self._refresh)
+        scoring.changed.connect(self._refresh)
         document.probe.moved.connect(self._ring_probe)
 
     def showEvent(self, event: QShowEvent) -> None:

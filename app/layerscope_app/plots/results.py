@@ -4,9 +4,9 @@ from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
 from layerscope.errors import LayerscopeError
 from layerscope_app.controls.widgets import Slot, column, row, tab_bar
-from layerscope_app.document.assessment import Assessment
 from layerscope_app.document.document import Document
-from layerscope_app.document.laboratory import Laboratory
+from layerscope_app.document.edits.experiment_commands import ExperimentCommands
+from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.plots.confusion import Confusion
 from layerscope_app.plots.curves import Curves
 from layerscope_app.plots.fit_plot import FitPlot
@@ -23,19 +23,24 @@ class _Pages(QStackedWidget):
 
 
 class Results(QWidget):
-    def __init__(self, document: Document, assessment: Assessment, laboratory: Laboratory) -> None:
+    def __init__(
+        self, document: Document, scoring: Scoring, experiment_commands: ExperimentCommands
+    ) -> None:
         super().__init__()
         self._document = document
-        self.response, self.curves = ResponsePlot(document), Curves(document, laboratory.keep)
-        self.scores = ScoreLine(document, assessment)
+        self.response, self.curves = (
+            ResponsePlot(document),
+            Curves(document, experiment_commands.keep),
+        )
+        self.scores = ScoreLine(document, scoring)
         self._slot = Slot()
         self.figure: QWidget | None = None
         self.pages: dict[str, QWidget] = {
             "Output": self.response,
-            "Fit": FitPlot(document, assessment, residuals=False),
-            "Residuals": FitPlot(document, assessment, residuals=True),
-            "Confusion": Confusion(document, assessment),
-            "Scores": ScoreTable(document, assessment),
+            "Fit": FitPlot(document, scoring, residuals=False),
+            "Residuals": FitPlot(document, scoring, residuals=True),
+            "Confusion": Confusion(document, scoring),
+            "Scores": ScoreTable(document, scoring),
             "Figure": self._slot,
         }
         self.tabs, stack = (

@@ -2,18 +2,18 @@
 
 from PySide6.QtWidgets import QWidget
 
-from layerscope.project.latest import latest_scores
+from layerscope.project.curve_scores import latest_scores
 from layerscope_app.controls.widgets import Readout, button, column, row
-from layerscope_app.document.assessment import Assessment
 from layerscope_app.document.document import Document
+from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.theme.look import look
 from layerscope_app.words import coverage, moment, score
 
 
 class ScoreLine(QWidget):
-    def __init__(self, document: Document, assessment: Assessment) -> None:
+    def __init__(self, document: Document, scoring: Scoring) -> None:
         super().__init__()
-        self._document, self._assessment, colours = document, assessment, look.colours
+        self._document, self._scoring, colours = document, scoring, look.colours
         self.caption = Readout(12, colour=colours.muted)
         self.values = {
             part: Readout(13, True, colours.of_part(part)) for part in ("train", "validation")
@@ -23,7 +23,7 @@ class ScoreLine(QWidget):
             "Score the rows that were held back. Do it once, at the end: choices made after "
             "seeing this score make it look better than it is."
         )
-        self.reveal = button("Test score", tip, assessment.reveal_test)
+        self.reveal = button("Test score", tip, scoring.reveal_test)
         scores = row(*self.values.values())
         scores.setStretch(0, 5)
         scores.setStretch(1, 7)
@@ -31,11 +31,11 @@ class ScoreLine(QWidget):
             column(self.caption, row(scores, self.reveal), self.test, self.coverage, spacing=0)
         )
         document.frame.connect(self._refresh)
-        assessment.changed.connect(self._refresh)
+        scoring.changed.connect(self._refresh)
         self._refresh()
 
     def _refresh(self) -> None:
-        snapshot, test = self._document.snapshot, self._assessment.test
+        snapshot, test = self._document.snapshot, self._scoring.test
         dataset, epoch = snapshot.setup.dataset, snapshot.kept_epoch or snapshot.epoch
         name, values = latest_scores(snapshot.setup, snapshot.history, epoch)
         caption = (
@@ -45,7 +45,7 @@ class ScoreLine(QWidget):
             caption += ", average member"
         if epoch and snapshot.edited:
             caption, values = f"Edited after epoch {epoch:,}; see Scores", {}
-        if dataset and dataset.secrecy.test_seen:
+        if dataset and dataset.holdout.test_seen:
             caption += " · test set seen"
         self.caption.setText(caption if dataset else "No data to train on")
         for part, readout in self.values.items():

@@ -7,8 +7,8 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
 from layerscope_app.controls.widgets import explained
-from layerscope_app.document.assessment import Assessment, Scored
 from layerscope_app.document.document import Document
+from layerscope_app.document.inspection.scoring import Scored, Scoring
 from layerscope_app.theme.look import font, look
 from layerscope_app.words import counted, coverage_in_full, moment, score, score_interval
 
@@ -17,9 +17,9 @@ _WHILE_TRAINING = 700
 
 
 class ScoreTable(QTextBrowser):
-    def __init__(self, document: Document, assessment: Assessment) -> None:
+    def __init__(self, document: Document, scoring: Scoring) -> None:
         super().__init__()
-        self._document, self._assessment = document, assessment
+        self._document, self._scoring = document, scoring
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setFont(font(look.px(12), tabular=False))
         tip = (
@@ -30,21 +30,21 @@ class ScoreTable(QTextBrowser):
         )
         explained(self, "Scores", tip)
         self._timer = QTimer(self, singleShot=True)
-        self._timer.timeout.connect(assessment.refresh)
+        self._timer.timeout.connect(scoring.refresh)
         document.frame.connect(self._request)
-        assessment.changed.connect(self._show)
+        scoring.changed.connect(self._show)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._show()
 
     def _request(self) -> None:
         if self.isVisible() and not self._timer.isActive():
-            self._timer.start(_WHILE_TRAINING * self._document.link.running)
+            self._timer.start(_WHILE_TRAINING * self._document.connection.running)
 
     def _show(self) -> None:
         if self.isVisible():
             place = self.verticalScrollBar().value()
-            scored = filter(None, (self._assessment.test, self._assessment.latest))
+            scored = filter(None, (self._scoring.test, self._scoring.latest))
             self.setHtml("".join(map(_table, scored)))
             self.verticalScrollBar().setValue(place)
             self._request()

@@ -6,8 +6,8 @@ import numpy as np
 
 from layerscope.analysis.points import plotted_rows
 from layerscope.arrays import Array
-from layerscope.data.dataset import Dataset
-from layerscope.data.model import Model
+from layerscope.model.dataset import Dataset
+from layerscope.model.model import Model
 from layerscope.network.graph import Graph
 from layerscope.network.network import Network, Signals
 from layerscope.network.passes import Stage

@@ -6,8 +6,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from layerscope.arrays import Array
-from layerscope.data.dataset import Dataset
-from layerscope.data.model import Model
+from layerscope.model.dataset import Dataset
+from layerscope.model.model import Model
 from layerscope.network.layer import Layer
 from layerscope.network.network import Network
 from layerscope.progress import Progress

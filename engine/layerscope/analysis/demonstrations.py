@@ -6,8 +6,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from layerscope.arrays import Array
-from layerscope.data.preparation import Preparation
 from layerscope.errors import DivergedError, LayerscopeError
+from layerscope.model.preparation import Preparation
 from layerscope.network.layer import Layer
 from layerscope.network.network import Network
 from layerscope.network.passes import Workspace

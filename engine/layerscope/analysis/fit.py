@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from layerscope.analysis.points import plotted_rows
 from layerscope.arrays import Array
-from layerscope.data.dataset import Dataset
-from layerscope.data.model import Model
+from layerscope.model.dataset import Dataset
+from layerscope.model.model import Model
 
 _PRODUCTS = 100_000_000
 
@@ -39,5 +39,5 @@ class PartRows:
 
 def visible_parts(dataset: Dataset) -> list[str]:
     """The test rows join once their score was asked for."""
-    parts = ["train", "validation", *["test"] * dataset.secrecy.test_seen]
+    parts = ["train", "validation", *["test"] * dataset.holdout.test_seen]
     return [part for part in parts if len(dataset.rows[part])]

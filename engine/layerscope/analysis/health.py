@@ -32,7 +32,7 @@ class Finding:
 
 
 @dataclass(frozen=True)
-class Ailing:
+class InactiveNodes:
     """For each hidden layer's id, which nodes are dead, and which saturated."""
 
     dead: dict[int, Array]
@@ -45,9 +45,9 @@ class Ailing:
         return None
 
 
-def ailing_nodes(graph: Graph, signals: Signals) -> Ailing:
+def inactive_nodes(graph: Graph, signals: Signals) -> InactiveNodes:
     """Dead: no row wakes the ReLU. Saturated: 98% of the rows find the function flat."""
-    found = Ailing({}, {})
+    found = InactiveNodes({}, {})
     for layer_id, layer, z, y in zip(
         graph.ids[1:-1], graph.layers, signals.z, signals.y, strict=False
     ):
@@ -118,7 +118,7 @@ def _overfitting(settings: Training, history: History) -> Finding | None:
 
 
 def _dead_nodes(graph: Graph, rows: Pass) -> Finding | None:
-    dead = ailing_nodes(graph, rows.signals).dead
+    dead = inactive_nodes(graph, rows.signals).dead
     worst = max(dead, key=lambda layer: dead[layer].mean(), default=None)
     if worst is None or dead[worst].mean() < _MANY:
         return None

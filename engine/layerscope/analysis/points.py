@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from layerscope.arrays import Array
-from layerscope.data.dataset import Dataset
+from layerscope.model.dataset import Dataset
 from layerscope.randomness import Purpose, stream
 
 MOST_POINTS = 1500

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from layerscope.arrays import Array
-from layerscope.data.model import Model
+from layerscope.model.model import Model
 
 _PRODUCTS = 60_000_000
 _SIGNALS = 250_000

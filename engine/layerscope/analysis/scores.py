@@ -8,10 +8,10 @@ import numpy as np
 
 from layerscope.analysis.baselines import constant_output, linear_model
 from layerscope.arrays import Array
-from layerscope.data.dataset import Dataset
-from layerscope.data.intervals import bounds
-from layerscope.data.model import Model
-from layerscope.data.table import listed
+from layerscope.model.dataset import Dataset
+from layerscope.model.intervals import bounds
+from layerscope.model.model import Model
+from layerscope.names import listed
 from layerscope.progress import Progress, between, unwatched
 from layerscope.randomness import Purpose, stream
 
@@ -95,7 +95,7 @@ def score_parts(
         if part == "test" and (widths := model.half_widths(stretch)) is not None:
             covered = _coverage(dataset, rows, ours, widths, model.interval or 0)
             found[part] = replace(found[part], intervals=covered)
-    dataset.secrecy.test_seen |= "test" in found
+    dataset.holdout.test_seen |= "test" in found
     return found
 
 

@@ -1,1 +1,1 @@
-"""Tables, built-in sets, the preparation of columns, splits and formulas."""
+"""Tables, the roles of their columns, splits and the built-in sets."""

@@ -4,8 +4,9 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from layerscope.data.roles import guess_target, guess_task, reason_unused
-from layerscope.data.table import Table, plain
+from layerscope.data.table import Table
 from layerscope.data.usage import Usage
+from layerscope.names import plain
 from layerscope.settings import Spec, specs
 
 ROLE = Spec(

@@ -8,7 +8,8 @@ import numpy as np
 from layerscope.arrays import Array
 from layerscope.data.equal_rows import first_equal, hashed, row_hashes
 from layerscope.data.split import NO_PART
-from layerscope.data.table import Column, plain
+from layerscope.data.table import Column
+from layerscope.names import plain
 
 
 @dataclass(frozen=True, eq=False)

@@ -10,9 +10,10 @@ import numpy as np
 
 from layerscope.arrays import Array
 from layerscope.data.equal_rows import FEW_VALUES
-from layerscope.data.table import Column, Table, listed
+from layerscope.data.table import Column, Table
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
+from layerscope.names import listed
 from layerscope.progress import Progress, unwatched
 
 CONSTANT = "it is constant"

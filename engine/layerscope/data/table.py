@@ -1,7 +1,6 @@
 """Named columns of float64. Categories and text are codes into a list of labels; a gap is NaN."""
 
-import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
@@ -9,6 +8,7 @@ import numpy as np
 
 from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
+from layerscope.names import NameIndex, listed
 
 KINDS = ("number", "category", "date", "text")
 
@@ -109,7 +109,7 @@ class Table:
         return [column.name for column in self.columns]
 
     @cached_property
-    def _index(self) -> "NameIndex":
+    def _index(self) -> NameIndex:
         return NameIndex(self.names)
 
     def get(self, name: str) -> Column | None:
@@ -130,28 +130,6 @@ class Table:
         return "Its columns are: " + listed(f"{n} {name}" for n, name in enumerate(self.names, 1))
 
 
-class NameIndex:
-    """Finds a name exactly, or else ignoring case and spacing where that leaves only one."""
-
-    def __init__(self, names: Iterable[str]) -> None:
-        self._exact = {name: index for index, name in enumerate(names)}
-        self._loose: dict[str, int | None] = {}
-        for name, index in self._exact.items():
-            self._loose[plain(name)] = None if plain(name) in self._loose else index
-
-    def find(self, name: str) -> int | None:
-        return self._exact[name] if name in self._exact else self._loose.get(plain(name))
-
-
-def plain(name: str) -> str:
-    """One spelling for names that people take as the same, such as X₁ and x1, or 1.0 and 1."""
-    text = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
-    try:
-        return repr(float(text))
-    except ValueError:
-        return text
-
-
 def is_ordinary_word(label: str) -> bool:
     """Whether its letter case means nothing, unlike that of a code such as Aa or mRNA."""
     word = label.removesuffix(".")
@@ -163,11 +141,6 @@ def spelled(value: float, kind: str = "number") -> str:
     if kind == "date":
         return str(np.datetime64(round(value * 86400), "s")).removesuffix("T00:00:00")
     return repr(value).removesuffix(".0")
-
-
-def listed(items: Iterable[str], most: int = 40) -> str:
-    items = list(items)
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" * (len(items) > most))
 
 
 def titled(name: str, unit: str) -> str:

@@ -11,11 +11,11 @@ import numpy as np
 
 from layerscope import limits
 from layerscope.arrays import Array
-from layerscope.data.model import Model
-from layerscope.data.preparation import Preparation
-from layerscope.data.variable import Variable
 from layerscope.errors import LayerscopeError
 from layerscope.exchange.signal import Signal
+from layerscope.model.model import Model
+from layerscope.model.preparation import Preparation
+from layerscope.model.variable import Variable
 from layerscope.network.graph import Graph
 from layerscope.network.layer import INPUT, Layer
 from layerscope.network.network import Network

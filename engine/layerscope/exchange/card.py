@@ -7,8 +7,8 @@ import msgspec
 import numpy as np
 
 from layerscope.arrays import Array
-from layerscope.data.model import Model
-from layerscope.data.preparation import Preparation
+from layerscope.model.model import Model
+from layerscope.model.preparation import Preparation
 from layerscope.network.graph import Graph
 from layerscope.network.network import Network
 from layerscope.settings import ENSEMBLE

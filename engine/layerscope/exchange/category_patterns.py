@@ -9,11 +9,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable
 
-from layerscope.data.preparation import Preparation
 from layerscope.data.reading.cells import Marks
 from layerscope.data.reading.options import Reading
 from layerscope.data.table import spelled
-from layerscope.data.variable import GAP, UNSEEN, Variable, category_key
+from layerscope.model.preparation import Preparation
+from layerscope.model.variable import GAP, UNSEEN, Variable, category_key
 
 Patterns = list[tuple[str, int]]
 """Each with a place among the categories. The first that matches a whole cell wins."""

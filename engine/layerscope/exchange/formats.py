@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from layerscope.atomic import replacing
-from layerscope.data.model import Model
 from layerscope.errors import LayerscopeError
+from layerscope.model.model import Model
 
 
 @dataclass(frozen=True)

@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 
 from layerscope.arrays import Array
-from layerscope.data.model import Model
-from layerscope.data.variable import Variable
 from layerscope.errors import LayerscopeError
 from layerscope.exchange.assembly import Assembly
 from layerscope.exchange.signal import Signal
+from layerscope.model.model import Model
+from layerscope.model.variable import Variable
 
 _OF_SKLEARN = {
     "identity": "linear",

@@ -10,7 +10,6 @@ import numpy as np
 from onnx import TensorProto
 
 from layerscope.arrays import Array
-from layerscope.data.variable import Variable
 from layerscope.exchange.assembly import Assembly
 from layerscope.exchange.curve import LONGEST, Curve
 from layerscope.exchange.onnx_file import FLOATS, WHOLE
@@ -25,6 +24,7 @@ from layerscope.exchange.onnx_values import (
     Words,
 )
 from layerscope.exchange.signal import Signal
+from layerscope.model.variable import Variable
 
 
 class UnfitError(Exception):

@@ -11,9 +11,6 @@ from google.protobuf.message import DecodeError
 from onnx import TensorProto, inliner
 
 from layerscope import limits
-from layerscope.data.model import Model
-from layerscope.data.table import listed
-from layerscope.data.variable import Variable
 from layerscope.errors import LayerscopeError
 from layerscope.exchange.assembly import Assembly
 from layerscope.exchange.onnx_attributes import attributes_of
@@ -31,6 +28,9 @@ from layerscope.exchange.onnx_values import (
     Words,
 )
 from layerscope.exchange.onnx_writing import own_model
+from layerscope.model.model import Model
+from layerscope.model.variable import Variable
+from layerscope.names import listed
 
 _ANY_ROWS = 1_000_003
 """Stands for a number of rows that the graph leaves open. No layer is as wide."""

@@ -10,13 +10,13 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from layerscope.data.formulas import OPERATIONS, Apply, Formula, Value
-from layerscope.data.model import Model
-from layerscope.data.preparation import FARTHEST
-from layerscope.data.variable import Variable
 from layerscope.exchange.card import KEY, card_of, model_from, tensor_name, tensors
 from layerscope.exchange.category_patterns import Patterns, category_patterns
 from layerscope.exchange.onnx_file import OnnxFile
+from layerscope.formulas.formula import OPERATIONS, Apply, Formula, Value
+from layerscope.model.model import Model
+from layerscope.model.preparation import FARTHEST
+from layerscope.model.variable import Variable
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import INPUT
 
@@ -235,7 +235,7 @@ class _Writer:
             z = self.op("Gemm", read, f"{name}.weight", *[f"{name}.bias"] * layer.bias, transB=1)
             if layer is graph.layers[-1] and self._preparation.log_softmax:
                 return self.op("LogSoftmax", z, axis=1)
-            write = ACTIVATIONS[layer.activation].elsewhere.onnx
+            write = ACTIVATIONS[layer.activation].exported.onnx
             sent[graph.ids[index + 1]] = write(self.op, z, float(layer.effective_alpha))
         return sent[graph.ids[-1]]
 

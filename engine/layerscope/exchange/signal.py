@@ -10,7 +10,7 @@ from layerscope.arrays import Array
 
 
 @dataclass(frozen=True, eq=False)
-class Link:
+class Projection:
     """Some of a signal's columns each hold one node of a source, times a factor."""
 
     source: int
@@ -20,7 +20,7 @@ class Link:
     filled: bool = False
     """Whether the gaps in these nodes have been filled on the way here."""
 
-    def part(self, which: Array) -> "Link":
+    def part(self, which: Array) -> "Projection":
         return replace(
             self, nodes=self.nodes[which], columns=self.columns[which], factors=self.factors[which]
         )
@@ -31,7 +31,7 @@ class Signal:
     """It is (Σ y W + bias) · scale + shift over `weights`, or else its links plus the shift."""
 
     shift: Array
-    links: tuple[Link, ...] = ()
+    links: tuple[Projection, ...] = ()
     weights: dict[int, Array] = field(default_factory=dict)
     """By source."""
     bias: Array | float = 0.0
@@ -40,7 +40,7 @@ class Signal:
     @classmethod
     def of(cls, source: int, size: int) -> "Signal":
         every = np.arange(size)
-        return cls(np.zeros(size), (Link(source, every, every, np.ones(size)),))
+        return cls(np.zeros(size), (Projection(source, every, every, np.ones(size)),))
 
     @classmethod
     def joined(cls, parts: Sequence["Signal"]) -> "Signal":
@@ -76,7 +76,7 @@ class Signal:
                 links.append(replace(link.part(found[kept]), columns=kept))
         return Signal(self.shift[columns], tuple(links))
 
-    def lone_links(self) -> list[Link]:
+    def lone_links(self) -> list[Projection]:
         """The part of each link that has its columns to itself."""
         counts = np.zeros(self.width, int)
         for link in self.links:

@@ -8,13 +8,13 @@ import re
 from collections.abc import Iterator
 
 from layerscope.arrays import Array
-from layerscope.data.formulas import OPERATIONS, Apply, Formula, Value
-from layerscope.data.model import Model
-from layerscope.data.preparation import FARTHEST, Preparation
 from layerscope.data.reading.cells import GAPS_AMONG_NUMBERS, NUMBERS, RESPELLINGS, Marks
 from layerscope.data.reading.options import Reading
-from layerscope.data.variable import Variable
 from layerscope.exchange.card import tensors
+from layerscope.formulas.formula import OPERATIONS, Apply, Formula, Value
+from layerscope.model.model import Model
+from layerscope.model.preparation import FARTHEST, Preparation
+from layerscope.model.variable import Variable
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import Layer
 
@@ -348,7 +348,7 @@ def _read(model: Model, number: int, xp: str) -> str:
 
 
 def _spelled(layer: Layer, library: str) -> str:
-    text: str = getattr(ACTIVATIONS[layer.activation].elsewhere, library)
+    text: str = getattr(ACTIVATIONS[layer.activation].exported, library)
     return text.format(alpha=layer.effective_alpha)
 
 

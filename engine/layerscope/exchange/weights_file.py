@@ -8,9 +8,9 @@ import safetensors
 import safetensors.numpy
 
 from layerscope import limits
-from layerscope.data.model import Model
 from layerscope.errors import LayerscopeError
 from layerscope.exchange.card import KEY, card_of, model_from, tensors
+from layerscope.model.model import Model
 
 
 def content(model: Model) -> bytes:

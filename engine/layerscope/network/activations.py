@@ -19,7 +19,7 @@ Rule = Callable[[Plan, Array, Array, float], Back]
 
 
 @dataclass(frozen=True)
-class Elsewhere:
+class ExportForms:
     """The same function for exported models."""
 
     numpy: str
@@ -33,7 +33,7 @@ class Activation:
     label: str
     formula: str
     note: str
-    elsewhere: Elsewhere
+    exported: ExportForms
     rule: Rule
     initialiser: str
     alpha: float | None
@@ -59,13 +59,13 @@ def _activation(
     label: str,
     formula: str,
     note: str,
-    elsewhere: Elsewhere,
+    exported: ExportForms,
     initialiser: str = "glorot",
     alpha: float | None = None,
     bounded: bool = False,
 ) -> Callable[[Rule], Rule]:
     def enter(rule: Rule) -> Rule:
-        entry = Activation(label, formula, note, elsewhere, rule, initialiser, alpha, bounded)
+        entry = Activation(label, formula, note, exported, rule, initialiser, alpha, bounded)
         ACTIVATIONS[rule.__name__] = entry
         return rule
 
@@ -95,7 +95,7 @@ def _logistic(do: Plan, z: Array, out: Array | None = None) -> Array:
     "linear",
     "z",
     "Passes z on. A stack of linear layers is only one matrix.",
-    Elsewhere("z", "nn.Identity()", lambda op, z, alpha: z),
+    ExportForms("z", "nn.Identity()", lambda op, z, alpha: z),
 )
 def linear(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     do.copy(z, out=y)
@@ -106,7 +106,7 @@ def linear(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     "sigmoid",
     "1 / (1 + e⁻ᶻ)",
     "Squashes z to a probability in 0…1.",
-    Elsewhere(
+    ExportForms(
         "np.exp(-np.logaddexp(0, -z))", "nn.Sigmoid()", lambda op, z, alpha: op("Sigmoid", z)
     ),
     bounded=True,
@@ -120,7 +120,7 @@ def sigmoid(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     "tanh",
     "tanh z",
     "Squashes z to −1…1, centred on zero.",
-    Elsewhere("np.tanh(z)", "nn.Tanh()", lambda op, z, alpha: op("Tanh", z)),
+    ExportForms("np.tanh(z)", "nn.Tanh()", lambda op, z, alpha: op("Tanh", z)),
     bounded=True,
 )
 def tanh(do: Plan, z: Array, y: Array, alpha: float) -> Back:
@@ -132,7 +132,7 @@ def tanh(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     "ReLU",
     "max(0, z)",
     "Silent below zero, where it passes no gradient.",
-    Elsewhere("np.maximum(z, 0)", "nn.ReLU()", lambda op, z, alpha: op("Relu", z)),
+    ExportForms("np.maximum(z, 0)", "nn.ReLU()", lambda op, z, alpha: op("Relu", z)),
     "he",
 )
 def relu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
@@ -144,7 +144,7 @@ def relu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     "leaky ReLU",
     "z if z > 0, else αz",
     "Keeps a small slope below zero.",
-    Elsewhere(
+    ExportForms(
         "np.where(z > 0, z, {alpha} * z)",
         "nn.LeakyReLU({alpha})",
         lambda op, z, alpha: op("LeakyRelu", z, alpha=alpha),
@@ -164,7 +164,7 @@ def leaky_relu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     "ELU",
     "z if z > 0, else α(eᶻ − 1)",
     "Levels off smoothly at −α.",
-    Elsewhere(
+    ExportForms(
         "np.maximum(z, 0) + {alpha} * np.expm1(np.minimum(z, 0))",
         "nn.ELU({alpha})",
         lambda op, z, alpha: op("Elu", z, alpha=alpha),
@@ -191,7 +191,7 @@ def elu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     "softplus",
     "ln(1 + eᶻ)",
     "A smooth ReLU that is always positive.",
-    Elsewhere("np.logaddexp(0, z)", "nn.Softplus()", lambda op, z, alpha: op("Softplus", z)),
+    ExportForms("np.logaddexp(0, z)", "nn.Softplus()", lambda op, z, alpha: op("Softplus", z)),
     "he",
 )
 def softplus(do: Plan, z: Array, y: Array, alpha: float) -> Back:
@@ -206,7 +206,7 @@ def softplus(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     "SiLU",
     "z · sigmoid(z)",
     "A smooth ReLU. Good for fitting smooth curves.",
-    Elsewhere(
+    ExportForms(
         "z * np.exp(-np.logaddexp(0, -z))",
         "nn.SiLU()",
         lambda op, z, alpha: op("Mul", z, op("Sigmoid", z)),
@@ -234,7 +234,7 @@ def _gelu_in_onnx(op: Callable[..., str], z: str, alpha: float) -> str:
     "GELU",
     "½z (1 + tanh(√(2/π) (z + 0.044715z³)))",
     "The smooth ReLU of transformers.",
-    Elsewhere(
+    ExportForms(
         "z / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (z + 0.044715 * z**3)))",
         'nn.GELU(approximate="tanh")',
         _gelu_in_onnx,
@@ -264,7 +264,7 @@ def gelu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     "sin",
     "sin z",
     "Repeats itself, so it suits waves.",
-    Elsewhere("np.sin(z)", "Apply(torch.sin)", lambda op, z, alpha: op("Sin", z)),
+    ExportForms("np.sin(z)", "Apply(torch.sin)", lambda op, z, alpha: op("Sin", z)),
     bounded=True,
 )
 def sin(do: Plan, z: Array, y: Array, alpha: float) -> Back:
@@ -275,8 +275,8 @@ def sin(do: Plan, z: Array, y: Array, alpha: float) -> Back:
 @_activation(
     "softmax",
     "eᶻ / Σ eᶻ",
-    "Turns a layer into probabilities that sum to 1.",
-    Elsewhere(
+    "TimeSlicer a layer into probabilities that sum to 1.",
+    ExportForms(
         "np.exp(z - np.logaddexp.reduce(z, axis=1, keepdims=True))",
         "nn.Softmax(dim=1)",
         lambda op, z, alpha: op("Softmax", z, axis=1),

@@ -23,7 +23,7 @@ class PhysicsCost:
         self.weights = np.array([term.weight for term in physics.terms])
         self.grows = bool(physics.differential(terms.preparation))
         self._shares = np.empty((network.members, POINTS))
-        self._fixed = terms.region.picked(np.full_like(self._shares, 0.5), 1)
+        self._fixed = terms.collocation.picked(np.full_like(self._shares, 0.5), 1)
         self._fixed_inputs = terms.inputs(self._fixed)
         self._space = Workspace(network.graph, network.parameters, POINTS * len(terms.shifts))
         self._g = self._space.buffer(network.graph.outputs)
@@ -38,7 +38,7 @@ class PhysicsCost:
         for each, out in zip(streams, self._shares, strict=True):
             each.random(out=out)
         grown = grown if self.grows else 1
-        at = self._terms.region.picked(self._shares, grown)
+        at = self._terms.collocation.picked(self._shares, grown)
         weights = self.weights * min(1, 1e-4 + (4 * grown) ** 2)
         y = self._outputs(self._terms.inputs(at))
         g = np.zeros(y.shape)

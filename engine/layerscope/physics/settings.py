@@ -5,11 +5,11 @@ import re
 from dataclasses import dataclass
 
 from layerscope import limits
-from layerscope.data.formulas import Apply, Value
-from layerscope.data.parsing import Law, parse_law
-from layerscope.data.preparation import Preparation
-from layerscope.data.table import NameIndex, listed, plain
 from layerscope.errors import LayerscopeError
+from layerscope.formulas.formula import Apply, Value
+from layerscope.formulas.parsing import Law, parse_law
+from layerscope.model.preparation import Preparation
+from layerscope.names import NameIndex, listed, plain
 from layerscope.settings import Settings, Spec, setting
 
 

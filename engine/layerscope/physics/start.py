@@ -17,6 +17,6 @@ def spread_over_the_range(graph: Graph, parameters: Array, terms: Terms, seed: i
     """
     first, block = graph.layers[0], graph.blocks(parameters)[0]
     if len(graph.layers) > 1 and first.bias:
-        at = terms.region.picked(stream(seed, Purpose.WEIGHTS).random(first.size), 1)
+        at = terms.collocation.picked(stream(seed, Purpose.WEIGHTS).random(first.size), 1)
         block[:-1] *= _STEEPER
-        block[-1] = -np.vecdot(terms.preparation.encode(terms.region.points[at]), block[:-1].T)
+        block[-1] = -np.vecdot(terms.preparation.encode(terms.collocation.points[at]), block[:-1].T)

@@ -10,10 +10,10 @@ import numpy as np
 
 from layerscope import limits
 from layerscope.arrays import Array
-from layerscope.data.formulas import Formula, Spacing, Value
-from layerscope.data.preparation import Preparation
 from layerscope.errors import LayerscopeError
-from layerscope.physics.region import Region
+from layerscope.formulas.formula import Formula, Spacing, Value
+from layerscope.model.preparation import Preparation
+from layerscope.physics.collocation import CollocationPoints
 from layerscope.physics.settings import Physics
 
 _OF_EQUATIONS, _OF_INEQUALITIES = 10.0, 100.0
@@ -23,14 +23,14 @@ HOLDS_BELOW = 0.01
 
 
 class Terms:
-    """`at` holds places in the region's pool. `y` is … × neighbours × places × outputs."""
+    """`at` holds places in the collocation's pool. `y` is … × neighbours × places × outputs."""
 
     def __init__(self, physics: Physics, preparation: Preparation, dtype: str) -> None:
         self.preparation, self._inputs = preparation, len(preparation.inputs)
         self._laws = laws = [term.law(preparation) for term in physics.terms]
         # This spacing keeps both rounding and the error of the difference small.
         spacing = float(np.finfo(dtype).eps) ** (1 / (max(law.order for law in laws) + 3))
-        self.region = Region(physics, preparation, spacing)
+        self.collocation = CollocationPoints(physics, preparation, spacing)
         shifts = dict.fromkeys(
             step.shift
             for law in laws
@@ -52,8 +52,8 @@ class Terms:
 
     def inputs(self, at: Array) -> Array:
         """What the network reads at each neighbour of each point, one after the other."""
-        region, at = self.region, at[..., None, :]
-        around = region.points[at] + self.shifts[:, None] * region.spacings[at]
+        collocation, at = self.collocation, at[..., None, :]
+        around = collocation.points[at] + self.shifts[:, None] * collocation.spacings[at]
         return self.preparation.encode(around.reshape(-1, self._inputs))
 
     def costs(self, at: Array, y: Array, weights: Array, g: Array | None = None) -> Array:
@@ -67,10 +67,10 @@ class Terms:
             self._laws, self._scales, weights, self._wanted, strict=True
         ):
             values, scale = law.residual.worked(look_up), scales[at]
-            breach = _finite(values[-1] / scale)
-            found.append(np.vecdot(breach, breach) / count)
+            violation = _finite(values[-1] / scale)
+            found.append(np.vecdot(violation, violation) / count)
             if g is not None and weight:
-                start = breach / scale * (2 * weight / count)
+                start = violation / scale * (2 * weight / count)
                 self._add_slopes(g, law.residual.slopes(values, start, wanted))
         if g is not None:
             g[...] = _finite(g * stretch)
@@ -78,7 +78,11 @@ class Terms:
 
     def _reader(self, at: Array, y: Array) -> tuple[Callable[[Value | Spacing], Array], Array]:
         """What a formula's leaves hold, and the slope of the targets by the network's outputs."""
-        raw, stretch, region = y * self._spreads + self._centres, self._spreads, self.region
+        raw, stretch, collocation = (
+            y * self._spreads + self._centres,
+            self._spreads,
+            self.collocation,
+        )
         if self._logs.any():
             np.exp(raw, out=raw, where=self._logs)
             stretch = stretch * np.where(self._logs, raw, 1)
@@ -88,9 +92,12 @@ class Terms:
             if isinstance(leaf, Value) and column >= self._inputs:
                 found: Array = raw[..., self._places[leaf.shift], :, column - self._inputs]
             elif isinstance(leaf, Value):
-                found = region.points[at, column] + leaf.shift[column] * region.spacings[at, column]
+                found = (
+                    collocation.points[at, column]
+                    + leaf.shift[column] * collocation.spacings[at, column]
+                )
             else:
-                found = region.spacings[at, column]
+                found = collocation.spacings[at, column]
             return found
 
         return look_up, stretch
@@ -105,11 +112,14 @@ class Terms:
         Dividing by it makes a term the same in any units, however it is written, and tames a
         coefficient such as 1/t. The move is taken both as a level and as a wave.
         """
-        region, targets = self.region, self.preparation.targets
-        at, turns = np.arange(len(region.points)), (self.shifts @ region.turns)[:, None, None]
+        collocation, targets = self.collocation, self.preparation.targets
+        at, turns = (
+            np.arange(len(collocation.points)),
+            (self.shifts @ collocation.turns)[:, None, None],
+        )
         low, high = np.array([t.to_network(np.array([t.low, t.high])) for t in targets]).T
         height = np.where(high > low, (high - low) / 2, np.abs(high) + 1)
-        wave = np.sin(region.phases[:, None] + turns + np.arange(len(targets)))
+        wave = np.sin(collocation.phases[:, None] + turns + np.arange(len(targets)))
         with np.errstate(all="ignore"):
             look_up, stretch = self._reader(at, (low + high) / 2 + height * wave)
             g, wanted = np.zeros_like(wave), difference.leading_to(self._inputs)

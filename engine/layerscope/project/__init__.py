@@ -1,1 +1,1 @@
-"""A model with its data, settings and run, and the thread that trains it."""
+"""A setup with its run, and the thread that trains it for the window."""

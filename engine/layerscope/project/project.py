@@ -5,22 +5,22 @@ from functools import cached_property
 
 import numpy as np
 
-from layerscope.analysis.rehearsal import Rehearsal
-from layerscope.analysis.terms import Parameter
+from layerscope.analysis.node_sum import Parameter
+from layerscope.analysis.traced_step import TracedStep
 from layerscope.arrays import Array
-from layerscope.data.dataset import Dataset
-from layerscope.data.intervals import Margins
-from layerscope.data.model import Model
 from layerscope.errors import LayerscopeError
+from layerscope.experiments.kept_runs import Experiments, KeptRun
+from layerscope.model.dataset import Dataset
+from layerscope.model.intervals import ResidualQuantiles
+from layerscope.model.model import Model
 from layerscope.network.network import Network
 from layerscope.physics.cost import PhysicsCost
-from layerscope.project.experiments import Experiments, KeptRun
-from layerscope.project.recipes import TO_TUNE
-from layerscope.project.setup import Setup
-from layerscope.project.starting import carried, start_for
 from layerscope.randomness import member_seeds
+from layerscope.setup.changes import carried, start_for
+from layerscope.setup.recipes import TO_TUNE
+from layerscope.setup.setup import Setup
+from layerscope.training.checkpoints import Checkpoints
 from layerscope.training.examples import Examples
-from layerscope.training.film import Film
 from layerscope.training.losses import LOSSES
 from layerscope.training.state import TrainingState
 from layerscope.training.trainer import Trainer
@@ -33,7 +33,7 @@ class Project:
     start: Array
     """The parameters that the run started from."""
     experiments: Experiments = field(default_factory=Experiments)
-    margins: Margins | None = None
+    margins: ResidualQuantiles | None = None
     """For a model without its rows. An edit of the weights voids them."""
 
     @classmethod
@@ -93,7 +93,7 @@ class Project:
             state=self.state,
             extra=PhysicsCost(setup.physics, setup.terms, network) if setup.physics else None,
         )
-        trainer.filming = True
+        trainer.keeps_checkpoints = True
         return trainer
 
     def add_physics(self, network: Network, gradient: Array) -> float:
@@ -166,7 +166,7 @@ class Project:
             state.restart_optimizer(setup.training)
             state.forget_best()
             state.restart_schedule()
-            state.film, margins = Film(), None
+            state.film, margins = Checkpoints(), None
         if setup.physics != old.physics:
             state.forget_best()
         changes = [label] * bool(label) + setup.training.differences_from(old.training)
@@ -193,8 +193,8 @@ class Project:
         """After one step of the optimizer on rows that are not the project's own."""
         training = self.setup.training
         with np.errstate(all="ignore"):
-            rehearsal = Rehearsal.of(self.model.network, rows, training)
-            state, _ = rehearsal.stepped(self.state, training.optimizer.lr)
+            traced_step = TracedStep.of(self.model.network, rows, training)
+            state, _ = traced_step.stepped(self.state, training.optimizer.lr)
         if not (np.isfinite(state.parameters).all() and np.isfinite(state.memory).all()):
             raise LayerscopeError("That step would make a weight infinite. Lower the rate.")
         state.note_edit()

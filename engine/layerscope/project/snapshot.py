@@ -3,10 +3,10 @@
 from dataclasses import dataclass, replace
 
 from layerscope.arrays import Array
-from layerscope.data.model import Model
+from layerscope.model.model import Model
 from layerscope.project.project import Project
-from layerscope.project.setup import Setup
-from layerscope.training.film import Film
+from layerscope.setup.setup import Setup
+from layerscope.training.checkpoints import Checkpoints
 from layerscope.training.history import History
 
 _COPIED_WHOLE = 100_000
@@ -53,7 +53,7 @@ class Snapshot(Activity):
     history: History
     whole_history: History
     """It goes on past a rewound epoch, as the film does."""
-    film: Film
+    film: Checkpoints
     row: int
     best_epoch: int | None
     kept_epoch: int | None

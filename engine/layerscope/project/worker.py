@@ -19,7 +19,7 @@ from layerscope.errors import CancelledError, LayerscopeError
 from layerscope.project.project import Project
 from layerscope.project.snapshot import Activity, Snapshot, View
 from layerscope.settings import Spec
-from layerscope.training.referee import AT_THE_LIMIT
+from layerscope.training.stopping import AT_THE_LIMIT
 
 TURN = 0.004
 """Seconds of work between hand-overs."""
@@ -59,7 +59,7 @@ class Worker:
         self._pace = PACES["watch"]
         self._running = self._closing = False
         self._last_epoch, self._paced = math.inf, True
-        self._due = self._breathed = 0.0
+        self._due = self._last_yield = 0.0
         self._step_time = TURN
         self._masks: list[Array | None] | None = None
         self._stopped: str | None = None
@@ -175,8 +175,8 @@ class Worker:
 
     def _advance(self, steps: int, show_masks: bool) -> None:
         trainer = self._project.trainer
-        trainer.breathe = self._breathe
-        self._breathed = time.perf_counter()
+        trainer.yield_control = self._yield_control
+        self._last_yield = time.perf_counter()
         trainer.advance(steps)
         self._masks = (
             trainer.last_masks(min(self._view.member, trainer.network.members - 1))
@@ -187,12 +187,12 @@ class Worker:
         if trainer.stopped or trainer.state.epoch >= self._last_epoch:
             self._running = False
 
-    def _breathe(self) -> None:
+    def _yield_control(self) -> None:
         if self._closing:
             raise CancelledError
-        if time.perf_counter() - self._breathed > TURN:
+        if time.perf_counter() - self._last_yield > TURN:
             self._hand_over()
-            self._breathed = time.perf_counter()
+            self._last_yield = time.perf_counter()
 
     def _snapshot(self) -> Snapshot:
         activity = Activity(self._handled, self._running, self._masks, self._stopped, self._problem)

@@ -25,13 +25,13 @@ class Evaluation:
         self._factor = LOSSES[loss].factor(network.graph.outputs) / len(examples)
         self._loaded = -1
 
-    def measure(self, out: Array, breathe: Callable[[], None] | None = None) -> None:
+    def measure(self, out: Array, yield_control: Callable[[], None] | None = None) -> None:
         """Write each member's loss into out[0], and if the targets are classes its accuracy."""
         examples, space = self._examples, self._space
         total = right = 0.0
         for start in range(0, len(examples), space.rows):
-            if start and breathe:
-                breathe()
+            if start and yield_control:
+                yield_control()
             count = min(space.rows, len(examples) - start)
             part = slice(start, start + count)
             if start != self._loaded:

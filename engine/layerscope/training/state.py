@@ -5,11 +5,11 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from layerscope.arrays import Array
-from layerscope.training.film import Film
+from layerscope.training.checkpoints import Checkpoints
 from layerscope.training.history import History, Mark
+from layerscope.training.member_state import MemberState
 from layerscope.training.schedules import ScheduleState
 from layerscope.training.settings import Training
-from layerscope.training.standing import Standing
 
 
 @dataclass
@@ -18,7 +18,7 @@ class TrainingState:
     """Flat, or with a row for each member of an ensemble."""
     memory: Array
     """The optimizer's arrays, each in the shape of the parameters."""
-    standings: list[Standing]
+    members: list[MemberState]
     steps: int = 0
     """Steps since the optimizer's memory was empty."""
     row: int = 0
@@ -28,12 +28,12 @@ class TrainingState:
     grown: float = 0.0
     """How far the physics terms have come in, from 0 to 1."""
     history: History = field(default_factory=History)
-    film: Film = field(default_factory=Film)
+    film: Checkpoints = field(default_factory=Checkpoints)
 
     @classmethod
     def begin(cls, parameters: Array, settings: Training) -> "TrainingState":
-        standings = [Standing() for _ in np.atleast_2d(parameters)]
-        return cls(parameters, _empty_memory(parameters, settings), standings)
+        members = [MemberState() for _ in np.atleast_2d(parameters)]
+        return cls(parameters, _empty_memory(parameters, settings), members)
 
     @property
     def epoch(self) -> int:
@@ -47,12 +47,12 @@ class TrainingState:
     @property
     def best_epoch(self) -> int | None:
         """None for an ensemble, whose members each have their own."""
-        best = self.standings[0].best
-        return best.epoch if best and len(self.standings) == 1 else None
+        best = self.members[0].best
+        return best.epoch if best and len(self.members) == 1 else None
 
     @property
     def kept_epoch(self) -> int | None:
-        return self.standings[0].kept_epoch if len(self.standings) == 1 else None
+        return self.members[0].kept_epoch if len(self.members) == 1 else None
 
     @property
     def nbytes(self) -> int:
@@ -64,13 +64,13 @@ class TrainingState:
             self,
             parameters=self.parameters.copy(),
             memory=self.memory.copy(),
-            standings=[each.copy() for each in self.standings],
+            members=[each.copy() for each in self.members],
             history=self.history.copy(),
         )
 
     def moment(self) -> "TrainingState":
         """A copy without the past."""
-        return replace(self.copy(), history=History(), film=Film())
+        return replace(self.copy(), history=History(), film=Checkpoints())
 
     def member(self, index: int) -> "TrainingState":
         """One member of an ensemble, as views of this state."""
@@ -78,38 +78,38 @@ class TrainingState:
             self,
             parameters=self.parameters[index],
             memory=self.memory[:, index],
-            standings=[self.standings[index]],
-            film=Film(),
+            members=[self.members[index]],
+            film=Checkpoints(),
         )
 
     def restart_optimizer(self, settings: Training) -> None:
         self.memory, self.steps = _empty_memory(self.parameters, settings), 0
 
     def restart_schedule(self) -> None:
-        for standing in self.standings:
-            standing.schedule = ScheduleState()
+        for member in self.members:
+            member.schedule = ScheduleState()
 
     def note_edit(self) -> None:
         self.edited = True
-        for standing in self.standings:
-            standing.kept_epoch = None
+        for member in self.members:
+            member.kept_epoch = None
 
     def forget_best(self) -> None:
         """For changes after which earlier scores or weights are no longer comparable."""
-        for standing in self.standings:
-            standing.forget_best()
+        for member in self.members:
+            member.forget_best()
 
     def adapt(self, old: Training, new: Training) -> None:
         """Drop whatever a change of settings has made meaningless."""
         if replace(old.optimizer, lr=new.optimizer.lr) != new.optimizer:
             self.restart_optimizer(new)
-        if _course(old) != _course(new):
+        if _schedule_inputs(old) != _schedule_inputs(new):
             self.restart_schedule()
         if _yardstick(old) != _yardstick(new):
             self.forget_best()
         if (old.early_stop, old.patience) != (new.early_stop, new.patience):
-            for standing in self.standings:
-                standing.waited, standing.resting = 0, False
+            for member in self.members:
+                member.waited, member.resting = 0, False
 
     def mark(self, text: str, rows: int) -> None:
         """Note a change on the curves of a run under way, which has `rows` training rows."""
@@ -121,7 +121,7 @@ def _empty_memory(parameters: Array, settings: Training) -> Array:
     return np.zeros((settings.optimizer.moments, *parameters.shape), parameters.dtype)
 
 
-def _course(s: Training) -> tuple[object, ...]:
+def _schedule_inputs(s: Training) -> tuple[object, ...]:
     return s.optimizer.lr, s.schedule, s.schedule_length, s.schedule_factor, s.loss
 
 

@@ -14,17 +14,17 @@ from layerscope.network.network import Network
 from layerscope.randomness import Purpose
 from layerscope.settings import specs
 from layerscope.training.divergence import diverged
-from layerscope.training.draws import Draws
 from layerscope.training.examples import Examples, Rows
 from layerscope.training.extra_cost import ExtraCost
-from layerscope.training.gauge import Gauge
 from layerscope.training.history import History
 from layerscope.training.losses import LOSSES, check_pairing
+from layerscope.training.metrics import EpochMetrics
 from layerscope.training.optimizers import Optimizer
-from layerscope.training.referee import Referee
+from layerscope.training.random_streams import RandomStreams
 from layerscope.training.settings import Training
 from layerscope.training.state import TrainingState
 from layerscope.training.step import Batch, Update, flush_tiny, noise_per_row
+from layerscope.training.stopping import Stopping
 from layerscope.training.threads import blas_threads
 
 GROWING_STEPS = 5000
@@ -54,7 +54,7 @@ class Trainer:
             if rows is not None or name == "training"
         ]
         self.state = state or TrainingState.begin(network.parameters, settings)
-        self.filming = False
+        self.keeps_checkpoints = False
         """Whether to keep checkpoints."""
         self._settings = settings
         self._build(settings)
@@ -79,17 +79,19 @@ class Trainer:
         self._settings = settings
         self.batch_size = min(settings.batch_size or len(self._train), len(self._train))
         self.steps_per_epoch = math.ceil(len(self._train) / self.batch_size)
-        self._referee = Referee(settings, self.state, self.steps_per_epoch)
-        self.breathe: Callable[[], None] | None = None
+        self._referee = Stopping(settings, self.state, self.steps_per_epoch)
+        self.yield_control: Callable[[], None] | None = None
         """Called now and then while many rows are scored."""
 
         self._gradient = np.zeros_like(network.parameters)
         self._update = Update(network.graph, self.state, settings, self._gradient)
         self._batches: dict[int, Batch] = {}
         self._batch(self.batch_size)
-        self._draws: Draws | None = None
+        self._draws: RandomStreams | None = None
         self._safe = self.state.copy()
-        self._gauge = Gauge(network, self._train, self._validation, settings.loss, self.extra)
+        self._gauge = EpochMetrics(
+            network, self._train, self._validation, settings.loss, self.extra
+        )
 
     @property
     def history(self) -> History:
@@ -170,19 +172,21 @@ class Trainer:
         masks = (stage.mask for stage in self._latest.space.stages)
         return [m if m is None else np.atleast_2d(m[..., 0, :])[member].copy() for m in masks]
 
-    def _coming_draws(self) -> Draws:
+    def _coming_draws(self) -> RandomStreams:
         state, used = self.state, {}
         if noise := noise_per_row(self.network.graph):
             used[Purpose.DROPOUT] = state.row * noise // 2
         if self.extra:
             used[Purpose.PHYSICS] = state.row // self.batch_size * self.extra.draws
-        return Draws(self.settings.seed, self.network.members, state.epoch, len(self._train), used)
+        return RandomStreams(
+            self.settings.seed, self.network.members, state.epoch, len(self._train), used
+        )
 
     def advance(self, steps: int) -> None:
         """Take up to `steps` steps, but none past the epoch's end. Call it inside `threads`."""
         state, rows = self.state, len(self._train)
         self._referee.go_on()
-        if self.filming and not (state.started or state.film.checkpoints):
+        if self.keeps_checkpoints and not (state.started or state.film.checkpoints):
             state.film = state.film.after(state, self.settings)
         if state.row == 0:
             self.network.graph.clear_absent(state.parameters)
@@ -200,7 +204,7 @@ class Trainer:
             if state.row == rows:
                 self._finish_epoch()
 
-    def _descend(self, draws: Draws, size: int, steps: int) -> None:
+    def _descend(self, draws: RandomStreams, size: int, steps: int) -> None:
         """The hot loop: every name is local."""
         if not steps:
             return
@@ -208,7 +212,7 @@ class Trainer:
         rates, order = self._referee.rates(), draws.order
         rate, rows, k = max(rates), batch.rows, update.coefficients
         if update.apart:
-            pairs = zip(rates, state.standings, strict=True)
+            pairs = zip(rates, state.members, strict=True)
             update.shares[:, 0] = [0 if s.resting else r / (rate or 1) for r, s in pairs]
         calls: list[Callable[[], object]] = [
             *[partial(draws.fill, batch.noise)] * bool(draws.noise),
@@ -235,7 +239,7 @@ class Trainer:
         self._latest = self._batches[size]
         return self._latest
 
-    def _apply_extra(self, draws: Draws) -> None:
+    def _apply_extra(self, draws: RandomStreams) -> None:
         state, extra, epochs = self.state, self.extra, self.settings.epochs
         assert extra is not None
         extra.add_gradient(self._gradient, draws.points, state.grown)
@@ -244,15 +248,17 @@ class Trainer:
 
     def _finish_epoch(self) -> None:
         state, gauge, rates = self.state, self._gauge, self._referee.rates()
-        gauge.measure(self.breathe)
+        gauge.measure(self.yield_control)
         if not math.isfinite(sum(gauge.train_losses)):
             self._give_up()
         growing = self.extra is not None and self.extra.grows and state.grown < 1
         if self._referee.judge(gauge, growing) and self.network.members > 1:
-            gauge.measure(self.breathe)  # members go back to different epochs, which no curve has
+            gauge.measure(
+                self.yield_control
+            )  # members go back to different epochs, which no curve has
         state.history.append(gauge.entry(rates), gauge.names)
         state.row, state.edited, self._draws = 0, False, None
-        if self.filming:
+        if self.keeps_checkpoints:
             state.film = state.film.after(state, self.settings)
 
     def _give_up(self) -> NoReturn:

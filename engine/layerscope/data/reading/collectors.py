@@ -1,4 +1,4 @@
-"""Turning the cells of one column, block by block, into a `Column` and the doubts about it."""
+"""Turning the cells of one column, block by block, into a `Column` and the questions about it."""
 
 import re
 from abc import ABC, abstractmethod
@@ -11,7 +11,7 @@ import pandas as pd
 from layerscope.arrays import Array
 from layerscope.data.reading import cells
 from layerscope.data.reading.column_plans import ColumnPlan
-from layerscope.data.reading.options import Answer, Doubt, Reading
+from layerscope.data.reading.options import Answer, Question, Reading
 from layerscope.data.table import Column, is_ordinary_word
 
 Cells = Any
@@ -28,7 +28,7 @@ class Collector(ABC):
         self._plan, self._marks = plan, marks
         self._values, self._count = np.empty(rows), 0
         self._strays: list[tuple[int, str]] = []
-        self.doubts: list[Doubt] = []
+        self.questions: list[Question] = []
         self.notices: list[str] = []
 
     def __len__(self) -> int:
@@ -52,7 +52,7 @@ class Collector(ABC):
         values = self._values[: self._count]
         return values if self._count > 0.9 * len(self._values) else values.copy()
 
-    def _doubt_strays(self, what: str) -> None:
+    def _ask_about_strays(self, what: str) -> None:
         if self._strays:
             name, (line, text) = self._plan.name, self._strays[0]
             others = len(self._strays) - 1
@@ -62,7 +62,7 @@ class Collector(ABC):
                 Answer("The column holds categories", "kinds", (name, "category")),
             )
             said = f"“{name}” holds {what}, but line {line:,} has “{text[:60]}”{more}."
-            self.doubts.append(Doubt(said, answers, (name,)))
+            self.questions.append(Question(said, answers, (name,)))
 
 
 def _strays(odd: Array, codes: Array, texts: list[str], lines: Array) -> list[tuple[int, str]]:
@@ -129,7 +129,7 @@ class Numbers(Collector):
     def finish(self) -> Column:
         name = self._plan.name
         what = "percentages" if self._plan.unit == "%" else "numbers"
-        self._doubt_strays("times" if self._plan.clock else what)
+        self._ask_about_strays("times" if self._plan.clock else what)
         if self._two_ways:
             line, text = self._two_ways
             answers = (
@@ -137,7 +137,7 @@ class Numbers(Collector):
                 Answer("It is the point", "decimal", "point"),
             )
             said = f"In “{name}”, line {line:,} has {text}, which can be read in two ways."
-            self.doubts.append(Doubt(said, answers, (name,)))
+            self.questions.append(Question(said, answers, (name,)))
         return Column(name, "number", self._joined(), unit=self._plan.unit)
 
 
@@ -171,7 +171,7 @@ class Dates(Collector):
         fewest = min(len(strays) for _, strays in self._tries.values())
         best = [each for each in self._tries.values() if len(each[1]) == fewest]
         self._strays = best[0][1]
-        self._doubt_strays("dates")
+        self._ask_about_strays("dates")
         values, *others = (np.concatenate(pieces) for pieces, _ in best)
         if any(not np.array_equal(values, other, equal_nan=True) for other in others):
             answers = (
@@ -179,7 +179,7 @@ class Dates(Collector):
                 Answer("The month is first", "dates", "month-first"),
             )
             said = f"From line {self._first_line:,}, the dates in “{name}” read in two ways."
-            self.doubts.append(Doubt(said, answers, (name,)))
+            self.questions.append(Question(said, answers, (name,)))
         return Column(name, "date", values, unit="days since 1970")
 
 

@@ -7,7 +7,7 @@ from layerscope.arrays import Array
 from layerscope.data.reading.collectors import Collector
 from layerscope.data.reading.column_plans import ColumnPlan
 from layerscope.data.reading.gap_codes import suspected_gaps
-from layerscope.data.reading.options import Doubt, DoubtError, Reading
+from layerscope.data.reading.options import Question, QuestionError, Reading
 from layerscope.data.reading.outliers import suspected_typos
 from layerscope.data.table import Column, Table
 from layerscope.errors import LayerscopeError
@@ -18,25 +18,25 @@ _MOST_NOTICES = 6
 
 
 @dataclass(frozen=True)
-class Found:
+class ReadResult:
     table: Table
     understood: Reading
     """The options, with each guess filled in."""
-    doubts: list[Doubt]
+    questions: list[Question]
     sheets: list[str] = field(default_factory=list)
 
-    def open_doubts(self, used: Iterable[str]) -> list[Doubt]:
+    def open_questions(self, used: Iterable[str]) -> list[Question]:
         names = set(used)
-        return [doubt for doubt in self.doubts if doubt.concerns(names)]
+        return [question for question in self.questions if question.concerns(names)]
 
     def check_kinds(self, asked: Reading | None = None) -> None:
         for name, _ in (asked or self.understood).kinds:
             self.table[name]  # refuses a name that the table lacks
 
     def check_settled(self, used: Iterable[str], training: bool = True) -> None:
-        for doubt in self.open_doubts(used):
-            if training or not doubt.only_for_training:
-                raise DoubtError(doubt)
+        for question in self.open_questions(used):
+            if training or not question.only_for_training:
+                raise QuestionError(question)
 
 
 def assembled(
@@ -46,7 +46,7 @@ def assembled(
     reading: Reading,
     lines: Array,
     progress: Progress,
-) -> Found:
+) -> ReadResult:
     """`lines` has each row's line. A column with neither a name nor a value is padding."""
 
     def finished(place: int) -> Column | None:
@@ -58,13 +58,13 @@ def assembled(
     columns = [column for column in each if column is not None]
     if not columns:
         raise LayerscopeError("It has no values.")
-    doubts = [doubt for collector in collectors for doubt in collector.doubts]
+    questions = [question for collector in collectors for question in collector.questions]
     codes = suspected_gaps(columns, reading.keep)
-    settled = (*reading.keep, *(doubt.answers[0].value for doubt in codes))
-    doubts += [*codes, *suspected_typos(columns, lines, settled)]
+    settled = (*reading.keep, *(question.answers[0].value for question in codes))
+    questions += [*codes, *suspected_typos(columns, lines, settled)]
     notices = [notice for collector in collectors for notice in collector.notices]
     if len(notices) > _MOST_NOTICES:
         notices[_MOST_NOTICES:] = [f"So were {len(notices) - _MOST_NOTICES:,} more spellings."]
     named = any(plan.named for plan in plans)
     table = Table(name, tuple(columns), tuple(notices), named, reading.missing, reading.keep)
-    return Found(table, reading, doubts)
+    return ReadResult(table, reading, questions)

@@ -9,13 +9,13 @@ from layerscope import limits
 from layerscope.data.reading.cells import Marks, cleaned
 from layerscope.data.reading.collectors import as_days, collector_for
 from layerscope.data.reading.column_plans import Heading, column_plans
-from layerscope.data.reading.found import Found, assembled
+from layerscope.data.reading.found import ReadResult, assembled
 from layerscope.data.reading.options import Reading
 from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, between
 
 
-def from_frame(name: str, frame: pd.DataFrame, reading: Reading, progress: Progress) -> Found:
+def from_frame(name: str, frame: pd.DataFrame, reading: Reading, progress: Progress) -> ReadResult:
     limits.COLUMNS.check(frame.shape[1], "The data frame")
     limits.CELLS.check(frame.size, "The data frame")
     if frame.empty:

@@ -6,13 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from layerscope.data.reading.cells import number
-from layerscope.data.reading.options import Answer, Doubt
-from layerscope.data.table import Column, listed, spelled
+from layerscope.data.reading.options import Answer, Question
+from layerscope.data.table import Column, spelled
+from layerscope.names import listed
 
 _NINES = re.compile(r"-?99+(\.9+|\.25)?|-?3276[78]|65535|-?[\d.]+e\+[23]\d")
 
 
-def suspected_gaps(columns: Sequence[Column], kept: Sequence[str]) -> list[Doubt]:
+def suspected_gaps(columns: Sequence[Column], kept: Sequence[str]) -> list[Question]:
     ends: dict[float, list[Column]] = {}
     suspects = set()
     settled = {0, *(number(text, "point") for text in kept)}
@@ -23,7 +24,7 @@ def suspected_gaps(columns: Sequence[Column], kept: Sequence[str]) -> list[Doubt
             ends.setdefault(end, []).append(column)
             if end not in suspects and _is_code(end, column):
                 suspects.add(end)
-    return [_doubt(code, ends[code]) for code in sorted(suspects)]
+    return [_question(code, ends[code]) for code in sorted(suspects)]
 
 
 def _is_code(value: float, column: Column) -> bool:
@@ -50,10 +51,10 @@ def _is_code(value: float, column: Column) -> bool:
     return distance > (2 if value < 0 else 10) * extent and len(np.unique(rest[:5000])) > 12
 
 
-def _doubt(code: float, columns: list[Column]) -> Doubt:
+def _question(code: float, columns: list[Column]) -> Question:
     text, names = spelled(code), tuple(column.name for column in columns)
     count = sum(int((column.values == code).sum()) for column in columns)
-    return Doubt(
+    return Question(
         f"{text} stands {count:,} time{'s' * (count > 1)} far outside the rest of "
         f"{listed((f'“{name}”' for name in names), 3)}. Does it mark a missing value?",
         (Answer("It is a gap", "missing", text), Answer("It is a real value", "keep", text)),

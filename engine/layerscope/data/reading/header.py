@@ -15,8 +15,8 @@ from layerscope.data.reading.names import (
 from layerscope.data.reading.records import COMMENT, Record
 from layerscope.data.reading.runs import Run
 from layerscope.data.reading.units import are_types, are_units
-from layerscope.data.table import plain
 from layerscope.errors import LayerscopeError
+from layerscope.names import plain
 
 _MOST_HEADER_LINES = 8
 _SETTING = re.compile(

@@ -15,8 +15,8 @@ from layerscope.data.reading.options import SEPARATORS, Reading
 from layerscope.data.reading.records import Cutter, Record, sample_records
 from layerscope.data.reading.runs import Run, best_runs, runs_of
 from layerscope.data.reading.units import bare_unit
-from layerscope.data.table import plain
 from layerscope.errors import LayerscopeError
+from layerscope.names import plain
 from layerscope.progress import Progress
 
 

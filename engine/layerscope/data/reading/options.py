@@ -1,12 +1,13 @@
-"""The guesses that a user can overrule, and the doubts that only a user can settle."""
+"""The guesses that a user can overrule, and the questions that only a user can settle."""
 
 import codecs
 import re
 from dataclasses import dataclass, replace
 from typing import Any
 
-from layerscope.data.table import KINDS, plain
+from layerscope.data.table import KINDS
 from layerscope.errors import LayerscopeError
+from layerscope.names import plain
 from layerscope.settings import Settings, Spec, setting
 
 SEPARATORS = {
@@ -133,7 +134,7 @@ class Answer:
 
 
 @dataclass(frozen=True)
-class Doubt:
+class Question:
     text: str
     answers: tuple[Answer, ...]
     columns: tuple[str, ...] = ()
@@ -148,10 +149,10 @@ class Doubt:
         return self.text + "".join(f" {each.label}: {each.option}." for each in self.answers)
 
 
-class DoubtError(LayerscopeError):
-    def __init__(self, doubt: Doubt) -> None:
-        super().__init__(str(doubt))
-        self.doubt = doubt
+class QuestionError(LayerscopeError):
+    def __init__(self, question: Question) -> None:
+        super().__init__(str(question))
+        self.question = question
 
 
 @dataclass(frozen=True)

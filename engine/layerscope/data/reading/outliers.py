@@ -6,7 +6,7 @@ import numpy as np
 
 from layerscope.arrays import Array
 from layerscope.data.reading.cells import numbers_among
-from layerscope.data.reading.options import Answer, Doubt
+from layerscope.data.reading.options import Answer, Question
 from layerscope.data.table import Column, spelled
 
 _SPREADS = 100
@@ -15,16 +15,18 @@ _LOG_ODDS = 9
 """A tail like the column's own makes the jump to a suspect about once in e⁹ columns."""
 
 
-def suspected_typos(columns: Sequence[Column], lines: Array, settled: Sequence[str]) -> list[Doubt]:
+def suspected_typos(
+    columns: Sequence[Column], lines: Array, settled: Sequence[str]
+) -> list[Question]:
     """`lines` has each row's line, and `settled` the values that need no question."""
-    answered, doubts = numbers_among(settled), []
+    answered, questions = numbers_among(settled), []
     for column in columns:
         if column.kind != "number":
             continue
         for value in _far_values(column):
             if value not in answered:
-                doubts.append(_doubt(column, value, lines))
-    return doubts
+                questions.append(_question(column, value, lines))
+    return questions
 
 
 def _far_values(column: Column) -> list[float]:
@@ -58,9 +60,9 @@ def _far_values(column: Column) -> list[float]:
     return []
 
 
-def _doubt(column: Column, value: float, lines: Array) -> Doubt:
+def _question(column: Column, value: float, lines: Array) -> Question:
     text, line = spelled(value), lines[np.argmax(column.values == value)]
-    return Doubt(
+    return Question(
         f"Line {line:,} has {text} in “{column.name}”, far outside the rest of that column. "
         "One such cell can ruin a fit. Is it a mistake?",
         (Answer("Take it as a gap", "missing", text), Answer("It is a real value", "keep", text)),

@@ -15,13 +15,13 @@ from layerscope.data.reading.blocks import Blocks
 from layerscope.data.reading.cells import Marks
 from layerscope.data.reading.collectors import Collector, Numbers, collector_for
 from layerscope.data.reading.declared import declaration_in
-from layerscope.data.reading.found import Found, assembled
+from layerscope.data.reading.found import ReadResult, assembled
 from layerscope.data.reading.frames import from_frame
 from layerscope.data.reading.layout import Layout, declared_layout, guessed_layout
-from layerscope.data.reading.options import Answer, Doubt, Pasted, Reading
+from layerscope.data.reading.options import Answer, Pasted, Question, Reading
 from layerscope.data.reading.sources import Opened, opened
-from layerscope.data.table import listed
 from layerscope.errors import LayerscopeError
+from layerscope.names import listed
 from layerscope.progress import Progress, between, unwatched
 
 Source = str | os.PathLike[str] | Pasted | pd.DataFrame
@@ -36,7 +36,7 @@ def read(
     reading: Reading | None = None,
     progress: Progress = unwatched,
     expected: Iterable[str] = (),
-) -> Found:
+) -> ReadResult:
     """`expected` names columns that the header should have, which helps to find it.
 
     It is for a table to predict for, which therefore loses no row without a label that says why.
@@ -60,7 +60,7 @@ def read(
 
 def _from_text(
     name: str, file: Opened, reading: Reading, progress: Progress, expected: list[str]
-) -> Found:
+) -> ReadResult:
     wanted = replace(reading, separator="tab") if file.sheet else reading
     layout = _layout_of(file, wanted, expected, progress)
     limits.CELLS.check((file.lines - layout.first_line + 1) * len(layout.columns), "It")
@@ -81,7 +81,7 @@ def _from_text(
 
     for frame, lines in blocks.read(file.utf8):
         collect(frame, lines)
-    doubts = _settle_last_rows(blocks, layout, collectors, reading, labelled_only=bool(expected))
+    questions = _settle_last_rows(blocks, layout, collectors, reading, labelled_only=bool(expected))
     if blocks.last_rows:
         collect(*blocks.parsed(blocks.last_rows))
     if not row_lines:
@@ -98,8 +98,8 @@ def _from_text(
         decimal=layout.decimal or "point",
     )
     notices = (*_layout_notices(layout, blocks, file), *found.table.notices)
-    doubts = [*_layout_doubts(layout, blocks, reading), *doubts, *found.doubts]
-    return Found(replace(found.table, notices=notices), understood, doubts, file.sheets)
+    questions = [*_layout_questions(layout, blocks, reading), *questions, *found.questions]
+    return ReadResult(replace(found.table, notices=notices), understood, questions, file.sheets)
 
 
 def _layout_of(file: Opened, reading: Reading, expected: list[str], progress: Progress) -> Layout:
@@ -135,7 +135,7 @@ def _settle_last_rows(
     collectors: list[Collector],
     reading: Reading,
     labelled_only: bool,
-) -> list[Doubt]:
+) -> list[Question]:
     """Takes totals out of the rows that `blocks` held back."""
     if layout.declared or reading.totals == "keep" or not blocks.last_rows:
         return []
@@ -156,31 +156,31 @@ def _settle_last_rows(
         line = blocks.last_rows[verdicts.index("unclear")].line
         answers = Answer("Skip it", "totals", "skip"), Answer("It is a row", "totals", "keep")
         return [
-            Doubt(f"Line {line:,} is called a total, but the rows do not add up to it.", answers)
+            Question(f"Line {line:,} is called a total, but the rows do not add up to it.", answers)
         ]
     return []
 
 
-def _layout_doubts(layout: Layout, blocks: Blocks, reading: Reading) -> list[Doubt]:
-    doubts = []
+def _layout_questions(layout: Layout, blocks: Blocks, reading: Reading) -> list[Question]:
+    questions = []
     if starts := layout.tables[:4]:
         answers = tuple(Answer(f"Start at line {line:,}", "header", line) for line in starts)
         count = "two" if len(layout.tables) == 2 else "several"
         lines = listed(f"{line:,}" for line in starts)
-        doubts.append(
-            Doubt(f"There seem to be {count} tables, with names on lines {lines}.", answers)
+        questions.append(
+            Question(f"There seem to be {count} tables, with names on lines {lines}.", answers)
         )
     if layout.separators:
         answers = tuple(Answer(f"By {each}", "separator", each) for each in layout.separators)
-        doubts.append(Doubt("The lines can be cut into cells in two ways.", answers))
+        questions.append(Question("The lines can be cut into cells in two ways.", answers))
     if blocks.short and reading.short_rows != "fill":
         said = f"Line {blocks.short[0]:,} has fewer cells than the table has columns"
         if len(blocks.short) > 1:
             said += f", and so have {len(blocks.short) - 1:,} more"
-        doubts.append(
-            Doubt(f"{said}.", (Answer("Their last cells are gaps", "short_rows", "fill"),))
+        questions.append(
+            Question(f"{said}.", (Answer("Their last cells are gaps", "short_rows", "fill"),))
         )
-    return doubts
+    return questions
 
 
 def _layout_notices(layout: Layout, blocks: Blocks, file: Opened) -> list[str]:

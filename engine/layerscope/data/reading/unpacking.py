@@ -13,8 +13,8 @@ import numpy as np
 
 from layerscope import limits
 from layerscope.data.reading.file_types import foreign_archive
-from layerscope.data.table import listed
 from layerscope.errors import LayerscopeError
+from layerscope.names import listed
 from layerscope.progress import Progress
 
 BYTES_AT_ONCE = 2**20

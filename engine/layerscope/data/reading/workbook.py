@@ -14,8 +14,8 @@ from typing import Any
 
 from layerscope import child, limits
 from layerscope.data.reading.cells import sort_of
-from layerscope.data.table import NameIndex, listed
 from layerscope.errors import LayerscopeError
+from layerscope.names import NameIndex, listed
 from layerscope.progress import Progress
 
 STARTS = (b"PK\3\4", b"\xd0\xcf\x11\xe0")

@@ -1,0 +1,33 @@
+"""Commands about training that need more than a setting: one step, and another optimizer."""
+
+from functools import partial
+
+from layerscope_app.document.document import Document
+from layerscope_app.document.notices import Notice
+
+
+def steps_by_hand(document: Document) -> bool:
+    """Without data, Step applies what the backward pass shows."""
+    setup = document.setup
+    shown = document.viewing.choices.panel == "backward"
+    return shown and setup.dataset is None and setup.ensemble == 1
+
+
+def step(document: Document) -> None:
+    if not steps_by_hand(document):
+        document.connection.step()
+        return
+    with document.notices.refusing():
+        rows = document.worksheet.traced_step(document.worksheet.source("backward")).rows.examples
+        document.edit_run("Step on the typed rows", lambda project: project.stepped_on(rows))
+
+
+def choose_optimizer(document: Document, name: str) -> None:
+    """Each starts at a rate that suits it, so a rate that the user chose is offered back."""
+    old = document.setup.training.optimizer
+    document.set_training(optimizer=name)
+    new = document.setup.training.optimizer
+    if old.lr not in (old.good_rate, new.lr):
+        keep = f"Keep {old.lr:g}", partial(document.set_training, lr=old.lr)
+        text = f"{new.label} starts at its usual learning rate, {new.lr:g}."
+        document.notices.post("mended", Notice(text, mends=(keep,)))

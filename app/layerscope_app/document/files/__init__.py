@@ -1,0 +1,1 @@
+"""Opening, saving and recovering projects, and tables in and out."""

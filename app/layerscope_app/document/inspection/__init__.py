@@ -1,0 +1,1 @@
+"""What the views look at: the probe, the chosen quantities, and scores."""

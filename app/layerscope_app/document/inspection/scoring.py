@@ -1,0 +1,72 @@
+"""Scores of the network on screen, worked out by a job when they are wanted."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from PySide6.QtCore import QObject, Signal
+
+from layerscope.analysis.scores import PartScores, score_parts
+from layerscope.project.snapshot import Snapshot
+from layerscope_app.document.document import Document
+
+
+@dataclass(frozen=True)
+class Scored:
+    snapshot: Snapshot
+    parts: dict[str, PartScores]
+    test_seen_before: bool
+
+    def is_of(self, now: Snapshot) -> bool:
+        ours, theirs = self.snapshot.predictor.network, now.predictor.network
+        return ours.graph == theirs.graph and np.array_equal(ours.parameters, theirs.parameters)
+
+
+class Scoring(QObject):
+    changed = Signal()
+
+    def __init__(self, document: Document) -> None:
+        super().__init__(document)
+        self._document = document
+        self.test: Scored | None = None
+        self.latest: Scored | None = None
+        """For the training and validation rows."""
+        document.frame.connect(self._follow)
+
+    def reveal_test(self) -> None:
+        self._score("test", "Scoring the test rows", ["test"])
+
+    def refresh(self) -> None:
+        busy = any(job.topic == "latest" for job in self._document.jobs.pending)
+        if not (busy or (self.latest and self.latest.is_of(self._document.snapshot))):
+            self._score("latest", "" if self.latest else "Scoring", ["train", "validation"])
+
+    def _score(self, which: str, label: str, parts: list[str]) -> None:
+        snapshot = self._document.snapshot
+        dataset = snapshot.setup.dataset
+        if dataset is None:
+            return
+        seen = dataset.holdout.test_seen
+
+        def show(found: dict[str, PartScores]) -> None:
+            setattr(self, which, Scored(snapshot, found, seen))
+            self._follow()
+            self.changed.emit()
+
+        self._document.jobs.start(
+            which,
+            label,
+            lambda progress: score_parts(snapshot.predictor, dataset, parts, progress),
+            show,
+        )
+
+    def _follow(self) -> None:
+        """Scores leave the screen when their run does, and the test score on an edit too."""
+        now = self._document.snapshot
+        for which, scored in (("test", self.test), ("latest", self.latest)):
+            if scored is None:
+                continue
+            then = scored.snapshot
+            edited = which == "test" and now.edited and not scored.is_of(now)
+            if edited or now.setup.dataset is not then.setup.dataset or now.epoch < then.epoch:
+                setattr(self, which, None)
+                self.changed.emit()

@@ -1,0 +1,1 @@
+"""The training thread and the job runner, as the window sees them."""

@@ -1,0 +1,128 @@
+"""The GUI's end of the worker: it sends orders, and takes the latest snapshot once a frame."""
+
+import math
+import time
+from collections.abc import Callable
+from concurrent.futures import Future
+from dataclasses import replace
+from typing import Any
+
+from PySide6.QtCore import QObject, Qt, QTimer, Signal
+
+from layerscope.project.project import Project
+from layerscope.project.snapshot import Snapshot, View
+from layerscope.project.worker import Worker
+from layerscope_app.document.worker.time_slicing import TimeSlicer
+
+_SECONDS_A_FRAME = {"max": 1 / 32}
+_SHORTEST_FRAME = 1 / 75
+
+
+class WorkerConnection(QObject):
+    frame = Signal()
+    running_changed = Signal()
+    stepped = Signal()
+    about_to_train = Signal()
+    view_changed = Signal()
+    _published = Signal()
+
+    def __init__(self, project: Project, slicer: TimeSlicer, parent: QObject) -> None:
+        super().__init__(parent)
+        self.running = False
+        self.pace = "watch"
+        self.view = View()
+        self.changes = 0
+        """How many orders so far have changed the project."""
+        self._oldest_wanted = 0
+        self._began = self._next_frame = 0.0
+        self._timer, self._painted = (self._single_shot(s) for s in (self._take, self._rest))
+        self._published.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
+        self.worker = Worker(project, self._published.emit, slicer.hand_over)
+        self.snapshot = self.worker.latest
+
+    @property
+    def settled(self) -> bool:
+        """Whether the snapshot shows every order given so far."""
+        return self.snapshot.revision == self.worker.sent
+
+    def edit(self, change: Callable[[Project], Project], new_run: bool = False) -> None:
+        self.worker.edit(change)
+        self.changes += 1
+        if new_run:
+            self._oldest_wanted = self.worker.sent
+
+    def play(self, epochs: float = math.inf, paced: bool = True) -> None:
+        self.about_to_train.emit()
+        self.worker.play(epochs, paced)
+        self.changes += 1
+        self._set_running(True)
+
+    def pause(self) -> None:
+        self.worker.pause()
+        self._set_running(False)
+
+    def step(self) -> None:
+        self.about_to_train.emit()
+        self.worker.step()
+        self.changes += 1
+        self._set_running(False)
+        self.stepped.emit()
+
+    def look_at(self, **changes: Any) -> None:
+        if (view := replace(self.view, **changes)) != self.view:
+            self.view = view
+            self.worker.look_at(view)
+            self.view_changed.emit()
+
+    def fetch_shown(self) -> Future[Project]:
+        """At the epoch that the window shows."""
+        return self.worker.fetch(self.view.rewound)
+
+    def set_pace(self, pace: str) -> None:
+        self.pace = pace
+        self.worker.set_pace(pace)
+        self.running_changed.emit()
+
+    def show(self, snapshot: Snapshot) -> None:
+        self.snapshot = snapshot
+        self.frame.emit()
+
+    def close(self) -> None:
+        self.worker.close()
+        self._oldest_wanted = self.worker.sent + 1
+
+    def _single_shot(self, slot: Callable[[], None]) -> QTimer:
+        timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        timer.timeout.connect(slot)
+        return timer
+
+    def _set_running(self, running: bool) -> None:
+        if running != self.running:
+            self.running = running
+            self.running_changed.emit()
+
+    def _schedule(self) -> None:
+        if not self._timer.isActive():
+            wait = self._next_frame - time.perf_counter()
+            if wait > 0:
+                self._timer.start(round(1000 * wait))
+            else:
+                self._take()
+
+    def _take(self) -> None:
+        latest = self.worker.latest
+        if latest is self.snapshot or latest.revision < self._oldest_wanted:
+            return
+        self._began = time.perf_counter()
+        length = _SECONDS_A_FRAME.get(self.pace, _SHORTEST_FRAME) if self.running else 0
+        self._next_frame = max(self._next_frame, self._began - length / 4) + length
+        self.show(latest)
+        if self.settled:
+            self._set_running(latest.running)
+        self._painted.start(0)
+
+    def _rest(self) -> None:
+        """However slow the painting, training gets some time between frames."""
+        if self.running:
+            now = time.perf_counter()
+            self._next_frame = max(self._next_frame, now + (now - self._began) / 5)

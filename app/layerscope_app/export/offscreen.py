@@ -1,0 +1,129 @@
+"""Views of a project that are never on screen, for the command line and for animations."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QObject, QSize, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtWidgets import QWidget
+
+from layerscope.atomic import replacing
+from layerscope.errors import LayerscopeError
+from layerscope.progress import Progress, unwatched
+from layerscope.project.project import Project
+from layerscope.project.snapshot import Activity, Snapshot, View
+from layerscope_app.controls.figure import Figure
+from layerscope_app.diagram.stack import Diagrams
+from layerscope_app.document.document import Document
+from layerscope_app.document.edits.experiment_commands import ExperimentCommands
+from layerscope_app.document.inspection.scoring import Scoring
+from layerscope_app.document.inspection.viewing import VIEWS
+from layerscope_app.export.figures import as_image
+from layerscope_app.plots.curves import TABS
+from layerscope_app.plots.printing import paint_plot
+from layerscope_app.plots.results import Results
+from layerscope_app.theme.look import font, look
+
+PLOTS = {"map": "Output", "fit": "Fit", "residuals": "Residuals", "confusion": "Confusion"}
+_FRAME_MILLISECONDS = 120
+
+
+class OffscreenViews(QObject):
+    def __init__(self, project: Project, parent: QObject) -> None:
+        super().__init__(parent)
+        self._project = project
+        self.document = document = Document(project, self)
+        self._diagrams, self._results = (
+            Diagrams(document),
+            Results(document, Scoring(document), ExperimentCommands(document)),
+        )
+        for widget, size in ((self._diagrams, QSize(860, 620)), (self._results, QSize(480, 860))):
+            _stage(widget, size * look.zoom)
+
+    def close(self) -> None:
+        self.document.close()
+        for each in (self._diagrams, self._results, self):
+            each.deleteLater()
+
+    def figure(self, name: str) -> Figure:
+        if name in VIEWS:
+            self.document.viewing.choose(view=name)
+            view: Any = self._diagrams.shown
+        elif name in TABS:
+            view = self._results.curves
+            if not self._project.state.epoch or not view.tabs.isTabVisible(TABS.index(name)):
+                raise LayerscopeError(f"This project has no {name} curves.")
+            view.tabs.setCurrentIndex(TABS.index(name))
+        else:
+            self._results.show_page(PLOTS[name])
+            view = self._results.pages[PLOTS[name]]
+        view.layout().activate()
+        figure: Figure = view
+        return figure
+
+    def frames(self) -> Iterator[QImage]:
+        """The diagram, the output and the curves at each epoch that the run has kept."""
+        state, last = self._project.state, self.document.snapshot
+        if not state.film.epochs:
+            raise LayerscopeError(
+                "There is no run to animate. Train first; a very large network keeps no frames."
+            )
+        diagram, plots = self.figure("neurons"), (self.figure("map"), self.figure("loss"))
+        for epoch in (each.epoch for each in state.film.spread_out() if each.epoch < state.epoch):
+            self.document.connection.show(
+                Snapshot.of(self._project.rewound(epoch), View(), Activity())
+            )
+            yield _composed(diagram, plots, f"Epoch {epoch:,}")
+        self.document.connection.show(last)
+        yield _composed(
+            diagram,
+            plots,
+            f"Epoch {state.epoch:,}"
+            + f", with the weights of {last.kept_epoch}" * bool(last.kept_epoch),
+        )
+
+
+def _stage(widget: QWidget, size: QSize) -> None:
+    widget.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
+    widget.resize(size)
+    widget.show()
+
+
+def _composed(diagram: Figure, plots: tuple[Any, ...], caption: str) -> QImage:
+    left = as_image(diagram, 1)
+    each = QSize(look.px(380), left.height() // 2)
+    frame = left.copy(0, 0, left.width() + each.width(), left.height())
+    with QPainter(frame) as painter:
+        painter.translate(left.width(), 0)
+        painter.fillRect(0, 0, each.width(), left.height(), QColor(look.colours.paper))
+        painter.setPen(QColor(look.colours.ink))
+        painter.setFont(font(look.px(14), bold=True))
+        painter.drawText(-left.width() // 2, left.height() - look.px(12), caption)
+        for view in plots:
+            paint_plot(painter, view.plot, view.key, each)
+            painter.translate(0, each.height())
+    return frame
+
+
+def write_animation(frames: list[QImage], path: Path, progress: Progress = unwatched) -> None:
+    from PIL import Image  # start-up does not need it
+
+    def pictures() -> Iterator[Image.Image]:
+        for done, frame in enumerate(frames):
+            progress(done / len(frames))
+            rgb = frame.convertToFormat(QImage.Format.Format_RGB888)
+            picture = Image.frombytes(
+                "RGB",
+                (rgb.width(), rgb.height()),
+                bytes(rgb.constBits()),
+                "raw",
+                "RGB",
+                rgb.bytesPerLine(),
+            )
+            yield picture.quantize(method=Image.Quantize.FASTOCTREE)
+
+    rest = pictures()
+    durations = [_FRAME_MILLISECONDS] * (len(frames) - 1) + [2000]
+    with replacing(path) as draft:
+        next(rest).save(draft, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

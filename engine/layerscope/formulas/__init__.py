@@ -1,0 +1,1 @@
+"""Formulas and laws: their parser, and their evaluation."""

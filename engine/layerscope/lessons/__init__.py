@@ -1,0 +1,1 @@
+"""Lesson files, and the projects that they describe."""

@@ -1,0 +1,1 @@
+"""Between a table and a network: the preparation of columns, predictions and intervals."""

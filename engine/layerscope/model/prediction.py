@@ -1,0 +1,173 @@
+"""Predictions for new rows, with a flag on those that the training rows do not cover."""
+
+import csv
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any, TextIO
+
+import numpy as np
+import pandas as pd
+
+from layerscope.arrays import Array
+from layerscope.data.reading.options import Reading
+from layerscope.data.reading.read import Source, read
+from layerscope.data.table import Table, spelled
+from layerscope.errors import LayerscopeError
+from layerscope.model.intervals import INTERVAL, bounds
+from layerscope.model.model import Model
+from layerscope.model.preparation import Preparation, by_position
+from layerscope.model.variable import UNSEEN
+from layerscope.names import listed
+from layerscope.network.passes import comfortable_rows
+from layerscope.progress import Progress, between, unwatched
+
+_RUNS_AS_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
+_NUMBER = re.compile(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?")
+
+
+def predict_for(
+    model: Model,
+    source: Source | Array | list[Any],
+    progress: Progress = unwatched,
+    spread: bool = False,
+    ignore: Iterable[str | int] = (),
+    **options: Any,
+) -> pd.DataFrame:
+    model = replace(model, interval=INTERVAL.check(options.pop("interval", model.interval)))
+    if spread and model.network.members == 1:
+        raise LayerscopeError("Only an ensemble has a spread between seeds.")
+    preparation = model.preparation
+    names = [variable.name for variable in preparation.inputs]
+    if isinstance(source, np.ndarray | list):
+        source = _as_frame(source, names)
+    reading = preparation.like_training(Reading(**options))
+    found = read(source, reading, between(progress, 0, 0.6), names)
+    dropped = {found.table[key] for key in ([ignore] if isinstance(ignore, str | int) else ignore)}
+    columns = tuple(column for column in found.table.columns if column not in dropped)
+    table = replace(found.table, columns=columns)
+    used = [column.name for column in preparation.input_columns(table)]
+    found.check_settled(used, training=False)
+    if table.named and not all(map(table.get, names)):
+        table = replace(table, notices=(*table.notices, by_position(used)))
+    return predict_table(model, table, between(progress, 0.6, 1), spread)
+
+
+def _as_frame(rows: Array | list[Any], names: list[str]) -> pd.DataFrame:
+    try:
+        return pd.DataFrame(rows, columns=names)
+    except ValueError:
+        raise LayerscopeError(f"The rows must be N × {len(names):,}, as the inputs are.") from None
+
+
+def predict_table(model: Model, table: Table, progress: Progress, spread: bool) -> pd.DataFrame:
+    """It runs in float64, so that a row's prediction does not hang on the rows around it."""
+    preparation, network, exact = model.preparation, model.network, model.in_float64()
+    half_widths = exact.half_widths(between(progress, 0, 0))
+    # One row without a logarithm gets no prediction, and must not cost the others theirs.
+    pairs = zip(preparation.inputs, preparation.input_columns(table), strict=True)
+    columns = [replace(variable, log=False).read(column) for variable, column in pairs]
+    logs = np.array([variable.log for variable in preparation.inputs])
+    stride = 4 * comfortable_rows(network.graph, network.members)
+    outputs, deviations, flags = [], [], []
+    for start in range(0, len(table), stride):
+        progress(start / len(table))
+        raw = np.array([values[start : start + stride] for values in columns]).T
+        each = exact.each_for(preparation.encode(raw))
+        each[:, (logs & (raw <= 0)).any(1)] = np.nan
+        outputs.append(each.mean(0))
+        deviations += [each.std(0, ddof=1)] if spread else []
+        flags.append(_flags(preparation, raw))
+    values = np.concatenate(outputs)
+    names = quantities = [target.name for target in preparation.targets]
+    found = list(values.T)
+    if classes := preparation.classes:
+        quantities = [f"P({each})" for each in classes]
+        names = [*names, *quantities]
+        labels = np.array(classes, object)[values.argmax(1)]
+        found.insert(0, np.where(np.isnan(values[:, 0]), "", labels))
+    if half_widths is not None:
+        ends = bounds(preparation.targets, values, half_widths)
+        names = names + [f"{n} {model.interval}% {end}" for n in names for end in ("low", "high")]
+        found += list(ends.transpose(2, 0, 1).reshape(-1, len(values)))
+    if spread:
+        names = names + [f"{name} spread between seeds" for name in quantities]
+        found += list(np.concatenate(deviations).T)
+    all_flags = np.concatenate(flags)
+    _flag_changed_constants(preparation, table, all_flags)
+    flag_name = "flags" if "flags" not in names else "flags of the row"
+    frame = pd.DataFrame(dict(zip([*names, flag_name], [*found, all_flags], strict=True)))
+    frame.attrs["notices"] = table.notices
+    return frame
+
+
+def _flags(preparation: Preparation, raw: Array) -> Array:
+    inputs = preparation.inputs
+    coded = np.array([variable.categories is not None for variable in inputs])
+    outside = (raw < [v.low for v in inputs]) | (raw > [v.high for v in inputs])
+    causes = {
+        "outside the training range": outside & ~coded & preparation.from_data,
+        "unseen category": coded & (raw == UNSEEN),
+        "gap filled": np.isnan(raw),
+        "no logarithm and so no prediction": (raw <= 0) & [variable.log for variable in inputs],
+    }
+    marks, flags = np.stack(list(causes.values()), axis=1), np.full(len(raw), "", object)
+    texts: dict[bytes, str] = {}
+    for row in np.flatnonzero(marks.any((1, 2))):
+        key = marks[row].tobytes()
+        if key not in texts:
+            texts[key] = "; ".join(
+                f"{cause}: {listed((inputs[i].name for i in np.flatnonzero(which)), 5)}"
+                for cause, which in zip(causes, marks[row], strict=True)
+                if which.any()
+            )
+        flags[row] = texts[key]
+    return flags
+
+
+def _flag_changed_constants(preparation: Preparation, table: Table, flags: Array) -> None:
+    for constant in preparation.constants:
+        if (column := table.get(constant.name)) is None:
+            continue
+        if column.coded or constant.categories:
+            labels = constant.categories or (spelled(constant.low),)
+            differs = replace(constant, categories=labels).read(column) == UNSEEN
+        else:
+            differs = ~np.isclose(column.values, constant.low, rtol=1e-9, atol=0)
+        rows = differs & ~np.isnan(column.values)
+        flags[rows & (flags != "")] += "; "
+        flags[rows] += f"differs from its constant value in training: {constant.name}"
+
+
+def flag_notice(predictions: pd.DataFrame) -> str | None:
+    flagged = int((predictions.iloc[:, -1] != "").sum())
+    return (
+        f"Rows flagged in the last column: {flagged:,} of {len(predictions):,}."
+        if flagged
+        else None
+    )
+
+
+def as_text_cell(text: str) -> str:
+    """An apostrophe keeps a spreadsheet from running the text as a formula."""
+    return f"'{text}" if _RUNS_AS_FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def write_csv(frame: pd.DataFrame, file: TextIO, progress: Progress = unwatched) -> None:
+    writer = csv.writer(file, lineterminator="\n")
+    writer.writerow(as_text_cell(name) for name in frame.columns)
+    stride = max(1, 10_000 // frame.shape[1])
+    columns = [cells.to_numpy() for _, cells in frame.items()]
+    for start in range(0, len(frame), stride):
+        progress(start / len(frame))
+        part = [_as_cells(values[start : start + stride]) for values in columns]
+        writer.writerows(zip(*part, strict=True))
+
+
+def _as_cells(values: Array) -> list[Any]:
+    if isinstance(values[0], str):
+        return [as_text_cell(text) for text in values]
+    cells: list[Any] = values.tolist()
+    for row in np.flatnonzero(pd.isna(values)):
+        cells[row] = ""
+    return cells

@@ -1,0 +1,124 @@
+"""Settings given by name, as on the command line, applied to a setup."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from layerscope.errors import LayerscopeError
+from layerscope.model.intervals import INTERVAL
+from layerscope.network.activations import ACTIVATIONS
+from layerscope.network.layer import Layer
+from layerscope.settings import ENSEMBLE
+from layerscope.setup import physics_options
+from layerscope.setup.setup import Setup
+
+FOR_HIDDEN = ("activation", "alpha", "dropout")
+FOR_ALL_LAYERS = ("initialiser", "scale")
+REDRAWING = ("hidden", *FOR_ALL_LAYERS)
+"""The settings that only fresh weights can follow."""
+OF_THE_SETUP = {"ensemble": ENSEMBLE, "interval": INTERVAL}
+MOST_EPOCHS = 10_000
+"""Where a run without a window ends if no score stops it sooner."""
+
+
+def configured(setup: Setup, **values: Any) -> Setup:
+    if values.pop("new_weights", False):
+        setup = replace(setup, pretrained=False)
+    elif setup.pretrained and (redrawing := [name for name in REDRAWING if name in values]):
+        if setup.imported:
+            raise LayerscopeError(
+                f"Setting {redrawing[0]} would replace the imported weights by random ones. "
+                "If you want that, ask for new weights first: --new-weights, or the button."
+            )
+        setup = replace(setup, pretrained=False)
+    physics = physics_options.wished(
+        setup.physics, *(values.pop(name, None) for name in ("physics", "physics_weight", "range"))
+    )
+    physics.check(setup.preparation)
+    values = physics_options.defaults(setup, physics, values) | values
+    own = {
+        name: spec.check(values.pop(name)) for name, spec in OF_THE_SETUP.items() if name in values
+    }
+    return replace(_with_layers_and_training(setup, **values), physics=physics, **own)
+
+
+def _with_layers_and_training(
+    setup: Setup,
+    *,
+    hidden: Sequence[int] | None = None,
+    output_activation: str | None = None,
+    skip: Sequence[tuple[int, int]] = (),
+    freeze: Sequence[int] = (),
+    no_bias: Sequence[int] = (),
+    cut: Sequence[tuple[int, int, int]] = (),
+    dtype: str | None = None,
+    **values: Any,
+) -> Setup:
+    """Layers and nodes count from 1, and the input is layer 0. `values` go to `with_training`."""
+    *layers, output = setup.graph.layers
+    if hidden is not None:
+        like = [layer.activation for layer in layers] or ["tanh"]
+        layers = [Layer(size, like[min(k, len(like) - 1)]) for k, size in enumerate(hidden)]
+        output = replace(output, id=None, skips=())
+    for_all = {name: values.pop(name) for name in FOR_ALL_LAYERS if name in values}
+    for_hidden = {name: values.pop(name) for name in FOR_HIDDEN if name in values}
+    if for_hidden and not layers:
+        raise LayerscopeError(f"There is no hidden layer to set {' or '.join(for_hidden)} for.")
+    if isinstance(each := for_hidden.get("activation"), list | tuple) and each:
+        del for_hidden["activation"]  # one for each layer, and the last for any further ones
+        layers = [replace(x, activation=each[min(k, len(each) - 1)]) for k, x in enumerate(layers)]
+    layers = [replace(layer, **for_hidden, **for_all) for layer in layers]
+    if "alpha" in for_hidden and ACTIVATIONS[layers[0].activation].alpha is None:
+        raise LayerscopeError(f"{layers[0].activation} has no α.")
+    output = replace(output, activation=output_activation or output.activation, **for_all)
+    setup = setup.with_layers([*layers, output])
+
+    for source, to in skip:
+        layer_id, layer = _numbered(setup, to)
+        if not 0 <= source < to - 1:
+            raise LayerscopeError(f"A skip from {source} to {to} must pass over a layer.")
+        setup = setup.with_layer(layer_id, skips=(*layer.skips, setup.graph.ids[source]))
+    for numbers, change in ((freeze, {"frozen": True}), (no_bias, {"bias": False})):
+        for number in numbers:
+            setup = setup.with_layer(_numbered(setup, number)[0], **change)
+    for number, i, j in cut:
+        layer_id, layer = _numbered(setup, number)
+        edge = setup.graph.ids[number - 1], i - 1, j - 1
+        if not setup.graph.has_edge(number - 1, *edge):
+            raise LayerscopeError(f"Layer {number} has no edge from node {i} to node {j}.")
+        setup = setup.with_layer(layer_id, cuts=(*layer.cuts, edge))
+
+    if "epochs" in values and "patience" not in values:
+        values.setdefault("early_stop", "off")
+    if "patience" in values and setup.training.early_stop == "off":
+        values.setdefault("early_stop", "loss")
+    if dtype not in (None, "float32", "float64"):
+        raise LayerscopeError(f"dtype must be float32 or float64, not {dtype!r}.")
+    if output_activation and "loss" in values:  # both were asked for, so neither gives way
+        setup = replace(setup, training=setup.training.changed(loss=values["loss"]))
+    return replace(setup.with_training(**values), dtype=dtype or setup.dtype)
+
+
+def stopping_by_itself(setup: Setup, epoch: int) -> Setup:
+    """For a run that nobody can pause, and that has done `epoch` epochs."""
+    training = setup.training
+    if (training.epochs or 0) > epoch:
+        return setup
+    if setup.equations:  # validation rows say nothing of the range beyond the data
+        return setup.with_training(epochs=epoch + (training.schedule_length or MOST_EPOCHS))
+    early_stop = "loss" if training.early_stop == "off" else training.early_stop
+    return setup.with_training(early_stop=early_stop, epochs=epoch + MOST_EPOCHS)
+
+
+def _numbered(setup: Setup, number: int) -> tuple[int, Layer]:
+    graph = setup.graph
+    if not 1 <= number <= len(graph.layers):
+        raise LayerscopeError(
+            f"There is no layer {number}: they run from 1 to {len(graph.layers)}."
+        )
+    return graph.ids[number], graph.layers[number - 1]
+
+
+def starts_anew(old: Setup, new: Setup) -> bool:
+    """Whether a change of settings leaves no run to go on with."""
+    return (old.dtype, old.ensemble, old.equations) != (new.dtype, new.ensemble, new.equations)

@@ -1,0 +1,250 @@
+"""Everything that the user has chosen: data, layers and settings. A setup is always trainable."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from functools import cached_property, lru_cache
+from typing import Any
+
+import numpy as np
+
+from layerscope import limits
+from layerscope.arrays import Array
+from layerscope.data.usage import Usage
+from layerscope.errors import LayerscopeError
+from layerscope.model.dataset import Dataset
+from layerscope.model.intervals import INTERVAL, rows_needed, too_few_rows
+from layerscope.model.preparation import Preparation
+from layerscope.network.editing import reconnected
+from layerscope.network.graph import Graph
+from layerscope.network.layer import Layer
+from layerscope.physics.settings import Physics
+from layerscope.physics.start import spread_over_the_range
+from layerscope.physics.terms import Terms
+from layerscope.randomness import member_seeds
+from layerscope.settings import ENSEMBLE, specs
+from layerscope.setup.recipes import TO_WATCH, Recipe, kind_of_recipe, recipe_for
+from layerscope.training.losses import LOSSES, check_pairing
+from layerscope.training.settings import Training
+
+_terms = lru_cache(4)(Terms)
+
+
+@dataclass(frozen=True)
+class Setup:
+    preparation: Preparation
+    graph: Graph
+    training: Training
+    dataset: Dataset | None = None
+    dtype: str = "float32"
+    ensemble: int = 1
+    physics: Physics = field(default_factory=Physics)
+    interval: int | None = None
+    imported: bool = False
+    """Whether the network came from another program."""
+    pretrained: bool = False
+    """Whether runs start from weights that came with a model, and not from fresh ones."""
+    former_usage: Usage | None = None
+    """For a model without its rows: how their columns were used, so that a new table is alike."""
+
+    def __post_init__(self) -> None:
+        training = self.training
+        check_pairing(training.loss, self.graph.layers[-1])
+        self.graph.check_members(ENSEMBLE.check(self.ensemble))
+        self.physics.check(self.preparation)
+        if INTERVAL.check(self.interval) and self.preparation.classes:
+            raise LayerscopeError("An interval is for a regression, and this task has classes.")
+        if self.dataset is None:
+            return
+        if self.physics:
+            self.terms  # noqa: B018 (it refuses a term that has no value)
+        if self.interval and (held := len(self.dataset.rows["validation"])) < rows_needed(
+            self.interval
+        ):
+            raise LayerscopeError(too_few_rows(self.interval, held))
+        if self.preparation.classes is None:
+            for wanted, what in (
+                (training.loss == "cross-entropy", "Cross-entropy"),
+                (training.early_stop == "accuracy", "Stopping on accuracy"),
+                (training.class_weights != "equal", "Weighing classes"),
+            ):
+                if wanted:
+                    raise LayerscopeError(f"{what} is for classes, and this is a regression.")
+        rows = min(self.train_rows, training.batch_size or self.train_rows)
+        limits.SIGNALS.check(self.ensemble * rows * self.graph.nodes, f"A batch of {rows:,} rows")
+
+    @classmethod
+    def for_data(cls, dataset: Dataset, recipe: Recipe | None = None) -> "Setup":
+        """The output layer and the loss follow the task."""
+        recipe = recipe or recipe_for(dataset)
+        preparation, training = dataset.preparation, recipe.training
+        outputs = len(preparation.output_names)
+        if preparation.classes is None:
+            early_stop = "off" if training.early_stop == "off" else "loss"
+            # A constant target is its own centre, which a layer of zeros gives exactly.
+            constant = dataset.usage.scaled and all(t.low == t.high for t in preparation.targets)
+            output = Layer(outputs, "linear", initialiser="zeros" if constant else "auto")
+            training = replace(training, loss="mse", class_weights="equal", early_stop=early_stop)
+        else:
+            output = Layer(outputs, _probabilities(outputs))
+            training = replace(training, loss="cross-entropy")
+        graph = reconnected(len(preparation.nodes), [*recipe.hidden, output])
+        return cls(preparation, graph, training, dataset)
+
+    @classmethod
+    def from_sizes(cls, text: str, activation: str = "sigmoid") -> "Setup":
+        """A network without data, from sizes such as "3-100-2". It runs in float64."""
+        inputs, *sizes = parse_sizes(text) or [0]
+        if not sizes:
+            raise LayerscopeError("Give the inputs and at least one layer, such as 2-3-1.")
+        layers = [*(Layer(size, activation) for size in sizes[:-1]), Layer(sizes[-1], "linear")]
+        graph = Graph(inputs, tuple(layers))
+        return cls(Preparation.plain(inputs, sizes[-1]), graph, TO_WATCH.training, None, "float64")
+
+    @property
+    def train_rows(self) -> int:
+        return len(self.dataset.rows["train"]) if self.dataset else 0
+
+    @property
+    def subject(self) -> str:
+        """What is predicted. Scores and curves compare only within one subject."""
+        names = ", ".join("log " * each.log + each.name for each in self.preparation.targets)
+        return names + (f" in {self.dataset.table.name}" if self.dataset else "")
+
+    @property
+    def terms(self) -> Terms:
+        return _terms(self.physics, self.preparation, self.dtype)
+
+    @cached_property
+    def equations(self) -> tuple[object, ...]:
+        """What a run that solves differential equations has grown into, if it does."""
+        found = self.physics.differential(self.preparation)
+        return (*found, *self.physics.ranges) if found else ()
+
+    @property
+    def unknown_rows(self) -> bool:
+        """Whether the starting weights may have been trained on any of the rows."""
+        provenance = self.dataset.provenance if self.dataset else None
+        return self.pretrained and not (provenance and provenance.complete)
+
+    def fresh_parameters(self) -> Array:
+        seed = self.training.seed
+        drawn = self.graph.draw(seed, self.dtype, self.ensemble)
+        if self.dataset and self.equations:
+            seeds = member_seeds(seed, self.ensemble)
+            for flat, own in zip(np.atleast_2d(drawn), seeds, strict=True):
+                spread_over_the_range(self.graph, flat, self.terms, own)
+        return drawn
+
+    @cached_property
+    def spans(self) -> list[tuple[float, float]]:
+        """What sliders and plots show of each input: the training rows, and the terms' range."""
+        inputs = self.preparation.inputs
+        if not self.physics:
+            return [variable.span for variable in inputs]
+        return [
+            replace(v, low=min(v.low, low), high=max(v.high, high)).span
+            for v, (low, high) in zip(inputs, self.physics.bounds(self.preparation), strict=True)
+        ]
+
+    def with_layers(self, layers: Iterable[Layer]) -> "Setup":
+        """A loss that the new output does not suit gives way to the mean squared error."""
+        graph = reconnected(self.graph.inputs, layers)
+        if graph.outputs != self.graph.outputs:
+            raise LayerscopeError("The data sets the size of the output layer.")
+        training = self.training
+        if not LOSSES[training.loss].suits(graph.layers[-1]):
+            training = replace(training, loss="mse")
+        preparation = self.preparation
+        if preparation.log_softmax and graph.layers[-1].activation != "softmax":
+            preparation = replace(preparation, log_softmax=False)
+        return replace(self, graph=graph, training=training, preparation=preparation)
+
+    def with_layer(self, layer_id: int, **values: Any) -> "Setup":
+        if "activation" in values:
+            values.setdefault("alpha", None)
+        layers = self.graph.layers
+        return self.with_layers(replace(x, **values) if x.id == layer_id else x for x in layers)
+
+    def with_training(self, **values: Any) -> "Setup":
+        """An output that the new loss does not suit is made to give the classes' probabilities."""
+        training, graph = self.training.changed(**values), self.graph
+        *hidden, output = graph.layers
+        if not LOSSES[training.loss].suits(output):
+            output = replace(output, activation=_probabilities(output.size))
+            graph = replace(graph, layers=(*hidden, output))
+        return replace(self, graph=graph, training=training)
+
+    def with_preparation(self, preparation: Preparation, dataset: Dataset | None) -> "Setup":
+        """For columns that give the same outputs. A cut edge follows its input node."""
+        moved = self.preparation.places_in(preparation)
+
+        def follow(layer: Layer) -> Layer:
+            cuts = [(s, i if s else moved[i], j) for s, i, j in layer.cuts]
+            return replace(layer, cuts=tuple((s, i, j) for s, i, j in cuts if i is not None))
+
+        graph = reconnected(len(preparation.nodes), map(follow, self.graph.layers))
+        return replace(self, preparation=preparation, graph=graph, dataset=dataset)
+
+    def with_data(self, dataset: Dataset) -> "Setup":
+        """Other rows. The layers and settings stay, unless these call for another recipe."""
+        old, new = self.preparation, dataset.preparation
+        same_task = (old.classes is None) == (new.classes is None)
+        lawless = self.physics and not (same_task and _names(old) <= _names(new))
+        if kind_of_recipe(dataset) != kind_of_recipe(self.dataset):
+            return Setup.for_data(dataset).with_training(seed=self.training.seed)
+        interval = self.interval
+        if new.classes or (interval and len(dataset.rows["validation"]) < rows_needed(interval)):
+            interval = None
+        if lawless:
+            fresh = Setup.for_data(dataset).with_training(seed=self.training.seed)
+        elif same_task and self.dataset and len(new.output_names) == self.graph.outputs:
+            return replace(self, interval=interval).with_preparation(new, dataset)
+        else:
+            fresh = Setup.for_data(dataset, Recipe(self.graph.layers[:-1], self.training))
+            fresh = replace(fresh, physics=self.physics, dtype=self.dtype)
+        return replace(fresh, ensemble=self.ensemble, dtype=self.dtype, interval=interval)
+
+    def attached(self, dataset: Dataset) -> "Setup":
+        """Rows for a network that had none. They must have been prepared to fit it."""
+        *hidden, output = self.graph.layers
+        if (
+            dataset.preparation.classes
+            and not self.preparation.from_data
+            and output.activation == "linear"
+        ):
+            output = replace(output, activation=_probabilities(output.size))
+        graph = replace(self.graph, layers=(*hidden, output))
+        entropy = dataset.preparation.classes and LOSSES["cross-entropy"].suits(output)
+        training = replace(self.training, loss="cross-entropy" if entropy else "mse")
+        if not dataset.preparation.classes:
+            early_stop = "off" if training.early_stop == "off" else "loss"
+            training = replace(training, class_weights="equal", early_stop=early_stop)
+        return replace(
+            self,
+            preparation=dataset.preparation,
+            graph=graph,
+            training=training,
+            dataset=dataset,
+            former_usage=None,
+        )
+
+
+def parse_sizes(text: str) -> list[int]:
+    """Layer sizes from "16,16" or "3-100-2". "none" or "0" gives no layers."""
+    if text.strip().lower() in ("", "none", "0"):
+        return []
+    words = re.split(r"\s*[-–−→,;x×]\s*|\s+", text.strip())
+    if not all(words):
+        raise LayerscopeError(f"Sizes are whole numbers, such as 16,16 or 3-100-2; not {text!r}.")
+    return [specs(Layer)["size"].parse(word) for word in words]
+
+
+def _probabilities(outputs: int) -> str:
+    return "sigmoid" if outputs == 1 else "softmax"
+
+
+def _names(preparation: Preparation) -> set[tuple[str, str]]:
+    """The quantities that a physics term may name, with their roles."""
+    inputs = {("input", v.name) for v in preparation.inputs if v.categories is None}
+    return inputs | {("target", target.name) for target in preparation.targets}

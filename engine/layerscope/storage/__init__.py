@@ -1,0 +1,1 @@
+"""The .layerscope file: writing, reading, migrating, and what a write would destroy."""

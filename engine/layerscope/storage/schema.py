@@ -1,0 +1,133 @@
+"""What project.json holds. docs/file-format.md describes it.
+
+Whatever came after version 1 has a default, so older files are read as they are.
+"""
+
+from typing import Annotated, Any, Literal
+
+from msgspec import Meta, Struct, field
+
+from layerscope.analysis.validation_score import ValidationScore
+from layerscope.data.builtin import Sample
+from layerscope.data.usage import Usage
+from layerscope.experiments.sweep import RunResult
+from layerscope.model.intervals import ResidualQuantiles
+from layerscope.model.preparation import Preparation
+from layerscope.network.graph import Graph
+from layerscope.physics.settings import Physics
+from layerscope.training.history import CURVES, Mark
+from layerscope.training.schedules import ScheduleState
+
+VERSION = 3
+Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
+
+
+class Stamp(Struct):
+    format: Literal["layerscope"]
+    version: int
+
+
+class SavedColumn(Struct):
+    name: str
+    kind: Annotated[str, Meta(pattern="^(number|category|date|text)$")]
+    labels: tuple[str, ...]
+    unit: str
+
+
+class SavedProvenance(Struct):
+    absent_rows: Count
+    complete: bool
+
+
+class SavedData(Struct):
+    name: str
+    rows: Count
+    columns: Annotated[list[SavedColumn], Meta(min_length=1)]
+    named: bool
+    notices: tuple[str, ...]
+    usage: Usage
+    sample: Sample | None
+    borrowed: bool
+    crossing: Count
+    test_seen: bool
+    folder: str = ""
+    """Of the columns' arrays, which kept runs share."""
+    copies: Count = 0
+    equal_by_chance: Count = 0
+    provenance: SavedProvenance | None = None
+
+
+class SavedMember(Struct, kw_only=True):
+    schedule: ScheduleState
+    best: tuple[Count, float] | None
+    waited: Count
+    to_beat: float | None
+    kept_epoch: Count | None
+    resting: bool = False
+
+
+class SavedMoment(SavedMember, kw_only=True):
+    """Its own member is that of the first member."""
+
+    epochs: Count
+    row: Count
+    steps: Annotated[int, Meta(ge=0, le=2**53)]
+    edited: bool
+    grown: Annotated[float, Meta(ge=0, le=1)] = 0.0
+    others: tuple[SavedMember, ...] = ()
+
+
+class SavedCheckpoint(Struct):
+    training: dict[str, Any]
+    moment: SavedMoment
+
+
+class SavedRun(SavedMoment, kw_only=True):
+    marks: tuple[Mark, ...]
+    curves: tuple[str, ...] = CURVES
+    checkpoints: Annotated[tuple[SavedCheckpoint, ...], Meta(max_length=1000)] = ()
+    film: Annotated[tuple[Count, ...], Meta(max_length=1000)] = ()
+    """Version 1 kept only the weights of these epochs."""
+
+
+class SavedSetup(Struct, kw_only=True):
+    graph: Graph
+    dtype: Annotated[str, Meta(pattern="^float(32|64)$")]
+    preparation: Preparation
+    training: dict[str, Any]
+    data: SavedData | None
+    ensemble: int = 1
+    physics: Physics = field(default_factory=Physics)
+    interval: int | None = None
+    imported: bool = False
+    pretrained: bool | None = None
+    """None before version 3."""
+    former_usage: Usage | None = None
+
+
+class SavedProject(SavedSetup, kw_only=True):
+    run: SavedRun
+
+
+class SavedKept(Struct):
+    name: str
+    merit: ValidationScore | None
+    project: SavedProject
+
+
+class SavedSweep(Struct):
+    base: SavedSetup
+    axes: dict[str, list[Any]]
+    fixed: dict[str, Any]
+    repeats: int
+    folds: int | None
+    outcomes: dict[Count, RunResult]
+    has_start: bool = False
+
+
+class Saved(SavedProject, kw_only=True):
+    format: Literal["layerscope"]
+    version: int
+    margins: ResidualQuantiles | None = None
+    kept: tuple[SavedKept, ...] = ()
+    sweep: SavedSweep | None = None
