@@ -20,7 +20,7 @@ class Driver:
 
     @property
     def canvas(self):
-        return self.window.diagrams.neurons.canvas
+        return self.window.diagrams.views["neurons"].canvas
 
     @property
     def snapshot(self):

@@ -115,12 +115,12 @@ def test_the_diagram_shows_one_member_and_the_plots_their_mean(launch):
     mean = np.mean([model.outputs(probe.values[None]) for model in singles])
     assert probe.mean_prediction[0] == pytest.approx(mean, abs=1e-4)
     assert results.curves.bands["validation"].isVisible()
-    assert (results.response.interval.isVisible(), results.response.spread.isVisible()) == (
+    assert (results.pages["map"].interval.isVisible(), results.pages["map"].spread.isVisible()) == (
         True,
         False,
     )
     ui.click("Spread between seeds")
-    assert "spread between seeds" in [text for text, _, _ in results.response.key.entries]
+    assert "spread between seeds" in [text for text, _, _ in results.pages["map"].key.entries]
     ui.click("Test score")
     assert "80% interval covers" in results.scores.coverage.text()
     before = ui.snapshot.predictor.network.parameters

@@ -116,7 +116,7 @@ def test_a_resting_pointer_shows_the_live_weight(launch):
 
 def test_slider_crosshair_and_row_move_one_probe(launch):
     ui = launch()
-    probe, plot = ui.document.probe, ui.window.results.response.plot
+    probe, plot = ui.document.probe, ui.window.results.pages["map"].plot
     ui.control("x₂ slider").setValue(1000)
     assert probe.values[1] == pytest.approx(probe.preparation.inputs[1].span[1], abs=0.01)
     corner = plot.mapFromScene(plot.box.mapViewToScene(QPointF(-2.8, 2.6)))
@@ -136,8 +136,8 @@ def test_up_is_positive_in_every_picture(launch):
     for i, value in enumerate((0, 1)):
         ui.document.set_value(Parameter(NodeRef(1, 0), NodeRef(0, i)), value)
     ui.settle()
-    plot, card = ui.window.results.response.plot, ui.place_of(NodeRef(1, 0))
-    ui.window.results.response._dots.hide()
+    plot, card = ui.window.results.pages["map"].plot, ui.place_of(NodeRef(1, 0))
+    ui.window.results.pages["map"]._dots.hide()
     for picture, top, bottom in (
         (ui.canvas.grab(), card - QPoint(0, 15), card + QPoint(0, 15)),
         (plot.grab(), QPoint(90, 30), QPoint(90, plot.height() - 70)),
@@ -308,7 +308,7 @@ def test_test_rows_stay_hidden_until_asked_for(launch):
     ui = launch(epochs=50)
     dataset, scores = ui.document.setup.dataset, ui.window.results.scores
     ui.train_until_it_stops()
-    plotted = ui.window.results.response._dots.data["x"]
+    plotted = ui.window.results.pages["map"]._dots.data["x"]
     assert not np.isin(dataset.raw_inputs(dataset.rows["test"])[:, 0], plotted).any()
     assert not scores.test.isVisible()
     ui.click("Test score")

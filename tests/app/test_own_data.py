@@ -65,10 +65,10 @@ def test_a_dropped_table_becomes_a_fit_and_predictions(launch, table, tmp_path):
     )
 
     results = ui.window.results
-    results.show_page("Scores")
-    ui.qtbot.waitUntil(lambda: "χ²/N" in results.pages["Scores"].toPlainText())
-    assert "test" not in results.pages["Scores"].toPlainText()
-    for name in ("Residuals", "Fit"):
+    ui.document.viewing.show_plot("scores")
+    ui.qtbot.waitUntil(lambda: "χ²/N" in results.pages["scores"].toPlainText())
+    assert "test" not in results.pages["scores"].toPlainText()
+    for name in ("residuals", "fit"):
         place = results.tabs.tabRect(list(results.pages).index(name))
         ui.qtbot.mouseClick(results.tabs, Qt.LeftButton, pos=place.center())
         assert results.shown is results.pages[name]
@@ -123,7 +123,7 @@ def test_few_whole_values_become_classes_with_one_click(launch, tmp_path):
 def test_a_confusion_cell_probes_its_rows(launch):
     ui = launch("penguins", epochs=30)
     ui.train_until_it_stops()
-    matrix = ui.window.results.pages["Confusion"].matrix
+    matrix = ui.window.results.pages["confusion"].matrix
     ui.qtbot.mouseClick(matrix, Qt.LeftButton, pos=matrix.cell(1, 1).center().toPoint())
     probe, dataset = ui.document.probe, ui.document.setup.dataset
     assert len(probe.pickable) == matrix.counts[1, 1] > 5

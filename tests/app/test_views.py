@@ -104,7 +104,7 @@ def test_nodes_never_overlap_or_leave_the_view(size, hidden, zoom):
 def test_matrices_share_the_selection_and_take_blocks(launch):
     ui = launch()
     ui.press(Qt.Key_2, Qt.ControlModifier)
-    canvas = ui.window.diagrams.matrices.canvas
+    canvas = ui.window.diagrams.views["matrices"].canvas
     shapes = [(patch.rows, patch.columns) for patch in canvas.arranged.patches[5:10]]
     assert shapes == [(1, 5), (5, 4), (1, 4), (1, 4), (1, 4)]
     ui.qtbot.mouseClick(
@@ -132,7 +132,7 @@ def test_zooming_a_large_matrix_reaches_numbers_at_the_selection(launch):
     ui = launch(hidden=[900, 700])
     ui.document.select(NodeRef(2, 650), Parameter(NodeRef(2, 650), NodeRef(1, 800)))
     ui.press(Qt.Key_2, Qt.ControlModifier)
-    canvas = ui.window.diagrams.matrices.canvas
+    canvas = ui.window.diagrams.views["matrices"].canvas
     for _ in range(24):
         ui.click("Zoom in")
     box = cell_box(canvas.arranged.find(1, "W"), 800, 650)

@@ -113,7 +113,7 @@ def in_the_window():
         "test score": (window.results.scores.reveal.click,),
         "predict": (lambda: predict_to_file(document, Path("t.csv"), Path("w.csv")),),
         "export ONNX": (lambda: storage.export_model(Path("w.onnx"), "onnx"),),
-        "export a figure": (lambda: figures.rendered(window.results.pages["Fit"], "svg"),),
+        "export a figure": (lambda: figures.rendered(window.results.pages["fit"], "svg"),),
         "save": (lambda: storage.save(saved),),
         "reopen": (lambda: storage.open(saved),),
         "keep and rewind": (experiment_commands.keep, lambda: rewind(document, 8)),

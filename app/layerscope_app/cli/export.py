@@ -15,20 +15,10 @@ from layerscope.training.history import write_curves
 from layerscope_app.cli.destination import add_force, refuse
 from layerscope_app.cli.launch import start_qt
 from layerscope_app.cli.options import Parser
+from layerscope_app.plot_table import PLOTS
 
 _FORMATS = (*FORMATS, "svg", "pdf", "png", "csv", "gif")
-_VIEWS = (
-    "neurons",
-    "matrices",
-    "blocks",
-    "map",
-    "fit",
-    "residuals",
-    "confusion",
-    "loss",
-    "accuracy",
-    "physics",
-)
+_VIEWS = [name for name, entry in PLOTS.items() if entry.exportable]
 _EXAMPLES = """examples:
   layerscope export fit.layerscope fit.onnx
   layerscope export fit.layerscope fit.py --format torch

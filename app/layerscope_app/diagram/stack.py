@@ -1,24 +1,18 @@
-"""The three views of the network, of which one is shown."""
+"""The views of the network, of which one is shown."""
 
 from PySide6.QtWidgets import QStackedWidget
 
-from layerscope_app.diagram.blocks import BlockView
-from layerscope_app.diagram.matrices import MatrixView
-from layerscope_app.diagram.neurons import NeuronView
+from layerscope_app.diagram.frame import DiagramView
 from layerscope_app.document.document import Document
-
-View = NeuronView | MatrixView | BlockView
+from layerscope_app.plot_table import plots_at
 
 
 class Diagrams(QStackedWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._viewing = document.viewing
-        self.neurons, self.matrices = NeuronView(document), MatrixView(document)
-        self.views: dict[str, View] = {
-            "neurons": self.neurons,
-            "matrices": self.matrices,
-            "blocks": BlockView(document),
+        self.views: dict[str, DiagramView] = {
+            name: entry.make(document) for name, entry in plots_at("diagram").items()
         }
         for view in self.views.values():
             self.addWidget(view)
@@ -26,7 +20,7 @@ class Diagrams(QStackedWidget):
         self._follow()
 
     @property
-    def shown(self) -> View:
+    def shown(self) -> DiagramView:
         return self.views[self._viewing.choices.view]
 
     def _follow(self) -> None:

@@ -65,8 +65,8 @@ class LessonPlayer(QObject):
         steps = self.lesson.contents.step[: place + 1]
         self.place = place
         self.figure = next((s.show.figure for s in reversed(steps) if s.show.figure), "none")
+        self.changed.emit()  # first, since a new figure takes the tab that `plot` may ask for
         self._then(lambda: self._show(self.step.show))
-        self.changed.emit()
 
     def act(self) -> None:
         action, document = self.step.action, self._document
@@ -126,6 +126,8 @@ class LessonPlayer(QObject):
                 edge = Parameter(node, source_of(graph, graph.index(node.layer), show.edge - 1))
             if node.exists(graph):
                 document.select(node, edge)
+        if show.plot is not None:
+            document.viewing.show_plot(show.plot)
 
     def _finish(self, action: "Action") -> None:
         document = self._document

@@ -18,14 +18,12 @@ from layerscope_app.diagram.stack import Diagrams
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits.experiment_commands import ExperimentCommands
 from layerscope_app.document.inspection.scoring import Scoring
-from layerscope_app.document.inspection.viewing import VIEWS
 from layerscope_app.export.figures import as_image
-from layerscope_app.plots.curves import TABS
+from layerscope_app.plot_table import PLOTS
 from layerscope_app.plots.printing import paint_plot
 from layerscope_app.plots.results import Results
 from layerscope_app.theme.look import font, look
 
-PLOTS = {"map": "Output", "fit": "Fit", "residuals": "Residuals", "confusion": "Confusion"}
 _FRAME_MILLISECONDS = 120
 
 
@@ -47,17 +45,15 @@ class OffscreenViews(QObject):
             each.deleteLater()
 
     def figure(self, name: str) -> Figure:
-        if name in VIEWS:
-            self.document.viewing.choose(view=name)
-            view: Any = self._diagrams.shown
-        elif name in TABS:
-            view = self._results.curves
-            if not self._project.state.epoch or not view.tabs.isTabVisible(TABS.index(name)):
-                raise LayerscopeError(f"This project has no {name} curves.")
-            view.tabs.setCurrentIndex(TABS.index(name))
-        else:
-            self._results.show_page(PLOTS[name])
-            view = self._results.pages[PLOTS[name]]
+        self.document.viewing.show_plot(name)
+        place = PLOTS[name].place
+        if place == "curves" and not self._project.state.epoch:
+            raise LayerscopeError(f"This project has no {name} curves.")
+        view: Any = {
+            "diagram": self._diagrams.shown,
+            "output": self._results.shown,
+            "curves": self._results.curves,
+        }[place]
         view.layout().activate()
         figure: Figure = view
         return figure

@@ -30,7 +30,7 @@ _PULLS = Spec("Pulls", "Residuals in units of σ. For a good fit they scatter by
 
 
 class FitPlot(PlotFigure):
-    def __init__(self, document: Document, scoring: Scoring, residuals: bool) -> None:
+    def __init__(self, document: Document, scoring: Scoring, residuals: bool = False) -> None:
         super().__init__()
         self._document, self._residuals = document, residuals
         self.plot, self.key, self._choosers = (
@@ -186,3 +186,7 @@ class FitPlot(PlotFigure):
 
 def _counted(part: str, rows: PartRows) -> str:
     return part if len(rows.rows) == rows.of else f"{part} {len(rows.rows)} of {rows.of:,}"
+
+
+def residual_plot(document: Document, scoring: Scoring) -> FitPlot:
+    return FitPlot(document, scoring, residuals=True)

@@ -16,6 +16,7 @@ from layerscope_app.controls.fields import ChoiceBox
 from layerscope_app.controls.target_box import target_box
 from layerscope_app.controls.widgets import Slot, as_tip, column, label, row
 from layerscope_app.document.document import Document
+from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.plots import data_dots
 from layerscope_app.plots.curve_items import Band
 from layerscope_app.plots.plot import Key, Plot, shape_of
@@ -52,7 +53,7 @@ class MapItem(pg.GraphicsObject):  # type: ignore[misc]
 
 
 class ResponsePlot(PlotFigure):
-    def __init__(self, document: Document) -> None:
+    def __init__(self, document: Document, scoring: Scoring) -> None:
         super().__init__()
         self._document, self._probe = document, document.probe
         self.plot, self.key, self._choosers = Plot("Output plot"), Key(), Slot()
@@ -84,10 +85,6 @@ class ResponsePlot(PlotFigure):
         document.frame.connect(self._refresh)
         self._probe.moved.connect(self._refresh)
         document.viewing.changed.connect(self._redraw)
-
-    @property
-    def title(self) -> str:
-        return {1: "Curve", 2: "Map"}.get(len(self._probe.values), "Slice")
 
     @property
     def _has_validation(self) -> bool:

@@ -2,18 +2,16 @@
 
 from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
 
-from layerscope.errors import LayerscopeError
 from layerscope_app.controls.widgets import Slot, column, row, tab_bar
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits.experiment_commands import ExperimentCommands
 from layerscope_app.document.inspection.scoring import Scoring
-from layerscope_app.plots.confusion import Confusion
+from layerscope_app.plot_table import plots_at
 from layerscope_app.plots.curves import Curves
-from layerscope_app.plots.fit_plot import FitPlot
-from layerscope_app.plots.response_plot import ResponsePlot
 from layerscope_app.plots.score_line import ScoreLine
-from layerscope_app.plots.score_table import ScoreTable
 from layerscope_app.theme.look import look
+
+_LESSON_FIGURE = "figure"
 
 
 class _Pages(QStackedWidget):
@@ -28,25 +26,18 @@ class Results(QWidget):
     ) -> None:
         super().__init__()
         self._document = document
-        self.response, self.curves = (
-            ResponsePlot(document),
-            Curves(document, experiment_commands.keep),
-        )
+        self.curves = Curves(document, experiment_commands.keep)
         self.scores = ScoreLine(document, scoring)
         self._slot = Slot()
         self.figure: QWidget | None = None
+        self._entries = plots_at("output")
         self.pages: dict[str, QWidget] = {
-            "Output": self.response,
-            "Fit": FitPlot(document, scoring, residuals=False),
-            "Residuals": FitPlot(document, scoring, residuals=True),
-            "Confusion": Confusion(document, scoring),
-            "Scores": ScoreTable(document, scoring),
-            "Figure": self._slot,
+            name: entry.make(document, scoring) for name, entry in self._entries.items()
         }
-        self.tabs, stack = (
-            tab_bar("Output", "Ways to look at the fit.", list(self.pages)),
-            _Pages(),
-        )
+        self.pages[_LESSON_FIGURE] = self._slot
+        titles = [entry.title for entry in self._entries.values()]
+        self.tabs = tab_bar("Output", "Ways to look at the fit.", [*titles, "Figure"])
+        stack = _Pages()
         for page in self.pages.values():
             stack.addWidget(page)
         self.tabs.currentChanged.connect(stack.setCurrentIndex)
@@ -59,8 +50,9 @@ class Results(QWidget):
         self.curves.setSizePolicy(stack.sizePolicy())
         self.setLayout(layout)
         self.setMinimumWidth(look.px(330))
-        self._kind: object = None
+        self._offered: object = None
         document.probe.columns_changed.connect(self._offer_tabs)
+        document.viewing.plot_requested.connect(self._show_plot)
         self._offer_tabs()
 
     @property
@@ -74,27 +66,28 @@ class Results(QWidget):
         self._slot.fill(figure or QWidget())
         self._offer_tabs()
 
-    def show_page(self, name: str) -> None:
-        if not self.tabs.isTabVisible(list(self.pages).index(name)):
-            raise LayerscopeError(
-                f"This project has no {name.lower()} view: it needs data of another task."
-            )
-        self.tabs.setCurrentIndex(list(self.pages).index(name))
+    def _show_plot(self, name: str) -> None:
+        if name in self.pages:
+            self.tabs.setCurrentIndex(list(self.pages).index(name))
 
     def _offer_tabs(self) -> None:
         setup = self._document.snapshot.setup
-        data, classes = setup.dataset is not None, setup.preparation.classes is not None
-        title = self.response.title
+        has_data = setup.dataset is not None
         for part in (self.curves, self.scores):
-            part.setVisible(data or self.figure is None)
-        if self._kind != (data, classes, title, self.figure):
-            self._kind = data, classes, title, self.figure
-            for index, offered in enumerate(
-                (True, *[data and not classes] * 2, data and classes, data, self.figure is not None)
-            ):
-                self.tabs.setTabVisible(index, offered)
-            self.tabs.setTabText(0, title)  # last, since this is what lays the tabs out again
-            # A slice says little about a fit with many inputs.
-            many = data and len(setup.preparation.inputs) > 4
-            usual = "Output" if not many else "Confusion" if classes else "Fit"
-            self.show_page("Figure" if self.figure else usual)
+            part.setVisible(has_data or self.figure is None)
+        offered = [entry.offered(setup) for entry in self._entries.values()]
+        titles = [entry.title_for(setup) for entry in self._entries.values()]
+        if self._offered == (offered, titles, self.figure):
+            return
+        self._offered = offered, titles, self.figure
+        for index, visible in enumerate([*offered, self.figure is not None]):
+            self.tabs.setTabVisible(index, visible)
+        # Titles come last, since setting one is what lays the tabs out again.
+        for index, title in enumerate(titles):
+            self.tabs.setTabText(index, title)
+        if self.figure:
+            self._show_plot(_LESSON_FIGURE)
+        elif has_data and len(setup.preparation.inputs) > 4:  # a slice would say little
+            self._show_plot("fit" if setup.preparation.classes is None else "confusion")
+        else:
+            self._show_plot("map")

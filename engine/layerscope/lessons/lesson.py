@@ -29,6 +29,8 @@ class Show(Struct, forbid_unknown_fields=True):
     """What the window shows from a step on. What is left out stays as it is."""
 
     view: str | None = None
+    plot: str | None = None
+    """The name of any plot of the window, whose tab comes to the front."""
     panel: str | None = None
     edges: str | None = None
     bias_node: bool | None = None

@@ -30,8 +30,9 @@ from layerscope.settings import Settings, Spec, setting
 from layerscope.training.examples import Examples
 from layerscope.training.history import History
 from layerscope_app.document.inspection.probe import Probe
+from layerscope_app.plot_table import offered_plot, plots_at
 
-VIEWS = {"neurons": "Neurons", "matrices": "Matrices", "blocks": "Blocks"}
+VIEWS = {name: entry.title for name, entry in plots_at("diagram").items()}
 PANELS = {"forward": "Forward", "matrix": "Matrix form", "backward": "Backward", "health": "Health"}
 _QUICK = 2_000_000
 _FRAMES_AT_ONCE = 0.004
@@ -72,6 +73,8 @@ class Choices(Settings):
 
 class Viewing(QObject):
     changed = Signal()
+    plot_requested = Signal(str)
+    """The name of an output plot or of training curves, whose tab should come to the front."""
 
     def __init__(self, snapshot: Snapshot, probe: Probe, parent: QObject) -> None:
         super().__init__(parent)
@@ -94,6 +97,13 @@ class Viewing(QObject):
         if (choices := replace(self.choices, **changes)) != self.choices:
             self.choices, self._orders = choices, None
             self.changed.emit()
+
+    def show_plot(self, name: str) -> None:
+        """Bring any plot of the table to the front of its place."""
+        if offered_plot(name, self._snapshot.setup).place == "diagram":
+            self.choose(view=name)
+        else:
+            self.plot_requested.emit(name)
 
     def follow(self, snapshot: Snapshot) -> None:
         old, member = self._snapshot.setup, self._snapshot.view.member

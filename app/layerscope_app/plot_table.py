@@ -1,0 +1,112 @@
+"""The table of plots, from which the tabs, `layerscope export --view` and lessons follow.
+
+A new plot is its own module and one entry here. This module imports no Qt, so the command line
+can list the plots without loading it.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any, Literal
+
+from layerscope.errors import LayerscopeError
+from layerscope.setup.setup import Setup
+from layerscope.training.losses import LOSSES
+
+Place = Literal["diagram", "output", "curves"]
+
+
+def _always(setup: Setup) -> bool:
+    return True
+
+
+def _has_data(setup: Setup) -> bool:
+    return setup.dataset is not None
+
+
+def _has_classes(setup: Setup) -> bool:
+    return setup.preparation.classes is not None
+
+
+def _has_classification_data(setup: Setup) -> bool:
+    return _has_data(setup) and _has_classes(setup)
+
+
+def _has_regression_data(setup: Setup) -> bool:
+    return _has_data(setup) and not _has_classes(setup)
+
+
+def _has_physics(setup: Setup) -> bool:
+    return bool(setup.physics)
+
+
+def _map_title(setup: Setup) -> str:
+    return {1: "Curve", 2: "Map"}.get(len(setup.preparation.inputs), "Slice")
+
+
+def _loss_title(setup: Setup) -> str:
+    return "Loss" if setup.physics else LOSSES[setup.training.loss].label
+
+
+@dataclass(frozen=True)
+class PlotEntry:
+    title: str
+    place: Place
+    maker: str
+    """The "module:name" of a class or function in this package, imported when first used.
+
+    diagram: from the `Document`, it makes a `DiagramView`.
+    output: from the `Document` and its `Scoring`, it makes a widget.
+    curves: from a `CurveSource`, it makes the `CurveSet` to draw now.
+    """
+    offered: Callable[[Setup], bool] = _always
+    project_title: Callable[[Setup], str] | None = None
+    """For a tab whose title depends on the project."""
+    exportable: bool = True
+    """False for a page of text, which is no `Figure`."""
+
+    def make(self, *arguments: object) -> Any:
+        return resolve_name(f"layerscope_app.{self.maker}")(*arguments)
+
+    def title_for(self, setup: Setup) -> str:
+        return self.project_title(setup) if self.project_title else self.title
+
+
+PLOTS = {
+    "neurons": PlotEntry("Neurons", "diagram", "diagram.neurons:NeuronView"),
+    "matrices": PlotEntry("Matrices", "diagram", "diagram.matrices:MatrixView"),
+    "blocks": PlotEntry("Blocks", "diagram", "diagram.blocks:BlockView"),
+    "map": PlotEntry(
+        "Output", "output", "plots.response_plot:ResponsePlot", project_title=_map_title
+    ),
+    "fit": PlotEntry("Fit", "output", "plots.fit_plot:FitPlot", _has_regression_data),
+    "residuals": PlotEntry(
+        "Residuals", "output", "plots.fit_plot:residual_plot", _has_regression_data
+    ),
+    "confusion": PlotEntry(
+        "Confusion", "output", "plots.confusion:Confusion", _has_classification_data
+    ),
+    "scores": PlotEntry(
+        "Scores", "output", "plots.score_table:ScoreTable", _has_data, exportable=False
+    ),
+    "loss": PlotEntry("Loss", "curves", "plots.curve_sets:loss", project_title=_loss_title),
+    "accuracy": PlotEntry("Accuracy", "curves", "plots.curve_sets:accuracy", _has_classes),
+    "physics": PlotEntry("Physics", "curves", "plots.curve_sets:physics", _has_physics),
+}
+"""By name, in the order of their tabs."""
+
+
+def plots_at(place: Place) -> dict[str, PlotEntry]:
+    return {name: entry for name, entry in PLOTS.items() if entry.place == place}
+
+
+def offered_plot(name: str, setup: Setup) -> PlotEntry:
+    """The entry of this name, or an error if the project has no such plot."""
+    if name not in PLOTS:
+        raise LayerscopeError(f"The plot must be one of {', '.join(PLOTS)}, not {name!r}.")
+    entry = PLOTS[name]
+    if entry.offered(setup):
+        return entry
+    if entry.place == "curves":
+        raise LayerscopeError(f"This project has no {name} curves.")
+    raise LayerscopeError(f"This project has no {name} view: it needs data of another task.")
