@@ -90,7 +90,7 @@ def column_values(column: Column) -> str:
     """A column's range, or its first few labels."""
     if column.coded:
         shown = ", ".join(" ".join(label.split())[:18] for label in column.labels[:3])
-        return shown + f", … ({len(column.labels):,})" * (len(column.labels) > 3)
+        return f"{shown}, … ({len(column.labels):,})" if len(column.labels) > 3 else shown
     known = column.known()
     if not len(known):
         return ""
@@ -132,7 +132,7 @@ def swept_score(measure: str, row: Row) -> str:
     text = score(measure, row.score)
     if row.deviation is not None:
         text += f" ± {score(measure, row.deviation, 2)}"
-    return text + f" ({row.status})" * (row.status != "finished")
+    return text if row.status == "finished" else f"{text} ({row.status})"
 
 
 def coverage_in_full(found: Coverage) -> str:
@@ -140,5 +140,5 @@ def coverage_in_full(found: Coverage) -> str:
     text, low = f"{coverage(found)}.", found.level / 100 - found.luck
     if found.covered >= found.level / 100:
         return text
-    verdict = ", so take it as too narrow" * (found.covered < low)
+    verdict = ", so take it as too narrow" if found.covered < low else ""
     return f"{text} With this many rows, chance alone goes down to {low:.0%}{verdict}."

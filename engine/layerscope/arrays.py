@@ -32,8 +32,8 @@ def rows_of(values: ArrayLike, columns: int, dtype: DTypeLike, name: str) -> Arr
     if numbers.ndim < 2 and columns in (1, numbers.size):
         return numbers.reshape(-1, columns)
     if numbers.ndim != 2 or numbers.shape[1] != columns:
+        noun = "column" if columns == 1 else "columns"
         raise LayerscopeError(
-            f"{name} has shape {numbers.shape}, but the network needs rows of {columns} "
-            f"column{'s' * (columns != 1)}."
+            f"{name} has shape {numbers.shape}, but the network needs rows of {columns} {noun}."
         )
     return numbers

@@ -28,4 +28,7 @@ def plain(name: str) -> str:
 
 def listed(items: Iterable[str], most: int = 40) -> str:
     items = list(items)
-    return ", ".join(items[:most]) + (f" and {len(items) - most:,} more" * (len(items) > most))
+    text = ", ".join(items[:most])
+    if len(items) > most:
+        text += f" and {len(items) - most:,} more"
+    return text

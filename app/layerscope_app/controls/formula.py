@@ -26,7 +26,9 @@ class Atom:
     """A bracket or a fraction's bar, drawn to the size of its box."""
 
     def __str__(self) -> str:
-        return self.text + f"^{self.over}" * bool(self.over) + f"_{self.under}" * bool(self.under)
+        over = f"^{self.over}" if self.over else ""
+        under = f"_{self.under}" if self.under else ""
+        return self.text + over + under
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,18 @@ def matrix(
 ) -> Matrix:
     """Past `rows` or `columns`, dots stand for the rest."""
     cut_rows, cut_columns = values.shape[0] > rows, values.shape[1] > columns
+    shown = values[: rows - 1 if cut_rows else rows, : columns - 1 if cut_columns else columns]
     cells = [
         [Atom(worked(v), colour=look.colours.signed(v) if signed else "") for v in line]
-        + [Atom("⋯")] * cut_columns
-        for line in values[: rows - cut_rows, : columns - cut_columns].tolist()
+        for line in shown.tolist()
     ]
-    cells += [[Atom("⋮")] * (len(cells[0]) - cut_columns) + [Atom("")] * cut_columns] * cut_rows
-    return Matrix(cells, f"{values.shape[0]:,} × {values.shape[1]:,}" * shape)
+    if cut_columns:
+        for line in cells:
+            line.append(Atom("⋯"))
+    if cut_rows:
+        dots = [Atom("⋮")] * shown.shape[1]
+        cells.append([*dots, Atom("")] if cut_columns else dots)
+    return Matrix(cells, f"{values.shape[0]:,} × {values.shape[1]:,}" if shape else "")
 
 
 @lru_cache(8192)
@@ -136,7 +143,9 @@ class Typesetter:
             for cell, column in zip(cells, widths, strict=True):
                 right += column
                 middle, own = (i + 0.5) * pitch - height / 2, self._width(cell)
-                left = right - own - (column - own - gap) / 2 * (cell.text == "⋮")
+                left = right - own
+                if cell.text == "⋮":  # centred, while numbers are aligned right
+                    left -= (column - own - gap) / 2
                 placed.append(
                     (cell, QRectF(left, middle - self.line_height / 2, own, self.line_height))
                 )

@@ -25,11 +25,8 @@ def _text(text: str) -> str:
             )
         form = unicodedata.decomposition(piece)
         if piece not in _SIGNS and form.startswith(("<sub>", "<super>")):
-            return (
-                "{}"
-                + "_^"[form.startswith("<super>")]
-                + f"{{{unicodedata.normalize('NFKC', piece)}}}"
-            )
+            sign = "^" if form.startswith("<super>") else "_"
+            return "{}" + sign + f"{{{unicodedata.normalize('NFKC', piece)}}}"
         return _SIGNS.get(piece, piece)
 
     spaced = re.sub(r" *([=≈+→←]) *", r"\1", text)

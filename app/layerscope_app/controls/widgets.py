@@ -54,7 +54,8 @@ def elided(text: str, size: int, width: int, bold: bool = False) -> str:
     """Of "name = value", it is the name that gives way."""
     metrics, text = QFontMetricsF(font(size, bold, tabular=False)), " ".join(text.split())
     value = text[text.rfind(" = ") :] if " = " in text else ""
-    value *= metrics.horizontalAdvance(value) < 0.8 * width
+    if metrics.horizontalAdvance(value) >= 0.8 * width:
+        value = ""
     room = width - metrics.horizontalAdvance(value)
     return metrics.elidedText(text.removesuffix(value), Qt.TextElideMode.ElideRight, room) + value
 

@@ -34,9 +34,9 @@ def nested_formula(graph: Graph) -> list[Group]:
             groups.insert(0, [Atom("[")])
             groups += [[Atom(", "), name] for name in names]
             groups.append([Atom("]")])
-        groups.append(
-            [Atom(" "), symbol("W", number), *[Atom(" + "), symbol("b", number)] * layer.bias]
-        )
+        groups.append([Atom(" "), symbol("W", number)])
+        if layer.bias:
+            groups[-1] += [Atom(" + "), symbol("b", number)]
         if layer.activation != "linear" or number < len(graph.layers):
             name = "" if layer.activation == "linear" else ACTIVATIONS[layer.activation].label
             groups = [[Atom(f"{name}(")], *groups[:-1], [*groups[-1], Atom(")")]]
@@ -98,7 +98,9 @@ class BlockCanvas(QWidget):
                 box, image(colours.shades(y.clip(-1, 1)[:, None] * 0.8), crisp_for=painter)
             )
             chosen = selected is not None and selected.layer == layer_id
-            painter.setPen(QPen(QColor(colours.ink if chosen else colours.muted), 1 + chosen))
+            painter.setPen(
+                QPen(QColor(colours.ink if chosen else colours.muted), 2 if chosen else 1)
+            )
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawRect(box)
             if selected and chosen:
@@ -197,7 +199,11 @@ def _captions(graph: Graph, place: int) -> list[str]:
     if not place:
         return ["input"]
     layer = graph.layers[place - 1]
-    notes = [f"dropout {layer.dropout:g}"] * bool(layer.dropout) + ["frozen"] * layer.frozen
+    notes = []
+    if layer.dropout:
+        notes.append(f"dropout {layer.dropout:g}")
+    if layer.frozen:
+        notes.append("frozen")
     return [
         ACTIVATIONS[layer.activation].label,
         counted(graph.parameter_counts[place - 1], "parameter"),

@@ -98,11 +98,11 @@ class LayerEditor(QWidget):
         graph = self._document.snapshot.setup.graph
         if room < _STACKED:
             return str(graph.index(layer_id) + 1)
-        frozen = layer_id != INPUT and graph.layers[graph.index(layer_id)].frozen
         name = layer_name(graph, layer_id)
-        return (
-            f"Frozen {graph.index(layer_id) + 1} ⋯" if frozen else name + " ⋯" * (layer_id != INPUT)
-        )
+        if layer_id == INPUT:
+            return name
+        index = graph.index(layer_id)
+        return f"Frozen {index + 1} ⋯" if graph.layers[index].frozen else f"{name} ⋯"
 
     def _adder(self, index: int) -> QPushButton:
         adder = button(

@@ -127,7 +127,7 @@ def arrange(
     skips.sort(key=lambda skip: graph.index(skip[0]) - graph.index(skip[1]))
     lanes = {skip: 12.0 + _LANE * min(lane, 3) for lane, skip in enumerate(skips)}
     top = max(lanes.values(), default=-8) + _LANE
-    room = max(60, view.height - top - (20 + 30 * ones) * view.type_size)
+    room = max(60, view.height - top - (50 if ones else 20) * view.type_size)
 
     pitch = max(1, view.width - 150) / gaps
     largest = max(view.type_size, min(view.width / 1100, view.height / 680, 2.2))
@@ -143,10 +143,10 @@ def arrange(
             card.width, min(letters, card.width + max(0, pitch - card.width - 84 * zoom))
         )
     below = graph.outputs * (card.pitch + card.text * 1.5) <= room
-    caption = min(name_lengths[1], 14) * card.text * 0.6 * card.numbered
+    caption = min(name_lengths[1], 14) * card.text * 0.6 if card.numbered else 0
     left = _MARGIN + max(input_width / 2, 44 * view.type_size)
     right = _MARGIN + max(
-        card.width / 2 + caption * (not below), caption * 0.7, 48 * view.type_size
+        card.width / 2 + (0 if below else caption), caption * 0.7, 48 * view.type_size
     )
     overflow = max(0, _FULL_PITCH * zoom * gaps + left + right - view.width) if view.zoom else 0
     pan = float(np.clip(view.pan, 0, overflow))
@@ -202,7 +202,7 @@ def _stack(
     first = int(np.clip(first, 0, count - shown)) if shown else 0
     hidden = order[:first], order[first + shown :]
     folded_room = min(room - shown * card.pitch, max(48, 14 * (count - shown)))
-    heights = [folded_room * bool(len(nodes)) for nodes in hidden]
+    heights = [folded_room if len(nodes) else 0 for nodes in hidden]
     if all(heights):
         heights[0] = float(np.clip(folded_room * first / (count - shown), 22, folded_room - 22))
         heights[1] = folded_room - heights[0]

@@ -52,9 +52,9 @@ class MatrixView(DiagramView):
     def _follow(self) -> None:
         cell = self.canvas.arranged.smallest_cell
         self._legend.show_for(self.canvas.scale)
-        if cell < 28:
-            self._hint.setText(
-                "each pixel is one of its cells · " * (cell < 0.5) + "zoom in for numbers"
-            )
+        if cell < 0.5:
+            self._hint.setText("each pixel is one of its cells · zoom in for numbers")
+        elif cell < 28:
+            self._hint.setText("zoom in for numbers")
         else:
             self._hint.setText("double-click to edit · Ctrl+C and Ctrl+V move blocks")

@@ -286,7 +286,7 @@ class MatrixCanvas(QAbstractScrollArea):
             (self.horizontalScrollBar(), new.width, self.width()),
             (self.verticalScrollBar(), new.height, self.height()),
         ):
-            bar.setRange(0, round(size - room + 9) * (size > room))
+            bar.setRange(0, round(size - room + 9) if size > room else 0)
             bar.setPageStep(room)
             bar.setSingleStep(20)
         self._repaint()

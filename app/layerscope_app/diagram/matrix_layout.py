@@ -74,10 +74,10 @@ def arrange_matrices(
     """At zoom 1 each line fits the width. `unit` scales the type and the spaces."""
     sizes = [(n, layer.size) for n, layer in zip(graph.fan_ins, graph.layers, strict=True)]
     spare = width - unit * (2 * _MARGIN + 4 * _SIGN)
-    cells = [
-        min(_WIDEST * unit, max(spare - 4 * _NARROWEST * unit * (n > 16 * m), 40) / (n + 4 * m))
-        for n, m in sizes
-    ]
+    cells = []
+    for n, m in sizes:
+        room = spare - 4 * _NARROWEST * unit if n > 16 * m else spare
+        cells.append(min(_WIDEST * unit, max(room, 40) / (n + 4 * m)))
     cells = [
         min(cell, max(spare - _NARROWEST * unit, 40) / (4 * m))
         for cell, (_, m) in zip(cells, sizes, strict=True)

@@ -78,7 +78,7 @@ class MatrixPainter:
         if patch.part == "y" and patch.width > look.px(110):
             note += f"  {ACTIVATIONS[layer.activation].label}"
         fits = max(patch.width, look.px(44)) + look.px(16) > look.px(18 + 7.4 * len(note))
-        return [*name, Atom(note * fits, colour=look.colours.muted)]
+        return [*name, Atom(note if fits else "", colour=look.colours.muted)]
 
     def _cells(self, painter: QPainter, patch: Patch, sight: QRectF) -> None:
         rows, columns = patch.in_sight(sight.left(), sight.top(), sight.width(), sight.height())

@@ -232,7 +232,8 @@ class NodePainter:
             text = f"{len(fold.nodes):,} more" if card.numbered else f"+{len(fold.nodes):,}"
             if self.inactive and column.id in self.inactive.dead and card.numbered:
                 dead = int(self.inactive.dead[column.id][fold.nodes].sum())
-                text += f", {dead:,} dead" * bool(dead)
+                if dead:
+                    text += f", {dead:,} dead"
             paint_pill(
                 painter, text, pill_box(text, box.center(), card.text), card.text, colours.ink
             )

@@ -69,7 +69,7 @@ class NodeText:
 def name_lengths(model: Model) -> tuple[int, int]:
     preparation = model.preparation
     inputs = max(
-        max(len(v.name), 12 * v.scaled, *(len(label) + 2 for label in v.labels[:50]))
+        max(len(v.name), 12 if v.scaled else 0, *(len(label) + 2 for label in v.labels[:50]))
         for v in (*preparation.inputs[:100], *preparation.derived)
     )
     outputs = max(len(name) for name in preparation.output_names)

@@ -72,12 +72,10 @@ class OffscreenViews(QObject):
             )
             yield _composed(diagram, plots, f"Epoch {epoch:,}")
         self.document.connection.show(last)
-        yield _composed(
-            diagram,
-            plots,
-            f"Epoch {state.epoch:,}"
-            + f", with the weights of {last.kept_epoch}" * bool(last.kept_epoch),
-        )
+        caption = f"Epoch {state.epoch:,}"
+        if last.kept_epoch:
+            caption += f", with the weights of {last.kept_epoch}"
+        yield _composed(diagram, plots, caption)
 
 
 def _stage(widget: QWidget, size: QSize) -> None:

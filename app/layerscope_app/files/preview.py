@@ -180,7 +180,10 @@ class Preview(QDialog):
         self._rows.show_table(table)
         self._use.setEnabled(importing.ready)
         self._bar.setVisible(importing.busy)
-        self._poll.start() if importing.busy else self._poll.stop()
+        if importing.busy:
+            self._poll.start()
+        else:
+            self._poll.stop()
 
     def _offer_targets(self) -> None:
         draft = self.importing.draft

@@ -34,7 +34,7 @@ def collapse(document: Document, lesson_player: LessonPlayer) -> QWidget:
         return [
             remark(f"At {moment(document.snapshot)}, all the layers are this one:"),
             [
-                [symbol("W"), Atom(" = "), *product, Atom("⋯" * (depth > 6))],
+                [symbol("W"), Atom(" = "), *product, Atom("⋯" if depth > 6 else "")],
                 [Atom(" ≈ "), matrix(block[:-1], signed=True)],
             ],
             [[symbol("b"), Atom(" ≈ "), matrix(block[-1:], signed=True)]],
@@ -123,10 +123,10 @@ class Contributions(LessonFigure):
                 ("data", colours.faded_train, "-"),
             ]
         )
-        self.caption.setText(
-            f"At {moment(self.document.snapshot)}."
-            + " The first 24 nodes are drawn." * (parts.shape[1] > 24)
-        )
+        caption = f"At {moment(self.document.snapshot)}."
+        if parts.shape[1] > 24:
+            caption += " The first 24 nodes are drawn."
+        self.caption.setText(caption)
 
 
 class ExpectedSignal(LessonFigure):

@@ -105,14 +105,9 @@ class Charts(QWidget):
                     low + (place + 0.5) / len(counts) * (high - low),
                 )
                 bar = QRectF(box.left() + place * width, box.bottom() - height, width, height)
-                painter.fillRect(
-                    bar,
-                    QColor(
-                        look.colours.signed(
-                            value * (low >= 0 or abs(value) > (high - low) / len(counts) / 2)
-                        )
-                    ),
-                )
+                if low < 0 and abs(value) <= (high - low) / len(counts) / 2:
+                    value = 0  # the bar that holds zero has no sign
+                painter.fillRect(bar, QColor(look.colours.signed(value)))
         ends = significant(low, 2), significant(high, 2)
         crowded = painter.fontMetrics().horizontalAdvance("  ".join(ends)) > box.width()
         return (significant(low, 1), significant(high, 1)) if crowded else ends
@@ -179,11 +174,11 @@ class HealthPage(QScrollArea):
         self.inactive.setText("\n".join(ailments))
         self.inactive.setVisible(bool(ailments))
         if rows:
-            sampled = f" of the {snapshot.setup.train_rows:,}" * (
-                len(rows.examples) < snapshot.setup.train_rows
-            )
+            total = snapshot.setup.train_rows
+            sampled = f" of the {total:,}" if len(rows.examples) < total else ""
             caption = f"Over {len(rows.examples):,}{sampled} training rows, at {moment(snapshot)}."
-            caption += " Nothing looks wrong." * (not (findings or ailments))
+            if not (findings or ailments):
+                caption += " Nothing looks wrong."
         else:
             count = len(document.viewing.sampled_signals.x)
             caption = f"Over {count:,} random inputs in the sliders' ranges. A table tells more."

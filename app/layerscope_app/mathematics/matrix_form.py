@@ -18,7 +18,9 @@ def matrix_form(traced_step: TracedStep, index: int, columns: bool, width: int) 
     one = len(stage.z) == 1
 
     def shown(values: Array, signed: bool = False) -> Matrix:
-        return matrix(values.T if columns else values, _ROWS + columns, width, signed)
+        if columns:
+            return matrix(values.T, _ROWS + 1, width, signed)
+        return matrix(values, _ROWS, width, signed)
 
     z, y, read = (
         symbol(letter.lower() if one else letter, n)
@@ -34,15 +36,10 @@ def matrix_form(traced_step: TracedStep, index: int, columns: bool, width: int) 
     factors = (
         [weights, shown(stage.read[:, :-1])] if columns else [shown(stage.read[:, :-1]), weights]
     )
-    added: Group = [Atom(" + "), bias]
-    line: list[Group] = [
-        [z, Atom(" = "), *general, *[Atom(" + "), symbol("b", number)] * layer.bias]
-    ]
-    line += [
-        [Atom(" ≈ "), factors[0]],
-        [factors[1]],
-        *[added] * layer.bias,
-        [Atom(" ≈ "), shown(stage.z)],
-    ]
+    line: list[Group] = [[z, Atom(" = "), *general], [Atom(" ≈ "), factors[0]], [factors[1]]]
+    if layer.bias:
+        line[0] += [Atom(" + "), symbol("b", number)]
+        line.append([Atom(" + "), bias])
+    line.append([Atom(" ≈ "), shown(stage.z)])
     name = ACTIVATIONS[layer.activation].label
     return [[*line, [Atom("      "), y, Atom(f" = {name}("), z, Atom(") ≈ "), shown(stage.y)]]]

@@ -104,6 +104,6 @@ class MathematicsPanel(QWidget):
             )
         if document.viewing.watched and self.isVisible():
             count = len(document.viewing.findings)
-            title = PANELS["health"] + f" ({count})" * bool(count)
+            title = f"{PANELS['health']} ({count})" if count else PANELS["health"]
             if title != self._tabs.tabText(3):
                 self._tabs.setTabText(3, title)

@@ -48,7 +48,7 @@ def _sum_line(model: Model, node: NodeRef, found: NodeSum) -> list[Group]:
     for place, source in enumerate(graph.sources[number - 1]):
         rows = graph.sources[number - 1][source]
         i = f"i+{rows.start}" if rows.start else "i"
-        sum_over = [Atom(" + " * bool(place)), Atom("Σ", under="i"), Atom(" ")]
+        sum_over = [Atom(" + " if place else ""), Atom("Σ", under="i"), Atom(" ")]
         line.append(
             [
                 *sum_over,
@@ -91,7 +91,7 @@ def _output_line(model: Model, signals: Signals, node: NodeRef, found: NodeSum) 
             Atom(")"),
         ]
         powers = [f"exp({fixed(value, DECIMALS)})" for value in signals.z[number - 1][0, :4]]
-        total = " + ".join(powers[:3] + ["…"] * (len(powers) > 3))
+        total = " + ".join([*powers[:3], "…"] if len(powers) > 3 else powers)
         filled = [
             _relation(*signals.z[number - 1][0].tolist()),
             Atom(f"exp({fixed(found.z, DECIMALS)}) / ({total})"),

@@ -46,9 +46,10 @@ class Arrangement(QObject):
         state = self._saved.value(f"splitter {look.zoom}")
         if not (isinstance(state, QByteArray) and splitter.restoreState(state)):
             side, plots = look.px(256), max(look.px(330), round(0.26 * self._window.width()))
-            splitter.setSizes(
-                [side, self._window.width() - side * self._on["sidebar"] - plots, plots]
-            )
+            centre = self._window.width() - plots
+            if self._on["sidebar"]:
+                centre -= side
+            splitter.setSizes([side, centre, plots])
         self._show_panels()
 
     def fill(self, menu: QMenu) -> None:

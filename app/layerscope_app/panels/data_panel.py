@@ -130,7 +130,7 @@ class DataPanel(QWidget):
             document.notices.post(choice.setting, Notice(choice.text, mends=(overrule,)))
         if dataset and dataset.notices:
             mend = "Treat as classes", lambda: data_edits.revise(document, "Task", task="classes")
-            notice = Notice(" ".join(dataset.notices), mends=(mend,) * bool(dataset.task_notice))
+            notice = Notice(" ".join(dataset.notices), mends=(mend,) if dataset.task_notice else ())
             document.notices.post("data", notice)
 
     def _build(self) -> None:

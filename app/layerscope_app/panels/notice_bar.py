@@ -23,6 +23,5 @@ class NoticeBar(Slot):
 
     def _line(self, topic: str, notice: Notice) -> QFrame:
         dismiss = "Dismiss", partial(self._notices.clear, topic)
-        return notice_line(
-            notice.text, notice.alarming, notice.mends + (dismiss,) * (not notice.lasting)
-        )
+        mends = notice.mends if notice.lasting else (*notice.mends, dismiss)
+        return notice_line(notice.text, notice.alarming, mends)

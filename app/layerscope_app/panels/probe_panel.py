@@ -146,7 +146,8 @@ class ProbePanel(QWidget):
 
     def _build(self) -> None:
         inputs = self._probe.preparation.inputs
-        self._page *= self._page * _PAGE < len(inputs)
+        if self._page * _PAGE >= len(inputs):
+            self._page = 0
         shown = range(len(inputs))[self._page * _PAGE :][:_PAGE]
         short = all(len(inputs[index].title) <= 3 for index in shown)
         self._rows = [InputRow(self._document, index, inputs[index], short) for index in shown]

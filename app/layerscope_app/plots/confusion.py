@@ -108,7 +108,10 @@ class Matrix(QWidget):
 
 
 def _percent(share: float, room: float) -> str:
-    return "–" if np.isnan(share) else f"{100 * share:.0f}" + "%" * bool(room > look.px(34))
+    if np.isnan(share):
+        return "–"
+    sign = "%" if room > look.px(34) else ""
+    return f"{100 * share:.0f}{sign}"
 
 
 class Confusion(QWidget):
@@ -161,7 +164,8 @@ class Confusion(QWidget):
             box.setFixedWidth(look.px(110))
             self._chooser.fill(box)
         rows = self._parts[self._part]
-        self._count.setText(
-            f"{len(rows.rows):,} of " * (len(rows.rows) < rows.of) + counted(rows.of, "row")
-        )
+        count = counted(rows.of, "row")
+        if len(rows.rows) < rows.of:
+            count = f"{len(rows.rows):,} of {count}"
+        self._count.setText(count)
         self.matrix.show_rows(rows)

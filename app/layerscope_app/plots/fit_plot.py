@@ -146,10 +146,10 @@ class FitPlot(PlotFigure):
             self.dots[part].setData(across, up)
             if rows.sigmas is not None:
                 ends = (rows.sigmas[:, self._output, None] * [-1, 1]).ravel()
-                bars = (
-                    across.repeat(2) + ends * (not self._residuals),
-                    up.repeat(2) + ends * self._residuals,
-                )
+                if self._residuals:
+                    bars = across.repeat(2), up.repeat(2) + ends
+                else:
+                    bars = across.repeat(2) + ends, up.repeat(2)
                 self._bars[part].setData(*bars, connect="pairs")
 
     def _build_choosers(self, has_sigma: bool) -> None:

@@ -220,11 +220,14 @@ def paint_key(painter: QPainter, entries: list[tuple[str, str, str]], box: QRect
             Qt.TextElideMode.ElideRight,
             box.width() / (min(3, len(entries)) - 0.5 if shape else 1),
         )
-        width = metrics.horizontalAdvance(text) + unit * bool(shape)
-        last = x + width + look.px(18) * (done < len(entries) - 1) > box.right()
+        indent = unit if shape else 0
+        width = indent + metrics.horizontalAdvance(text)
+        room_for_count = look.px(18) if done < len(entries) - 1 else 0
+        last = x + width + room_for_count > box.right()
         if last:
             hidden = sum(bool(shape) for _, _, shape in entries[done:])
-            text = f"+{hidden}" * bool(hidden)
+            text = f"+{hidden}" if hidden else ""
+            indent = 0
         elif shape == "-":
             painter.setPen(QPen(QColor(colour), 2))
             painter.drawLine(QPointF(x + 1, middle), QPointF(x + unit - 4, middle))
@@ -236,7 +239,7 @@ def paint_key(painter: QPainter, entries: list[tuple[str, str, str]], box: QRect
                 placing.map(pg.graphicsItems.ScatterPlotItem.Symbols[shape.rstrip("?")])
             )
         painter.setPen(QColor(look.colours.muted))
-        painter.drawText(QPointF(x + unit * (bool(shape) and not last), middle + unit * 0.29), text)
+        painter.drawText(QPointF(x + indent, middle + unit * 0.29), text)
         if last:
             return
         x += width + unit * 0.4

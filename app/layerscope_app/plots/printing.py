@@ -29,7 +29,7 @@ class PlotFigure(QWidget):
     """What the window makes plain, but a lone figure must say."""
 
     def figure_size(self) -> QSize:
-        return QSize(look.px(520), look.px(440 + 18 * bool(self.note)))
+        return QSize(look.px(520), look.px(458 if self.note else 440))
 
     def paint_figure(self, painter: QPainter) -> None:
         unexplained = None if self.note else self.ring

@@ -115,7 +115,10 @@ class ResponsePlot(PlotFigure):
             self._drawn = probe.response
             for item in (self.interval, self.spread, self._truth):
                 item.hide()
-            self._draw_map() if len(probe.axes) == 2 else self._draw_curves()
+            if len(probe.axes) == 2:
+                self._draw_map()
+            else:
+                self._draw_curves()
         place = [float(probe.values[axis]) for axis in probe.axes]
         if len(place) == 1:
             place.append(
@@ -222,12 +225,13 @@ class ResponsePlot(PlotFigure):
                 entries.append(
                     (within(value, 10 * (high - low)), colour, "s" if value != blank else "s?")
                 )
-            entries += [("validation", colours.ink, "o?")] * self._has_validation
+            if self._has_validation:
+                entries.append(("validation", colours.ink, "o?"))
         self.map.show_picture(image(shades), QRectF(left, bottom, right - left, top - bottom))
         self.plot.show_range(*spans)
-        self.note = "A slice: the other inputs are held at the probe, the ring." * (
-            len(probe.values) > 2
-        )
+        self.note = ""
+        if len(probe.values) > 2:
+            self.note = "A slice: the other inputs are held at the probe, the ring."
         self._show_key(entries)
 
     def _draw_curves(self) -> None:
@@ -274,7 +278,9 @@ class ResponsePlot(PlotFigure):
     def _class_entries(self) -> list[tuple[str, str, str]]:
         colours, classes = look.colours, self._probe.preparation.classes or ()
         entries = [(name, colours.of_class(i), shape_of(i)) for i, name in enumerate(classes)]
-        return entries + [("validation", colours.muted, "o?")] * self._has_validation
+        if self._has_validation:
+            entries.append(("validation", colours.muted, "o?"))
+        return entries
 
     def _show_key(self, entries: list[tuple[str, str, str]]) -> None:
         if self._points and self._points.left_out:

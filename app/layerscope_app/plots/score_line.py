@@ -57,7 +57,7 @@ class ScoreLine(QWidget):
         self.coverage.setText(coverage(intervals[0]) if intervals else "")
         if test:
             found = test.parts["test"].scores[0]
-            seen = ", already seen" * test.test_seen_before
+            seen = ", already seen" if test.test_seen_before else ""
             value = score(found.name, found.value)
             if test.snapshot.setup.unknown_rows:
                 seen += "; it may have trained on these rows"

@@ -39,7 +39,7 @@ class ScoreTable(QTextBrowser):
 
     def _request(self) -> None:
         if self.isVisible() and not self._timer.isActive():
-            self._timer.start(_WHILE_TRAINING * self._document.connection.running)
+            self._timer.start(_WHILE_TRAINING if self._document.connection.running else 0)
 
     def _show(self) -> None:
         if self.isVisible():
@@ -60,7 +60,7 @@ def _table(scored: Scored) -> str:
 
     lines = []
     for name, part in reversed(scored.parts.items()):
-        seen = ", already seen" * (name == "test" and scored.test_seen_before)
+        seen = ", already seen" if name == "test" and scored.test_seen_before else ""
         lines.append(
             f"<tr><td colspan=5 style='padding-top:5px'>"
             f"<b style='color:{colours.of_part(name)}'>{name}</b>"
@@ -82,8 +82,8 @@ def _table(scored: Scored) -> str:
             lines.append(line(cells, colours.ink))
         lines += [f"<tr><td colspan=5>{html.escape(text)}</td></tr>" for text in part.remarks]
     intervals = [found for part in scored.parts.values() for found in part.intervals]
-    remarks = [
-        html.escape(f"{found.target}: " * (len(intervals) > 1) + coverage_in_full(found))
-        for found in intervals
-    ]
+    remarks = []
+    for found in intervals:
+        target = f"{found.target}: " if len(intervals) > 1 else ""
+        remarks.append(html.escape(target + coverage_in_full(found)))
     return f"<table width=99% cellpadding=1>{''.join(lines)}</table>{'<br>'.join(remarks)}"

@@ -41,7 +41,8 @@ def tensors(network: Network) -> Iterator[tuple[str, Array]]:
 
 
 def tensor_name(network: Network, member: int, index: int) -> str:
-    return f"{member}." * (network.members > 1) + str(2 * index)
+    prefix = f"{member}." if network.members > 1 else ""
+    return f"{prefix}{2 * index}"
 
 
 def model_from(text: str, tensor: Callable[[str], Array]) -> Model:

@@ -160,7 +160,7 @@ def _through(module: Any, signal: Signal, assembly: Assembly) -> Signal:
         return assembly.activated(signal, "softplus", None, (module.beta, 0)).affine(
             1 / module.beta, 0
         )
-    raise _refusal(module, " in its erf form" * (name == "GELU"))
+    raise _refusal(module, " in its erf form" if name == "GELU" else "")
 
 
 def _array(tensor: Any) -> Array:

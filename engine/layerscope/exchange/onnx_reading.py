@@ -185,7 +185,8 @@ class _Walk:
         assembly = self._assembly
         verdict = next((each for each in outputs if isinstance(each, Verdict)), None)
         numbers = list(dict.fromkeys(each for each in outputs if isinstance(each, Rows)))
-        if len(numbers) + bool(verdict) < len({*map(id, outputs)}) or not outputs:
+        understood = len(numbers) + 1 if verdict else len(numbers)
+        if understood < len({*map(id, outputs)}) or not outputs:
             raise LayerscopeError("One of its outputs is neither a network's numbers nor a label.")
         only_labels = not numbers
         if verdict and (only_labels or verdict.labels is None):

@@ -232,7 +232,8 @@ class _Writer:
         for index, (layer, sources) in enumerate(zip(graph.layers, graph.sources, strict=True)):
             name = self._prefix + tensor_name(network, member, index)
             read = self._joined([sent[source] for source in sources])
-            z = self.op("Gemm", read, f"{name}.weight", *[f"{name}.bias"] * layer.bias, transB=1)
+            bias = [f"{name}.bias"] if layer.bias else []
+            z = self.op("Gemm", read, f"{name}.weight", *bias, transB=1)
             if layer is graph.layers[-1] and self._preparation.log_softmax:
                 return self.op("LogSoftmax", z, axis=1)
             write = ACTIVATIONS[layer.activation].exported.onnx

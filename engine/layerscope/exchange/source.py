@@ -176,7 +176,7 @@ def for_numpy(model: Model) -> bytes:
     network, lines = model.network, []
     last, logarithm = len(network.layers), model.preparation.log_softmax
     for number, layer in enumerate(network.layers, 1):
-        bias = f' + w["{2 * number - 2}.bias"]' * layer.bias
+        bias = f' + w["{2 * number - 2}.bias"]' if layer.bias else ""
         lines.append(f'z = {_read(model, number, "np")} @ w["{2 * number - 2}.weight"].T{bias}')
         if number == last and logarithm:
             lines.append(f"y{number} = z - np.logaddexp.reduce(z, axis=1, keepdims=True)")
@@ -195,7 +195,7 @@ def for_torch(model: Model) -> bytes:
     for number, (layer, reads) in enumerate(zip(graph.layers, graph.fan_ins, strict=True), 1):
         logarithm = number == len(graph.layers) and model.preparation.log_softmax
         modules += [
-            f"nn.Linear({reads}, {layer.size}{', bias=False' * (not layer.bias)}),",
+            f"nn.Linear({reads}, {layer.size}{'' if layer.bias else ', bias=False'}),",
             f"{'nn.LogSoftmax(dim=1)' if logarithm else _spelled(layer, 'torch')},",
         ]
         place = 2 * number - 2
@@ -205,9 +205,9 @@ def for_torch(model: Model) -> bytes:
     methods = _function("__init__(self)", ["super().__init__(", *_indented(modules), ")"])
     if any(layer.skips for layer in graph.layers):
         methods += _function("forward(self, y0)", [*steps, f"return y{len(graph.layers)}"])
-    body = _APPLY * ("Apply(" in methods) + _class(
-        "Network(nn.Sequential)", "On scaled numbers.", methods
-    )
+    body = _class("Network(nn.Sequential)", "On scaled numbers.", methods)
+    if "Apply(" in methods:
+        body = _APPLY + body
     members = "[Network() for _ in WEIGHTS]" if network.members > 1 else "[Network()]"
     start = [
         "super().__init__()",
@@ -355,14 +355,16 @@ def _spelled(layer: Layer, library: str) -> str:
 def _weights(model: Model) -> Iterator[str]:
     network = model.network
     several = network.members > 1
-    yield "\n\n# As PyTorch has them: a row of weights for each node.\nWEIGHTS = " + "[" * several
+    yield "\n\n# As PyTorch has them: a row of weights for each node.\nWEIGHTS = "
+    if several:
+        yield "["
     for member in range(network.members):
         yield "{\n"
         for name, values in tensors(network.member(member)):
             shape = ", ".join(map(str, values.shape))
             yield f'    "{name}": numbers("""\n{_as_text(values)}    """, {shape}),\n'
-        yield "}" + ", " * several
-    yield "]" * several + "\n"
+        yield "}, " if several else "}"
+    yield "]\n" if several else "\n"
 
 
 def _as_text(values: Array) -> str:

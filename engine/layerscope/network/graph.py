@@ -89,8 +89,11 @@ class Graph:
 
     @cached_property
     def parameter_counts(self) -> tuple[int, ...]:
-        pairs = zip(self.fan_ins, self.layers, strict=True)
-        return tuple((n + layer.bias) * layer.size - len(layer.cuts) for n, layer in pairs)
+        counts = []
+        for fan_in, layer in zip(self.fan_ins, self.layers, strict=True):
+            biases = layer.size if layer.bias else 0
+            counts.append(fan_in * layer.size - len(layer.cuts) + biases)
+        return tuple(counts)
 
     @cached_property
     def parameter_count(self) -> int:
@@ -141,7 +144,8 @@ class Graph:
         mask = np.ones(self.length, dtype)
         self.clear_absent(mask)
         for layer, block in zip(self.layers, self.blocks(mask), strict=True):
-            block *= not layer.frozen
+            if layer.frozen:
+                block[...] = 0
         return mask
 
     def draw(self, seed: int, dtype: DTypeLike, members: int = 1) -> Array:

@@ -155,5 +155,5 @@ class Network:
         return rows_of(x, self.inputs, self.dtype, "X")
 
     def __repr__(self) -> str:
-        times = f"{self.members} × " * (self.members > 1)
+        times = f"{self.members} × " if self.members > 1 else ""
         return f"<Network {times}{self.graph}, {self.parameter_count:,} parameters, {self.dtype}>"

@@ -122,7 +122,8 @@ class Storage(QObject):
         document = self._document
         shown = document.snapshot.predictor
         write = partial(write_model, Model(shown.preparation, shown.network), path, name)
-        done = f"{path.name} was written" + ", without the interval" * bool(shown.interval) + "."
+        caveat = ", without the interval" if shown.interval else ""
+        done = f"{path.name} was written{caveat}."
         document.jobs.start(
             f"export {path}",
             f"Writing {path.name}",

@@ -56,7 +56,8 @@ class Collector(ABC):
         if self._strays:
             name, (line, text) = self._plan.name, self._strays[0]
             others = len(self._strays) - 1
-            more = f", and {others:,} more such cell{'s' * (others > 1)} below" * bool(others)
+            noun = "cell" if others == 1 else "cells"
+            more = f", and {others:,} more such {noun} below" if others else ""
             answers = (
                 Answer("It is a gap", "missing", text),
                 Answer("The column holds categories", "kinds", (name, "category")),

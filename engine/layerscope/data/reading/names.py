@@ -59,7 +59,7 @@ def _ways_to_cut(record: Record, run: Run) -> Iterator[list[str]]:
         if name != "spaces":
             for each in sample_records(Cutter(name), [text.strip(" ") if spaced else text]):
                 if len(each.cells) > 1 or run.width == 1:
-                    yield [each.cells[0] or "#" * record.commented, *each.cells[1:]]
+                    yield [each.cells[0] or ("#" if record.commented else ""), *each.cells[1:]]
     yield [name.strip('"') for name in WIDE_SPACE.split(text.strip())]
     if not _PROSE.search(text.strip()):
         yield from (each.cells for each in sample_records(Cutter("spaces"), [text]))
@@ -100,7 +100,10 @@ def with_row_names(record: Record, run: Run) -> Record | None:
 def are_names(record: Record, run: Run) -> bool:
     """Words stand where the rows have numbers, and most columns have one."""
     named = sum(not is_blank(record.cell(index)) for index in run.used)
-    if 2 * named <= len(run.used) - (is_blank(record.cell(0)) and len(run.used) == 2):
+    columns = len(run.used)
+    if columns == 2 and is_blank(record.cell(0)):  # a column of row labels needs no name
+        columns = 1
+    if 2 * named <= columns:
         return False
     sorts = {record.sort(index) for index in run.typed}
     if run.typed and ("word" not in sorts or "number" in sorts):

@@ -55,7 +55,8 @@ class Record:
 
     @property
     def reads_as_prose(self) -> bool:
-        return len(_SENTENCE_WORDS.findall(self.text)) + self.text.rstrip().endswith(".") > 1
+        needed = 1 if self.text.rstrip().endswith(".") else 2
+        return len(_SENTENCE_WORDS.findall(self.text)) >= needed
 
     def cell(self, index: int) -> str:
         return self.cells[index] if index < len(self.cells) else ""
