@@ -58,7 +58,7 @@ class Window(QMainWindow):
         self._show_title()
 
     def _build_views(self) -> None:
-        """Views hold no state worth keeping, so a new look simply builds them again."""
+        """Views hold no state worth keeping, so a new theme simply builds them again."""
         document = self.document
         for old in self.findChildren(Toolbar):
             self.removeToolBar(old)

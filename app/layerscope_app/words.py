@@ -82,7 +82,7 @@ def layer_name(graph: Graph, layer_id: int) -> str:
 
 
 def printable(text: str) -> str:
-    """Users' text must not steer the terminal."""
+    """Without control characters, which a terminal would act on."""
     return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
@@ -107,7 +107,7 @@ def _end_of_range(end: float, extent: float) -> str:
 
 
 def moment(snapshot: Snapshot) -> str:
-    """Which weights a snapshot holds."""
+    """The epoch of a snapshot's weights, in words."""
     text = f"epoch {snapshot.kept_epoch or snapshot.epoch:,}"
     return text + (", edited" if snapshot.edited else " and a part" if snapshot.row else "")
 
@@ -136,7 +136,7 @@ def swept_score(measure: str, row: Row) -> str:
 
 
 def coverage_in_full(found: Coverage) -> str:
-    """With what a shortfall means."""
+    """The coverage, and if it is below the level, whether chance can explain that."""
     text, low = f"{coverage(found)}.", found.level / 100 - found.luck
     if found.covered >= found.level / 100:
         return text

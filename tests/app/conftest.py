@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 from layerscope.analysis.node_sum import NodeRef
 from layerscope.opening import open_project
 from layerscope_app.theme.colours import LIGHT
-from layerscope_app.theme.look import dress, look
+from layerscope_app.theme.look import apply_theme, look
 from layerscope_app.window import Window
 
 
@@ -118,12 +118,12 @@ class Driver:
 
 
 @pytest.fixture(scope="session")
-def dressed(qapp):
-    dress(qapp)
+def themed(qapp):
+    apply_theme(qapp)
 
 
 @pytest.fixture
-def launch(qtbot, dressed, tmp_path, monkeypatch):
+def launch(qtbot, themed, tmp_path, monkeypatch):
     """Opens windows, and fails the test if closing them leaves a thread behind."""
     windows = []
     monkeypatch.setenv("LAYERSCOPE_HOME", str(tmp_path / "home"))
@@ -146,6 +146,6 @@ def launch(qtbot, dressed, tmp_path, monkeypatch):
     QCoreApplication.sendPostedEvents(None, QEvent.DeferredDelete)
     if (look.colours, look.zoom) != (LIGHT, 1):
         look.colours, look.zoom = LIGHT, 1
-        dress(QApplication.instance())
+        apply_theme(QApplication.instance())
     gc.collect()
     assert not [t.name for t in threading.enumerate() if t.name.startswith("layerscope")]

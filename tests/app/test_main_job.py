@@ -79,7 +79,7 @@ def test_all_13_parameters_can_be_typed_and_reproduce_y(launch):
     ]
     ui.qtbot.mouseClick(ui.canvas, Qt.LeftButton, pos=ui.place_of(NodeRef(1, 0)))
     assert " = (−0.5000)·1.0000 + (−0.1250)·(−1.0000) + 0.2500 = −0.1250" in ui.equation()
-    assert sum(len(bundle.values) for bundle in ui.canvas.scene.edges.lit) == 3
+    assert sum(len(bundle.values) for bundle in ui.canvas.scene.edges.highlighted) == 3
 
     typed = ui.network.parameters
     ui.choose("Data", "XOR")

@@ -62,7 +62,8 @@ class Weights(PlotFigure):
 
 def gap(source):
     epochs, curves = source.points()
-    return CurveSet([Line("difference", "red", epochs, abs(curves["validation"] - curves["train"]))])
+    values = abs(curves["validation"] - curves["train"])
+    return CurveSet([Line("difference", "red", epochs, values)])
 """
 PLOT_ENTRIES = """
 PLOTS["weights"] = PlotEntry("Weights", "output", "plots.extra:Weights")

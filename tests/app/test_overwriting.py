@@ -145,7 +145,7 @@ def test_dropping_kept_runs_is_refused_before_the_work(words, monkeypatch, capsy
 def test_only_the_rows_of_the_project_being_worked_on_need_force():
     shutil.copy(OLD / "version-1.layerscope", "p.layerscope")
     assert run("train xor --epochs 1 --out p.layerscope") == 0
-    os.connection("p.layerscope", "link.layerscope")
+    os.link("p.layerscope", "link.layerscope")
     assert run("train p.layerscope --epochs 1 --no-data --out link.layerscope") == 2
     with pytest.raises(ls.LayerscopeError, match="lose its rows"):
         ls.save(ls.load("p.layerscope"), "p.layerscope")
@@ -191,7 +191,7 @@ def write_foreign(path):
 
 
 @pytest.mark.parametrize("ending", ["onnx", "safetensors", "py", "svg", "pdf", "png", "csv", "gif"])
-def test_an_export_replaces_only_its_own_kind(ending, dressed):
+def test_an_export_replaces_only_its_own_kind(ending, themed):
     ls.save(ls.train("xor", epochs=2), "p.layerscope")
     write_foreign(path := Path(f"out.{ending}"))
     content = path.read_bytes()

@@ -39,7 +39,7 @@ def plot_of(qtbot, span):
 
 
 @pytest.mark.parametrize("span", RANGES)
-def test_on_screen(qtbot, dressed, span):
+def test_on_screen(qtbot, themed, span):
     plot = plot_of(qtbot, span)
     image = QImage(PAGE, QImage.Format_RGB32)
     with QPainter(image) as painter:
@@ -50,7 +50,7 @@ def test_on_screen(qtbot, dressed, span):
 
 
 @pytest.mark.parametrize("span", RANGES)
-def test_in_a_figure(qtbot, dressed, span):
+def test_in_a_figure(qtbot, themed, span):
     plot, image = plot_of(qtbot, span), QImage(PAGE, QImage.Format_RGB32)
     qtbot.addWidget(key := Key())
     with Recorder(image) as painter:

@@ -137,7 +137,7 @@ def test_zooming_a_large_matrix_reaches_numbers_at_the_selection(launch):
         ui.click("Zoom in")
     box = cell_box(canvas.arranged.find(1, "W"), 800, 650)
     assert box.width() > 30
-    assert canvas.sight.intersects(box)
+    assert canvas.visible_rect.intersects(box)
 
 
 def test_the_nested_formula():

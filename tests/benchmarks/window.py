@@ -14,7 +14,7 @@ from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QObject, Qt, QT
 from PySide6.QtWidgets import QApplication
 
 from layerscope.opening import open_project
-from layerscope_app.theme.look import dress
+from layerscope_app.theme.look import apply_theme
 from layerscope_app.window import Window
 
 os.environ["LAYERSCOPE_HOME"] = (HOME := tempfile.TemporaryDirectory()).name
@@ -74,7 +74,7 @@ class Watcher(QObject):
         self.paints, self.ticks = 0, []
         widget.installEventFilter(self)
 
-    def eventFilter(self, watched, event):
+    def eventFilter(self, checks_health, event):
         self.paints += event.type() == QEvent.Paint
         return False
 
@@ -96,7 +96,7 @@ class Watcher(QObject):
 
 def opened(project, **choices):
     if not QApplication.instance():
-        dress(QApplication([]))
+        apply_theme(QApplication([]))
         gc.freeze()
     window = Window(project)
     window.show()

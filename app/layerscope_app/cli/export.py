@@ -73,7 +73,7 @@ def _draw(project: Project, out: Path, kind: str, view: str, edges: str) -> None
     application = start_qt()
     from PySide6.QtCore import QLoggingCategory
 
-    QLoggingCategory.setFilterRules("default.warning=false")  # it would say that it has no windows
+    QLoggingCategory.setFilterRules("default.warning=false")  # hides offscreen platform warnings
     from layerscope_app.export import figures
     from layerscope_app.export.offscreen import OffscreenViews, write_animation
 

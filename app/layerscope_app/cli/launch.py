@@ -29,7 +29,7 @@ def start_qt() -> "QApplication":
         from PySide6.QtWidgets import QApplication
     except ImportError as error:
         raise LayerscopeError(system.advice() or str(error)) from None
-    from layerscope_app.theme.look import dress
+    from layerscope_app.theme.look import apply_theme
 
     def explain_instead_of_aborting(kind: QtMsgType, context: object, message: str) -> None:
         if kind == QtMsgType.QtFatalMsg:
@@ -43,7 +43,7 @@ def start_qt() -> "QApplication":
     application = QApplication(["layerscope"])
     qInstallMessageHandler(None)
     application.setApplicationName("Layerscope")
-    dress(application)
+    apply_theme(application)
     return application
 
 
@@ -71,6 +71,6 @@ def open_window(
 
 
 def run_until_closed() -> int:
-    gc.freeze()  # later collections skip all that start-up made
+    gc.freeze()  # later garbage collections skip start-up's objects
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     return start_qt().exec()

@@ -96,14 +96,14 @@ class Typesetter:
             for group in groups:
                 parts, advance = self._side_by_side(group)
                 if x + advance > width and x > self.size * 2:
-                    top = self._set_down(line, top, placed)
+                    top = self._place_line(line, top, placed)
                     line, x = [], self.size * 2
                 line += [(atom, box.translated(x, 0)) for atom, box in parts]
                 x += advance
-            top = self._set_down(line, top, placed)
+            top = self._place_line(line, top, placed)
         return placed
 
-    def _set_down(self, line: Placed, top: float, placed: Placed) -> float:
+    def _place_line(self, line: Placed, top: float, placed: Placed) -> float:
         """A line's boxes are centred on zero until its height is known. Returns its bottom."""
         above = -min((box.top() for _, box in line), default=0)
         placed += [(atom, box.translated(0, top + above)) for atom, box in line]
@@ -161,9 +161,9 @@ class Typesetter:
             )
         return placed, width
 
-    def paint(self, painter: QPainter, placed: Placed, lit: object = None) -> None:
+    def paint(self, painter: QPainter, placed: Placed, highlighted: object = None) -> None:
         for atom, box in placed:
-            if lit is not None and atom.link == lit:
+            if highlighted is not None and atom.link == highlighted:
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(look.colours.line))
                 painter.drawRoundedRect(box.adjusted(-1, 2, 1, -2), 4, 4)

@@ -22,11 +22,11 @@ class _Page(QWidget):
         self.placed: Placed = []
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        sight = QRectF(event.rect())
+        visible_rect = QRectF(event.rect())
         seen = [
             (atom, box)
             for atom, box in self.placed
-            if box.bottom() >= sight.top() and box.top() <= sight.bottom()
+            if box.bottom() >= visible_rect.top() and box.top() <= visible_rect.bottom()
         ]
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)

@@ -9,11 +9,14 @@ from PySide6.QtWidgets import QWidget
 from layerscope_app.document.document import Document
 
 _SHARE = 0.06
-"""Of the time, while training."""
+"""The share of the time that one view may take while training."""
 
 
 class Throttle(QObject):
-    """A hidden view does nothing. A paused one follows at once. The view must name its epoch."""
+    """Refreshes a visible view: at once while paused, and now and then while training.
+
+    The view may lag behind the run, so it must say which epoch it shows.
+    """
 
     def __init__(self, view: QWidget, document: Document, work: Callable[[], None]) -> None:
         super().__init__(view)

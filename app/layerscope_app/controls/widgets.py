@@ -51,7 +51,7 @@ def as_caption(text: str) -> str:
 
 @lru_cache(4096)
 def elided(text: str, size: int, width: int, bold: bool = False) -> str:
-    """Of "name = value", it is the name that gives way."""
+    """The text, shortened to `width`. In "name = value", only the name is shortened."""
     metrics, text = QFontMetricsF(font(size, bold, tabular=False)), " ".join(text.split())
     value = text[text.rfind(" = ") :] if " = " in text else ""
     if metrics.horizontalAdvance(value) >= 0.8 * width:
@@ -266,7 +266,7 @@ class Popup(QFrame):
         self.addActions(owner.window().actions())
 
     def close_when(self, changed: SignalInstance, outdated: Callable[[], bool]) -> None:
-        """Undo works while it is open, and may take away what it is about."""
+        """Close it if its subject disappears, as it can through Undo."""
         self._outdated = outdated
         changed.connect(self._close_if_outdated)
 
@@ -275,7 +275,7 @@ class Popup(QFrame):
             self.close()
 
     def open_under(self, anchor: QWidget) -> None:
-        """A whole window has it near its top."""
+        """If the widget is a whole window, it opens near the top instead."""
         self.adjustSize()
         place = anchor.mapToGlobal(
             QPoint(

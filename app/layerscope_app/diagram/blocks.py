@@ -86,12 +86,12 @@ class BlockCanvas(QWidget):
             painter.fillRect(event.rect(), QColor(look.colours.canvas))
             self.paint(painter, QRectF(event.rect()), self._document.selected_node)
 
-    def paint(self, painter: QPainter, sight: QRectF, selected: NodeRef | None) -> None:
+    def paint(self, painter: QPainter, visible_rect: QRectF, selected: NodeRef | None) -> None:
         graph, boxes, colours = self._document.snapshot.setup.graph, self.boxes(), look.colours
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         self._arrows(painter, graph, boxes)
         for place, (layer_id, box) in enumerate(boxes.items()):
-            if not box.adjusted(-200, 0, 200, 0).intersects(sight):
+            if not box.adjusted(-200, 0, 200, 0).intersects(visible_rect):
                 continue
             y = self._document.probe.signals.columns[place][0]
             painter.drawImage(
@@ -113,7 +113,7 @@ class BlockCanvas(QWidget):
         left = (self.width() - max(box.right() for _, box in placed)) / 2
         top = min(self.height() * 0.84, self.height() - placed[-1][1].bottom())
         moved = [(atom, box.translated(left, top)) for atom, box in placed]
-        typesetter.paint(painter, [each for each in moved if each[1].intersects(sight)])
+        typesetter.paint(painter, [each for each in moved if each[1].intersects(visible_rect)])
 
     def _words(self, painter: QPainter, lines: list[str], x: float, top: float, size: int) -> None:
         for place, text in enumerate(lines):

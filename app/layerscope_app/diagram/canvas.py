@@ -91,14 +91,14 @@ class Canvas(QWidget):
             if self._document.connection.running:
                 self._paint_edges(painter)
             else:
-                painter.drawPixmap(0, 0, self._kept_edges())
+                painter.drawPixmap(0, 0, self._cached_edges())
             self.scene.paint_nodes(painter)
             if self._travel.state() == QVariantAnimation.State.Running:
                 self.scene.paint_signals(painter, self._travel.currentValue())
             if self.hover:
                 self.scene.paint_hover(painter, self.hover, self._pointer)
 
-    def _kept_edges(self) -> QPixmap:
+    def _cached_edges(self) -> QPixmap:
         """The edges stay as a picture while only the probe or the pointer moves."""
         ratio = self.devicePixelRatioF()
         if self._edge_picture is None or self._edge_picture.devicePixelRatio() != ratio:

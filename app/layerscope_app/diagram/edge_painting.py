@@ -51,11 +51,11 @@ def _pen(colour: str, background: str, depth: float, width: float) -> QPen:
 
 def paint_edges(painter: QPainter, edges: Edges, style: EdgeStyle) -> None:
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    _paint(painter, edges.plain, style, 0.55 if edges.lit else 1)
+    _paint(painter, edges.plain, style, 0.55 if edges.highlighted else 1)
     painter.setPen(QPen(QColor(look.colours.muted), 1, Qt.PenStyle.DotLine))
     for bundle in edges.cut:
         painter.drawLines(_lines(bundle.segments.reshape(-1, 4)))
-    _paint(painter, edges.lit, style, 2)
+    _paint(painter, edges.highlighted, style, 2)
 
 
 def _paint(painter: QPainter, bundles: list[Bundle], style: EdgeStyle, strength: float) -> None:

@@ -45,13 +45,13 @@ class Bundle:
 @dataclass(frozen=True)
 class Edges:
     plain: list[Bundle]
-    lit: list[Bundle]
-    """Those of the selected node."""
+    highlighted: list[Bundle]
+    """The edges of the selected node."""
     cut: list[Bundle]
 
     def nearest(self, x: float, y: float, reach: float = 5) -> Parameter | None:
-        """A lit edge wins over the others."""
-        for bundles in (self.lit, self.plain + self.cut):
+        """A highlighted edge wins over the others."""
+        for bundles in (self.highlighted, self.plain + self.cut):
             found = [
                 (float(distances.min()), bundle, int(distances.argmin()))
                 for bundle in bundles
@@ -103,10 +103,10 @@ def choose_edges(
             edges.cut.append(gap.bundle(*cuts.T))
         if selected and selected.layer == target:
             i = strongest(values[:, selected.node], _MOST_OF_A_NODE)
-            edges.lit.append(gap.uncut(i, np.full_like(i, selected.node)))
+            edges.highlighted.append(gap.uncut(i, np.full_like(i, selected.node)))
         if selected and selected.layer == source:
             j = strongest(values[selected.node], _MOST_OF_A_NODE)
-            edges.lit.append(gap.uncut(np.full_like(j, selected.node), j))
+            edges.highlighted.append(gap.uncut(np.full_like(j, selected.node), j))
     return edges
 
 
@@ -115,7 +115,7 @@ def _add_biases(edges: Edges, gap: "_Gap", selected: NodeRef | None, threshold: 
     j = j[np.abs(gap.values[0, j]) >= threshold]
     edges.plain.append(gap.bundle(np.full_like(j, ONE), j))
     if selected and selected.layer == gap.target:
-        edges.lit.append(gap.bundle(np.array([ONE]), np.array([selected.node])))
+        edges.highlighted.append(gap.bundle(np.array([ONE]), np.array([selected.node])))
 
 
 @dataclass(frozen=True)

@@ -1,4 +1,4 @@
-"""What the three views share: the tinted ground, the footer's zoom buttons and the legend strip."""
+"""What the diagrams share: the background, the footer's zoom buttons and the legend strip."""
 
 from collections.abc import Callable
 

@@ -46,7 +46,7 @@ class LayerEditor(QWidget):
 
     def _build(self, room: int) -> None:
         if (focused := self.window().focusWidget()) and self.isAncestorOf(focused):
-            focused.clearFocus()  # or it would jump to some field
+            focused.clearFocus()  # else the focus jumps to another field
         for old in (*self._heads.values(), *self._adders):
             old.hide()
             old.deleteLater()

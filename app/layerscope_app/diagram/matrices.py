@@ -29,24 +29,28 @@ class MatrixView(DiagramView):
         self.canvas.fit()
 
     def figure_size(self) -> QSize:
-        sight = self._exported()
-        return QSize(round(sight.width()), round(sight.height()) + look.px(LEGEND_HEIGHT + 4))
+        visible_rect = self._exported()
+        return QSize(
+            round(visible_rect.width()), round(visible_rect.height()) + look.px(LEGEND_HEIGHT + 4)
+        )
 
     def paint_figure(self, painter: QPainter) -> None:
-        sight = self._exported()
+        visible_rect = self._exported()
         painter.save()
-        painter.translate(-sight.topLeft())
-        painter.setClipRect(sight)
-        self.canvas.matrices.paint(painter, sight)
+        painter.translate(-visible_rect.topLeft())
+        painter.setClipRect(visible_rect)
+        self.canvas.matrices.paint(painter, visible_rect)
         painter.restore()
-        painter.translate(look.px(6), sight.height())
+        painter.translate(look.px(6), visible_rect.height())
         paint_colour_bar(painter, self.canvas.scale)
 
     def _exported(self) -> QRectF:
         """Everything, or what is in sight if zoomed in."""
         whole = QRectF(0, 0, self.canvas.arranged.width, self.canvas.arranged.height)
         return (
-            whole if whole.width() <= self.canvas.width() else self.canvas.sight.intersected(whole)
+            whole
+            if whole.width() <= self.canvas.width()
+            else self.canvas.visible_rect.intersected(whole)
         )
 
     def _follow(self) -> None:

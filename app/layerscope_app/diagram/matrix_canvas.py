@@ -66,7 +66,7 @@ class MatrixCanvas(QAbstractScrollArea):
         document.probe.moved.connect(self._repaint)
 
     @property
-    def sight(self) -> QRectF:
+    def visible_rect(self) -> QRectF:
         return QRectF(self.viewport().rect()).translated(
             self.horizontalScrollBar().value(), self.verticalScrollBar().value()
         )
@@ -82,8 +82,8 @@ class MatrixCanvas(QAbstractScrollArea):
 
     def zoom_by(self, factor: float, around: QPointF | None = None) -> None:
         """The cell under the pointer, or else the selected one, stays where it is."""
-        sight, cursor = self.sight, self.cursor_cells
-        point = sight.center() if around is None else around + sight.topLeft()
+        visible_rect, cursor = self.visible_rect, self.cursor_cells
+        point = visible_rect.center() if around is None else around + visible_rect.topLeft()
         if around is None and cursor:
             point = cell_box(self.arranged.find(cursor.layer, cursor.part), *cursor.cell).center()
         patch = self.arranged.nearest(point.x(), point.y())
@@ -95,7 +95,7 @@ class MatrixCanvas(QAbstractScrollArea):
         self._rearrange()
         patch = self.arranged.find(patch.layer, patch.part)
         after = QPointF(patch.left + column * patch.cell_width, patch.top + row * patch.cell_height)
-        self._scroll_to(sight.topLeft() + after - before)
+        self._scroll_to(visible_rect.topLeft() + after - before)
 
     def fit(self) -> None:
         self._zoom = 1
@@ -113,8 +113,8 @@ class MatrixCanvas(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         with QPainter(self.viewport()) as painter:
             painter.fillRect(self.viewport().rect(), QColor(look.colours.canvas))
-            painter.translate(-self.sight.topLeft())
-            self.matrices.paint(painter, self.sight)
+            painter.translate(-self.visible_rect.topLeft())
+            self.matrices.paint(painter, self.visible_rect)
             if cursor := self.cursor_cells:
                 rows, columns = cursor.block
                 patch = self.arranged.find(cursor.layer, cursor.part)
@@ -137,7 +137,7 @@ class MatrixCanvas(QAbstractScrollArea):
             self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        point = event.position() + self.sight.topLeft()
+        point = event.position() + self.visible_rect.topLeft()
         patch = self.arranged.nearest(point.x(), point.y())
         inside = event.button() == Qt.MouseButton.LeftButton and not patch.distance(
             point.x(), point.y()
@@ -152,7 +152,7 @@ class MatrixCanvas(QAbstractScrollArea):
         elif cursor := self.cursor_cells:
             patch, point = (
                 self.arranged.find(cursor.layer, cursor.part),
-                event.position() + self.sight.topLeft(),
+                event.position() + self.visible_rect.topLeft(),
             )
             self._move(patch, *patch.place_of(point.x(), point.y()), extend=True)
 
@@ -217,7 +217,7 @@ class MatrixCanvas(QAbstractScrollArea):
         cursor = self.cursor_cells
         if cursor and (parameter := self._parameter(cursor, *cursor.cell)):
             box = cell_box(self.arranged.find(cursor.layer, cursor.part), *cursor.cell)
-            place = box.bottomLeft() - self.sight.topLeft()
+            place = box.bottomLeft() - self.visible_rect.topLeft()
             type_parameter(
                 self._document, parameter, self, place, partial(self._edit_after, cursor)
             )
@@ -257,13 +257,15 @@ class MatrixCanvas(QAbstractScrollArea):
         self._repaint()
 
     def _show(self, cursor: Cursor) -> None:
-        self.cursor_cells, sight = cursor, self.sight
+        self.cursor_cells, visible_rect = cursor, self.visible_rect
         box = cell_box(self.arranged.find(cursor.layer, cursor.part), *cursor.cell).adjusted(
             -8, -8, 8, 8
         )
-        left = min(max(sight.left(), box.right() - sight.width()), box.left())
+        left = min(max(visible_rect.left(), box.right() - visible_rect.width()), box.left())
         self._scroll_to(
-            QPointF(left, min(max(sight.top(), box.bottom() - sight.height()), box.top()))
+            QPointF(
+                left, min(max(visible_rect.top(), box.bottom() - visible_rect.height()), box.top())
+            )
         )
         self._repaint()
 

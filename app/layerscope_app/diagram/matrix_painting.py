@@ -36,14 +36,18 @@ class MatrixPainter:
             return block[:-1] if patch.part == "W" else block[-1:]
         return (self.signals.z if patch.part == "z" else self.signals.y)[patch.layer]
 
-    def paint(self, painter: QPainter, sight: QRectF) -> None:
+    def paint(self, painter: QPainter, visible_rect: QRectF) -> None:
         typesetter = Typesetter(look.px(12))
         for patch in self.layout.patches:
-            if patch.top - look.px(24) > sight.bottom() or patch.top + patch.height < sight.top():
+            if (
+                patch.top - look.px(24) > visible_rect.bottom()
+                or patch.top + patch.height < visible_rect.top()
+            ):
                 continue
-            self._cells(painter, patch, sight)
+            self._cells(painter, patch, visible_rect)
             left = min(
-                max(patch.left, sight.left() + 4), max(patch.left, patch.left + patch.width - 90)
+                max(patch.left, visible_rect.left() + 4),
+                max(patch.left, patch.left + patch.width - 90),
             )
             title = typesetter.lay_out([[self._title(patch)]], math.inf)
             typesetter.paint(
@@ -80,8 +84,10 @@ class MatrixPainter:
         fits = max(patch.width, look.px(44)) + look.px(16) > look.px(18 + 7.4 * len(note))
         return [*name, Atom(note if fits else "", colour=look.colours.muted)]
 
-    def _cells(self, painter: QPainter, patch: Patch, sight: QRectF) -> None:
-        rows, columns = patch.in_sight(sight.left(), sight.top(), sight.width(), sight.height())
+    def _cells(self, painter: QPainter, patch: Patch, visible_rect: QRectF) -> None:
+        rows, columns = patch.in_sight(
+            visible_rect.left(), visible_rect.top(), visible_rect.width(), visible_rect.height()
+        )
         if not (rows and columns):
             return
         values = self.values(patch)[rows.start : rows.stop, columns.start : columns.stop]

@@ -173,7 +173,7 @@ class NodePainter:
         self.painter.drawText(place, flags, elided(text, size, int(place.width()), True))
 
     def _number(self, box: QRectF, node: int) -> None:
-        """Where a node's place does not tell which it is."""
+        """Draw a node's number, where its position does not reveal it."""
         self.painter.setPen(QColor(look.colours.ink))
         self.painter.setFont(font(self.layout.card.text - 2, tabular=False))
         self.painter.drawText(box.topLeft() + QPointF(4, self.layout.card.text), str(node + 1))

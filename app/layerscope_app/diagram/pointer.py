@@ -1,4 +1,4 @@
-"""The canvas's answers to the mouse and the keys."""
+"""Mouse and keyboard handling for the canvas."""
 
 from dataclasses import dataclass
 

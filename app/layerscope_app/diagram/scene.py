@@ -29,7 +29,7 @@ from layerscope_app.theme.look import font, look
 from layerscope_app.theme.scales import steady_scale
 from layerscope_app.words import fixed, layer_name, pretty, significant, worked
 
-_NOTES_NEED = 160
+_LEAST_PITCH_FOR_NOTES = 160
 """The pitch from which each gap has room to say how many of its edges are drawn."""
 
 
@@ -42,7 +42,7 @@ class Hit:
 
 class Scene:
     def __init__(self, document: Document, view: Viewport, scale: float | None = None) -> None:
-        """`scale` is that of the scene before, which is kept while it will do."""
+        """`scale` is the previous scene's, and is kept while the values still fit it."""
         self._probe, self.view = document.probe, view
         self.snapshot = snapshot = document.snapshot
         self._node, self._parameter = document.selected_node, document.selected_parameter
@@ -74,7 +74,9 @@ class Scene:
         """What is left out, where the picture has no room to say so itself."""
         left_out = sum(bundle.left_out for bundle in self.edges.plain)
         crowded = (
-            self.layout.pitch < _NOTES_NEED * look.zoom or self.layout.lanes or self.layout.ones
+            self.layout.pitch < _LEAST_PITCH_FOR_NOTES * look.zoom
+            or self.layout.lanes
+            or self.layout.ones
         )
         notes = [f"{left_out:,} weaker edges not drawn"] if left_out and crowded else []
         if self.snapshot.masks and any(mask is not None for mask in self.snapshot.masks):
@@ -100,7 +102,9 @@ class Scene:
         paint_edges(painter, self.edges, self.style)
         painter.setPen(QColor(look.colours.muted))
         painter.setFont(font(look.px(11)))
-        for bundle in self.edges.plain if self.layout.pitch >= _NOTES_NEED * look.zoom else ():
+        for bundle in (
+            self.edges.plain if self.layout.pitch >= _LEAST_PITCH_FOR_NOTES * look.zoom else ()
+        ):
             if (
                 bundle.left_out
                 and ONE not in bundle.i[:1]
@@ -222,7 +226,7 @@ class Scene:
     def _place_pills(self) -> dict[Parameter, tuple[str, QRectF]]:
         """The selected node's weights, strongest first, wherever they cover no other."""
         pills: dict[Parameter, tuple[str, QRectF]] = {}
-        for bundle in self.edges.lit if self.layout.card.numbered else ():
+        for bundle in self.edges.highlighted if self.layout.card.numbered else ():
             if self._node is None or bundle.target != self._node.layer:
                 continue
             for edge in range(len(bundle.values) - 1, -1, -1)[: 2 * MOST_CARDS]:

@@ -18,7 +18,7 @@ class Walk:
     reached: int
     """The last column whose z and y are known."""
     deltas: dict[int, Array]
-    """For each column that the way back has reached."""
+    """For each column that the backward pass has reached."""
     layer: int
     """The id of the layer that the signals are moving to."""
 

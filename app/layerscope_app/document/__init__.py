@@ -1,1 +1,1 @@
-"""The open project, the probe, the selection, undo, and the link to the worker."""
+"""The open project, the probe, the selection, undo, and the connection to the worker."""

@@ -32,7 +32,7 @@ class LessonPlayer(QObject):
         self._acted = -1
         self.figure = "none"
         self.sliders: dict[str, float] = {}
-        """The figures' sliders by name. They outlive the figures, which a new look rebuilds."""
+        """The figures' sliders by name. They outlive the figures, which a new theme rebuilds."""
         self._waiting: list[Callable[[], None]] = []
         document.frame.connect(self._go_on)
         document.replaced.connect(self.close)
@@ -97,7 +97,7 @@ class LessonPlayer(QObject):
         self._document.begin("Lesson", project.setup, lambda _: project, replacing)
 
     def _then(self, work: Callable[[], None]) -> None:
-        """Once the window shows the edits made so far."""
+        """Run `work` once the window shows the edits made so far."""
         self._waiting.append(work)
         self._go_on()
 

@@ -1,4 +1,4 @@
-"""Messages shown in the window. Each topic holds one, until it is mended or dismissed."""
+"""Messages shown in the window. Each topic holds one, until it is resolved or dismissed."""
 
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -16,7 +16,7 @@ class Notice:
     mends: tuple[tuple[str, Callable[[], None]], ...] = ()
     """A label and an action for each button beside it."""
     lasting: bool = False
-    """Whether it says what is on screen, and so cannot be dismissed."""
+    """Whether it describes a state that still holds, and so cannot be dismissed."""
 
 
 class Notices(QObject):

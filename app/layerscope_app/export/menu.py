@@ -81,15 +81,17 @@ class ExportMenu(QMenu):
         def begin(project: Project) -> None:
             self.stop()
             self._offscreen = offscreen = OffscreenViews(project, self)
-            shoot(offscreen, offscreen.frames(), [])
+            capture(offscreen, offscreen.frames(), [])
 
-        def shoot(offscreen: OffscreenViews, frames: Iterator[QImage], taken: list[QImage]) -> None:
-            """One frame a turn of the event loop, since only this thread may paint the views."""
+        def capture(
+            offscreen: OffscreenViews, frames: Iterator[QImage], taken: list[QImage]
+        ) -> None:
+            """One frame per event-loop pass, since only the GUI thread may paint the views."""
             frame = None
             with self._document.notices.refusing():
                 frame = next(frames, None) if offscreen is self._offscreen else None
             if frame is not None:
-                QTimer.singleShot(1, self, partial(shoot, offscreen, frames, [*taken, frame]))
+                QTimer.singleShot(1, self, partial(capture, offscreen, frames, [*taken, frame]))
             elif offscreen is self._offscreen:
                 self.stop()
                 if taken:

@@ -37,7 +37,7 @@ class OffscreenViews(QObject):
             Results(document, Scoring(document), ExperimentCommands(document)),
         )
         for widget, size in ((self._diagrams, QSize(860, 620)), (self._results, QSize(480, 860))):
-            _stage(widget, size * look.zoom)
+            _show_offscreen(widget, size * look.zoom)
 
     def close(self) -> None:
         self.document.close()
@@ -59,7 +59,7 @@ class OffscreenViews(QObject):
         return figure
 
     def frames(self) -> Iterator[QImage]:
-        """The diagram, the output and the curves at each epoch that the run has kept."""
+        """The diagram, the output and the curves at each of the run's checkpoints."""
         state, last = self._project.state, self.document.snapshot
         if not state.film.epochs:
             raise LayerscopeError(
@@ -78,7 +78,7 @@ class OffscreenViews(QObject):
         yield _composed(diagram, plots, caption)
 
 
-def _stage(widget: QWidget, size: QSize) -> None:
+def _show_offscreen(widget: QWidget, size: QSize) -> None:
     widget.setAttribute(Qt.WidgetAttribute.WA_DontShowOnScreen)
     widget.resize(size)
     widget.show()

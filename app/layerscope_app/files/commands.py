@@ -17,7 +17,7 @@ from layerscope_app.document.document import Document
 from layerscope_app.document.files.importing import Importing
 from layerscope_app.document.files.predicting import predict_to_file
 from layerscope_app.document.files.preferences import recent_files, remember_file
-from layerscope_app.document.files.replaced_work import ReplacedWork, Work
+from layerscope_app.document.files.replaced_work import ReplacedProject, ReplacedWork
 from layerscope_app.document.files.storage import Storage
 from layerscope_app.files.new_network import ask_for_sizes
 from layerscope_app.files.preview import Preview
@@ -87,7 +87,7 @@ class FileCommands(QObject):
             self.preview(path, named)
 
     def preview(self, source: Path | Pasted | None, named: NamedSettings | None = None) -> None:
-        """Play on a built-in set is given up without a question, since Undo brings it back."""
+        """A project on a built-in set is replaced without a question: Undo brings it back."""
 
         def show() -> None:
             importing = Importing(self._document, source, named)
@@ -140,9 +140,9 @@ class FileCommands(QObject):
             go_on()
 
     def leaving(self, go_on: Callable[[], object]) -> None:
-        """Undo will not lead back, so also ask about the projects that this one replaced."""
+        """Before the undo history is lost, ask about this project and those it replaced."""
 
-        def ask_about(waiting: list[Work]) -> None:
+        def ask_about(waiting: list[ReplacedProject]) -> None:
             if not waiting:
                 go_on()
                 return
@@ -205,9 +205,9 @@ class FileCommands(QObject):
         )
 
     def _ask_before_saving(
-        self, loss: str, anyway: Callable[[], object], elsewhere: Callable[[Path], object]
+        self, loss: str, anyway: Callable[[], object], save_to: Callable[[Path], object]
     ) -> None:
-        save_as = partial(self._ask_where_to_save, f"{self.stem}-2", elsewhere)
+        save_as = partial(self._ask_where_to_save, f"{self.stem}-2", save_to)
         ask_to_replace(self._window, loss, anyway, save_as)
 
     def _save_model(self) -> None:

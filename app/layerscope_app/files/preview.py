@@ -168,7 +168,7 @@ class Preview(QDialog):
         self._remarks.setText(" ".join(table.notices) if table else "")
 
         lines = [
-            notice_line(text, True, ()) for text in (importing.error, importing.obstacle) if text
+            notice_line(text, True, ()) for text in (importing.error, importing.role_error) if text
         ]
         for question in importing.questions[:3]:
             answers = [(each.label, partial(importing.answer, each)) for each in question.answers]

@@ -26,9 +26,9 @@ def ask_to_replace(
     box.addButton("Replace", roles.DestructiveRole).clicked.connect(lambda: replace())
     box.setDefaultButton(_BUTTONS.Cancel)
     if save_as:
-        elsewhere = box.addButton("Save as…", roles.AcceptRole)
-        elsewhere.clicked.connect(lambda: save_as())
-        box.setDefaultButton(elsewhere)
+        save_as_button = box.addButton("Save as…", roles.AcceptRole)
+        save_as_button.clicked.connect(lambda: save_as())
+        box.setDefaultButton(save_as_button)
     box.open()
 
 

@@ -102,7 +102,7 @@ class LessonFigure(PlotFigure):
         self._refresh()
 
     def _slide(self, place: int, notch: int) -> None:
-        """The small values, where most happens, get most of the slider."""
+        """The slider is finer at small values, where the figure changes most."""
         _, _, least, most, _ = self.SLIDERS[place]
         self._set(place, round(least + (most - least) * (notch / _NOTCHES) ** 3, 2))
 

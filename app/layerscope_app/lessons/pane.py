@@ -49,7 +49,7 @@ class LessonPane(Slot):
             "small",
             "Previous step",
         )
-        on = button(
+        forward = button(
             "Next ›",
             "The next step.",
             partial(lesson_player.go_to, lesson_player.place + 1),
@@ -57,8 +57,8 @@ class LessonPane(Slot):
             "Next step",
         )
         back.setEnabled(lesson_player.place > 0)
-        on.setEnabled(lesson_player.place < count - 1)
-        helper = button("Do it for me", "Carry out this step.", lesson_player.act)
+        forward.setEnabled(lesson_player.place < count - 1)
+        do_it = button("Do it for me", "Carry out this step.", lesson_player.act)
         frame = QFrame()
         frame.setProperty("role", "notice")
         words = [_unbroken(text) for text in (step.text, step.do, step.notice)]
@@ -66,11 +66,11 @@ class LessonPane(Slot):
             column(
                 head,
                 row(
-                    helper,
+                    do_it,
                     None,
                     label(f"{lesson_player.place + 1}/{count}", "note"),
                     back,
-                    on,
+                    forward,
                     spacing=4,
                 ),  # above the text, so that they stay put from step to step
                 label(words[0], wrap=True),
@@ -83,10 +83,10 @@ class LessonPane(Slot):
             )
         )
         frame.setMinimumWidth(look.px(280))
-        helper.setVisible(step.action is not None)
+        do_it.setVisible(step.action is not None)
         self.fill(frame)
         frame.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        (on if on.isEnabled() else frame).setFocus()
+        (forward if forward.isEnabled() else frame).setFocus()
 
 
 def _unbroken(text: str) -> str:

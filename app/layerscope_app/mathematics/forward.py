@@ -62,7 +62,7 @@ class Equation(QWidget):
                 self._document.select(atom.link.to, atom.link)
 
     def _refresh(self) -> None:
-        """The height follows the network and not the selection, so a click moves nothing."""
+        """The height follows the network and not the selection, so clicks cause no jumps."""
         terms = min(12, max(self._document.snapshot.setup.graph.fan_ins))
         a_line = max(1, (self.width() - look.px(26)) // look.px(134))
         lines = 1 + min(3, -(-(terms + 3) // a_line))

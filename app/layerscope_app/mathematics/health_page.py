@@ -170,14 +170,16 @@ class HealthPage(QScrollArea):
             ]
             self._notices.fill(column(*lines, spacing=2))
             self.findings = findings
-        ailments = _ailments(snapshot.setup.graph, document.viewing.inactive, sure=rows is not None)
-        self.inactive.setText("\n".join(ailments))
-        self.inactive.setVisible(bool(ailments))
+        inactive_lines = _inactive_lines(
+            snapshot.setup.graph, document.viewing.inactive, sure=rows is not None
+        )
+        self.inactive.setText("\n".join(inactive_lines))
+        self.inactive.setVisible(bool(inactive_lines))
         if rows:
             total = snapshot.setup.train_rows
             sampled = f" of the {total:,}" if len(rows.examples) < total else ""
             caption = f"Over {len(rows.examples):,}{sampled} training rows, at {moment(snapshot)}."
-            if not (findings or ailments):
+            if not (findings or inactive_lines):
                 caption += " Nothing looks wrong."
         else:
             count = len(document.viewing.sampled_signals.x)
@@ -194,7 +196,7 @@ class HealthPage(QScrollArea):
             self._document.configure(finding.mend, finding.settings, finding.anew)
 
 
-def _ailments(graph: Graph, inactive: InactiveNodes | None, sure: bool) -> list[str]:
+def _inactive_lines(graph: Graph, inactive: InactiveNodes | None, sure: bool) -> list[str]:
     kinds = {"dead": inactive.dead, "saturated": inactive.saturated} if inactive else {}
     return [
         f"{layer_name(graph, layer)}, {marks.sum():,} of {len(marks):,} "

@@ -31,12 +31,12 @@ class MathematicsPanel(QWidget):
         self._tabs.currentChanged.connect(
             lambda index: document.viewing.choose(panel=list(PANELS)[index])
         )
-        self._stage = Readout(12, colour=look.colours.muted)
+        self._show_offscreen = Readout(12, colour=look.colours.muted)
         self._back = button("‹", _WALK, lambda: self.walk(-1), "small", "Walk back")
         self._on = button("Walk ›", _WALK, lambda: self.walk(1), name="Walk on")
         self._copy = button("LaTeX", "Copy these formulas as LaTeX.", self._copy_latex)
         layout = column(
-            row(self._tabs, self._stage, self._back, self._on, self._copy),
+            row(self._tabs, self._show_offscreen, self._back, self._on, self._copy),
             *self._pages.values(),
             spacing=3,
         )
@@ -96,13 +96,13 @@ class MathematicsPanel(QWidget):
         depth = len(graph.layers)
         self._on.setText("Finish" if walk == 2 * depth else "Walk ›")
         if walk is None:
-            self._stage.setText("")
+            self._show_offscreen.setText("")
         else:
             layer = graph.ids[walk if walk <= depth else 2 * depth + 1 - walk]
-            self._stage.setText(
+            self._show_offscreen.setText(
                 f"{'y at' if walk <= depth else 'δ at'} {layer_name(graph, layer).lower()}"
             )
-        if document.viewing.watched and self.isVisible():
+        if document.viewing.checks_health and self.isVisible():
             count = len(document.viewing.findings)
             title = f"{PANELS['health']} ({count})" if count else PANELS["health"]
             if title != self._tabs.tabText(3):

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication, QMenu, QSplitter, QWidget
 from layerscope_app.controls.widgets import menu_item
 from layerscope_app.document.files.preferences import preferences
 from layerscope_app.theme.colours import DARK, LIGHT
-from layerscope_app.theme.look import dress, look
+from layerscope_app.theme.look import apply_theme, look
 
 _PANELS = {
     "sidebar": ("Settings panel", "F7"),
@@ -110,5 +110,5 @@ class Arrangement(QObject):
         if wanted == (look.colours, look.zoom) or not isinstance(application, QApplication):
             return False
         look.colours, look.zoom = wanted
-        dress(application)
+        apply_theme(application)
         return True

@@ -1,4 +1,4 @@
-"""The document's notices, each with its mends beside it."""
+"""The document's notices, each with buttons for its remedies."""
 
 from functools import partial
 
@@ -23,5 +23,7 @@ class NoticeBar(Slot):
 
     def _line(self, topic: str, notice: Notice) -> QFrame:
         dismiss = "Dismiss", partial(self._notices.clear, topic)
-        mends = notice.mends if notice.lasting else (*notice.mends, dismiss)
+        mends = list(notice.mends)
+        if not notice.lasting:
+            mends.append(dismiss)
         return notice_line(notice.text, notice.alarming, mends)

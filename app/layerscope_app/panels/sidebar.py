@@ -23,11 +23,11 @@ class Sidebar(QWidget):
         self._lesson, self._top = lesson, scrolling(holding(column(lesson)))
         settings = scrolling(holding(column(*panels, None, margin=11, spacing=12)))
         self.setLayout(column(self._top, settings, spacing=0))
-        for watched in (self, lesson):
-            watched.installEventFilter(self)
+        for checks_health in (self, lesson):
+            checks_health.installEventFilter(self)
         self._fit_lesson()
 
-    def eventFilter(self, watched: object, event: QEvent) -> bool:
+    def eventFilter(self, checks_health: object, event: QEvent) -> bool:
         kinds = QEvent.Type
         if event.type() in (
             kinds.Resize,

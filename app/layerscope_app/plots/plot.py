@@ -68,7 +68,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         return [(1, ticks)]
 
     def _with_room(self, ticks: list[float], low: float, high: float, size: float) -> list[float]:
-        """Those whose labels pass neither an end of the axis nor each other."""
+        """The ticks whose labels stay within the axis and do not overlap."""
         pixels = self._widest(ticks, self.style["tickFont"]) * 1.1  # a figure's type is larger
         width = (pixels + look.px(4)) / max(size, 1) * (high - low)
         inside = [tick for tick in ticks if low + width / 2 <= tick <= high - width / 2]

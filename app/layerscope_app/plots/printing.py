@@ -26,7 +26,7 @@ class PlotFigure(QWidget):
     ring: Any = None
     """It marks the probe."""
     note = ""
-    """What the window makes plain, but a lone figure must say."""
+    """A caption for exported figures, which lack the context of the window."""
 
     def figure_size(self) -> QSize:
         return QSize(look.px(520), look.px(458 if self.note else 440))

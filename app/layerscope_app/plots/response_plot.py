@@ -190,7 +190,7 @@ class ResponsePlot(PlotFigure):
             return span
         values = np.nan_to_num(self._probe.response.outputs[self._output]).clip(-1e30, 1e30)
         low, high = float(values.min()), float(values.max())
-        if setup.dataset:  # beyond the rows it may go further, in jumps that keep the axis still
+        if setup.dataset:  # the range may grow beyond the data, in jumps that keep the axis still
             jump = (span[1] - span[0]) / 2
             below, above = (
                 max(0, math.ceil(far / jump)) for far in (span[0] - low, high - span[1])
@@ -261,7 +261,7 @@ class ResponsePlot(PlotFigure):
         (xs,) = response.ticks
         if (ends := probe.bounds(response.outputs.T)) is not None:
             along = setup.preparation.inputs[probe.axes[0]]
-            known = (along.low <= xs) & (xs <= along.high)  # beyond the rows it promises nothing
+            known = (along.low <= xs) & (xs <= along.high)  # it only holds within the data
             self.interval.show_between(xs[known], *ends[:, known, k].clip(low, high))
             entries.append((f"{setup.interval}% interval", colours.validation, "s?"))
         if setup.ensemble > 1 and self._document.viewing.choices.spread:

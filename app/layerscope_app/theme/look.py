@@ -44,7 +44,7 @@ def _load_fonts() -> None:
         QFontDatabase.addApplicationFont(str(path))
 
 
-def dress(application: QApplication) -> None:
+def apply_theme(application: QApplication) -> None:
     _load_fonts()
     colours, role = look.colours, QPalette.ColorRole
     palette = QPalette(QColor(colours.paper), QColor(colours.paper))

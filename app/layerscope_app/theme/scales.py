@@ -4,7 +4,7 @@ import math
 
 
 def steady_scale(largest: float, old: float | None) -> float:
-    """A round number at least `largest`. So as not to flicker, it keeps `old` if it can."""
+    """A round number at least `largest`. It keeps `old` if it can, to avoid flicker."""
     if not 1e-300 < largest < 1e300:
         return old or 1.0
     if old and old / 2.6 < largest <= old:

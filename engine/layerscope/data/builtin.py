@@ -81,7 +81,7 @@ def _hills(rng: Rng, rows: int) -> tuple[Array, Array]:
     return x, np.sin(x[:, 0]) * np.cos(x[:, 1] / 1.5)
 
 
-def _swing(t: Array) -> Array:
+def _damped_oscillation(t: Array) -> Array:
     """It solves x″ + 0.4 x′ + 4 x = 0, from rest at x = 1."""
     rate = np.sqrt(3.96)
     x: Array = np.exp(-0.2 * t) * (np.cos(rate * t) + 0.2 / rate * np.sin(rate * t))
@@ -90,7 +90,7 @@ def _swing(t: Array) -> Array:
 
 def _oscillator(rng: Rng, rows: int) -> tuple[Array, Array]:
     t = rng.uniform(0, 8 / 3, (rows, 1))
-    return t, _swing(t[:, 0])
+    return t, _damped_oscillation(t[:, 0])
 
 
 SETS: dict[str, Toy | Real] = {
@@ -107,7 +107,7 @@ SETS: dict[str, Toy | Real] = {
         _oscillator,
         (),
         ("t", "x"),
-        _swing,
+        _damped_oscillation,
     ),
     "iris": Real("Iris", "150 flowers of three species (Anderson; Fisher 1936).", "species"),
     "penguins": Real(

@@ -1,6 +1,6 @@
 """Choosing a split for rows that are not independent: repeated subjects, and series in time.
 
-A row that resembles a training row for such a reason would flatter the test score.
+A row that resembles a training row for such a reason would inflate the test score.
 """
 
 from collections.abc import Sequence

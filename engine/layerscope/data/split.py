@@ -40,7 +40,7 @@ def split_rows(
     for name in usage.targets:
         has_target &= ~np.isnan(table[name].values)
     bounds = np.cumsum(usage.shares)[:2] / 100
-    return _dealt(table, usage, np.flatnonzero(has_target), bounds, progress, earlier)
+    return _assign_parts(table, usage, np.flatnonzero(has_target), bounds, progress, earlier)
 
 
 def fold(
@@ -53,7 +53,7 @@ def fold(
     rows = np.flatnonzero(free)
     held = np.zeros(len(rows), bool)
     if len(rows):
-        held = _dealt(table, usage, rows, np.arange(1, folds) / folds).part[rows] == index
+        held = _assign_parts(table, usage, rows, np.arange(1, folds) / folds).part[rows] == index
     if held.all() or not held.any():
         raise LayerscopeError(f"There are too few distinct rows or groups for {folds} folds.")
     part = split.part.copy()
@@ -61,7 +61,7 @@ def fold(
     return replace(split, part=part, crossing=0)
 
 
-def _dealt(
+def _assign_parts(
     table: Table,
     usage: Usage,
     rows: Array,
@@ -80,7 +80,7 @@ def _dealt(
         copied = equal if usage.equal_rows == "together" else own
     progress(0.6)
 
-    # Rows of one unit go to one part, and the units are dealt in the order of their keys.
+    # Rows of one unit go to one part, and the units are assigned in the order of their keys.
     if usage.split_by == "order":
         units, keys = own, own
         if usage.order_by is not None:
@@ -89,7 +89,7 @@ def _dealt(
         units = copied
         if usage.split_by == "group" and usage.group is not None:
             units = _groups(table[usage.group].values[rows], copied)
-        # A row's key hangs on its place alone, so changing one row moves no other.
+        # A row's key depends on its place alone, so changing one row moves no other.
         keys = stream(usage.split_seed, Purpose.SPLIT).permutation(len(table))[rows[units]]
     progress(0.8)
 

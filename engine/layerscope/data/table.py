@@ -99,7 +99,7 @@ class Table:
     """Whether the file had a header."""
     missing_marks: tuple[str, ...] = ()
     kept_values: tuple[str, ...] = ()
-    """The user's word on which values are gaps, and which are not."""
+    """The user's choice of which values are gaps, and which are not."""
 
     def __len__(self) -> int:
         return len(self.columns[0].values)

@@ -31,7 +31,7 @@ class _Inputs:
     spreads: Array
     fills: Array
     settled: Array
-    """Whether a weight already counts on a node's scaling."""
+    """Whether a node's scaling is fixed, because a weight already depends on it."""
 
 
 class Assembly:
@@ -56,45 +56,55 @@ class Assembly:
 
     def fill_gaps(self, signal: Signal, values: Array) -> Signal | None:
         """None unless the signal is plain inputs, and each is left with one value for its gaps."""
-        links = signal.lone_links()
-        if sum(len(link.columns) for link in links if link.source < 0) != signal.width:
+        projections = signal.lone_projections()
+        if (
+            sum(len(projection.columns) for projection in projections if projection.source < 0)
+            != signal.width
+        ):
             return None
-        for link in links:
-            if link.filled or not len(link.nodes):
+        for projection in projections:
+            if projection.filled or not len(projection.nodes):
                 continue
-            raw = (values - signal.shift)[link.columns] / link.factors
-            fills = self._inputs[link.source].fills
-            fills[link.nodes] = np.where(np.isnan(fills[link.nodes]), raw, fills[link.nodes])
-            if not (np.isfinite(raw).all() and np.allclose(fills[link.nodes], raw, 1e-6, 0)):
+            raw = (values - signal.shift)[projection.columns] / projection.factors
+            fills = self._inputs[projection.source].fills
+            fills[projection.nodes] = np.where(
+                np.isnan(fills[projection.nodes]), raw, fills[projection.nodes]
+            )
+            if not (np.isfinite(raw).all() and np.allclose(fills[projection.nodes], raw, 1e-6, 0)):
                 return None
-        return replace(signal, links=tuple(replace(link, filled=True) for link in signal.links))
+        return replace(
+            signal,
+            projections=tuple(
+                replace(projection, filled=True) for projection in signal.projections
+            ),
+        )
 
     def product(self, signal: Signal, matrix: Array) -> Signal:
         """`signal @ matrix`"""
         limits.NODES.check(matrix.shape[1], "A layer")
         signal = self.plain(signal)
         self._learn_scaling(signal)
-        sources = {link.source for link in signal.links}
+        sources = {projection.source for projection in signal.projections}
         self._count(sum(self._sizes[source] for source in sources) * matrix.shape[1])
         weights = {source: np.zeros((self._sizes[source], matrix.shape[1])) for source in sources}
         shift = signal.shift.copy()
-        for link in signal.links:
-            factors = link.factors
-            if group := self._inputs.get(link.source):  # x = spread · node + centre
-                shift[link.columns] += factors * group.centres[link.nodes]
-                factors = factors * group.spreads[link.nodes]
-            rows = factors[:, None] * matrix[link.columns]
-            if len(np.unique(link.nodes)) == len(link.nodes):
-                weights[link.source][link.nodes] += rows
+        for projection in signal.projections:
+            factors = projection.factors
+            if group := self._inputs.get(projection.source):  # x = spread · node + centre
+                shift[projection.columns] += factors * group.centres[projection.nodes]
+                factors = factors * group.spreads[projection.nodes]
+            rows = factors[:, None] * matrix[projection.columns]
+            if len(np.unique(projection.nodes)) == len(projection.nodes):
+                weights[projection.source][projection.nodes] += rows
             else:
-                np.add.at(weights[link.source], link.nodes, rows)
+                np.add.at(weights[projection.source], projection.nodes, rows)
         shift[np.abs(shift) <= 1e-15 * np.abs(signal.shift)] = 0
         return Signal(np.zeros(matrix.shape[1]), (), weights, shift @ matrix)
 
     def total(self, first: Signal, second: Signal) -> Signal:
         if not (first.weights or second.weights):
-            limits.LINKS.check(len(links := first.links + second.links), "A sum")
-            return Signal(first.shift + second.shift, links)
+            limits.LINKS.check(len(projections := first.projections + second.projections), "A sum")
+            return Signal(first.shift + second.shift, projections)
         (weights, bias), (more, other) = self._folded(first), self._folded(second)
         self._count(sum(each.size for each in more.values()))
         weights |= {source: weights.get(source, 0) + each for source, each in more.items()}
@@ -102,11 +112,11 @@ class Assembly:
 
     def joined(self, parts: Sequence[Signal]) -> Signal:
         limits.NODES.check(sum(part.width for part in parts) // limits.LAYERS.most, "A join")
-        limits.LINKS.check(sum(len(part.links) for part in parts), "A join")
+        limits.LINKS.check(sum(len(part.projections) for part in parts), "A join")
         return Signal.joined([self.plain(part) for part in parts])
 
     def plain(self, signal: Signal) -> Signal:
-        """Without weights: any that it has become a linear layer."""
+        """The signal without weights. If it has any, they become a linear layer."""
         return self.activated(signal, "linear") if signal.weights else signal
 
     def activated(
@@ -190,13 +200,13 @@ class Assembly:
     def _output_scale(self, signal: Signal) -> Array | None:
         """If the signal is the last layer's nodes in order, each times a positive factor."""
         last = len(self._layers)
-        if len(signal.links) != 1 or (link := signal.links[0]).source != last:
+        if len(signal.projections) != 1 or (projection := signal.projections[0]).source != last:
             return None
         every = np.arange(self._sizes[last])
-        whole = all(np.array_equal(each, every) for each in (link.nodes, link.columns))
+        whole = all(np.array_equal(each, every) for each in (projection.nodes, projection.columns))
         return (
-            link.factors
-            if whole and signal.width == len(every) and link.factors.min() > 0
+            projection.factors
+            if whole and signal.width == len(every) and projection.factors.min() > 0
             else None
         )
 
@@ -210,15 +220,15 @@ class Assembly:
 
     def _learn_scaling(self, signal: Signal) -> None:
         """An input takes the scaling with which weights first read it."""
-        for link in signal.lone_links():
-            if group := self._inputs.get(link.source):
-                fresh = ~group.settled[link.nodes] & (link.factors > 1e-300)
-                nodes, factors = link.nodes[fresh], link.factors[fresh]
-                group.centres[nodes] = 0.0 - signal.shift[link.columns[fresh]] / factors
+        for projection in signal.lone_projections():
+            if group := self._inputs.get(projection.source):
+                fresh = ~group.settled[projection.nodes] & (projection.factors > 1e-300)
+                nodes, factors = projection.nodes[fresh], projection.factors[fresh]
+                group.centres[nodes] = 0.0 - signal.shift[projection.columns[fresh]] / factors
                 group.spreads[nodes] = 1 / factors
-        for link in signal.links:
-            if group := self._inputs.get(link.source):
-                group.settled[link.nodes] = True
+        for projection in signal.projections:
+            if group := self._inputs.get(projection.source):
+                group.settled[projection.nodes] = True
 
     def _count(self, weights: int) -> None:
         self._parameters += weights

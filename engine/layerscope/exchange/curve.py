@@ -59,7 +59,7 @@ class Curve:
         return float(function(*np.array(slopes))), float(function(*np.array(offsets)))
 
     def given(self, known: "Curve", values: Array) -> Array | None:
-        """Its values where an earlier link has these, if it hangs on nothing else."""
+        """Its values given those of an earlier curve, if it depends on nothing else."""
         found = {known: values}
         for each in self.chain:
             operands = [found.get(x) if isinstance(x, Curve) else x for x in each.operands]

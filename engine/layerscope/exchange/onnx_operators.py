@@ -18,10 +18,10 @@ from layerscope.exchange.onnx_values import (
     ELEMENTWISE,
     REARRANGING,
     Gaps,
+    PredictedLabel,
     Rows,
     Size,
-    Verdict,
-    Words,
+    TextInput,
 )
 from layerscope.exchange.signal import Signal
 from layerscope.model.variable import Variable
@@ -113,7 +113,7 @@ class Operators:
         return signal
 
     def reshaped(self, name: str, value: Any, *operands: Any, **attributes: Any) -> Any:
-        if isinstance(value, Words | Verdict):
+        if isinstance(value, TextInput | PredictedLabel):
             return value
         need(isinstance(value, Rows))
         operands = tuple(each.values if isinstance(each, Size) else each for each in operands)
@@ -123,7 +123,7 @@ class Operators:
     def picked(self, name: str, value: Any, *operands: Any, **attributes: Any) -> Any:
         """Gather and Slice, along the nodes."""
         need(all(isinstance(each, np.ndarray | None) for each in operands))
-        if isinstance(value, Words):
+        if isinstance(value, TextInput):
             need(
                 name == "Gather" and attributes.get("axis") and operands[0].ravel().tolist() == [0]
             )
@@ -152,7 +152,7 @@ class Operators:
         return value
 
     def on_Cast(self, value: Any, to: int) -> Any:
-        if isinstance(value, Verdict):
+        if isinstance(value, PredictedLabel):
             whole = all(label.removeprefix("-").isdecimal() for label in value.labels or ())
             need(to == TensorProto.STRING or (to in WHOLE and whole))
             return value
@@ -233,7 +233,9 @@ class Operators:
 
     def on_OneHotEncoder(self, value: Any, cats_strings: Any = None) -> Rows:
         need(
-            isinstance(value, Words) and cats_strings and len({*cats_strings}) == len(cats_strings)
+            isinstance(value, TextInput)
+            and cats_strings
+            and len({*cats_strings}) == len(cats_strings)
         )
         variable = Variable(
             value.name, categories=tuple(cats_strings), low=0, high=len(cats_strings) - 1
@@ -259,17 +261,17 @@ class Operators:
     def on_LogSoftmax(self, value: Any, axis: int) -> Rows:
         return replace(self.on_Softmax(value, axis), logarithm=True)
 
-    def on_ArgMax(self, value: Any, axis: int) -> Verdict:
+    def on_ArgMax(self, value: Any, axis: int) -> PredictedLabel:
         need(isinstance(value, Rows))
         width = self._across(replace(value, logarithm=False), axis).width
-        return Verdict(value, tuple(map(str, range(width))))
+        return PredictedLabel(value, tuple(map(str, range(width))))
 
-    def on_Binarizer(self, value: Any, threshold: float) -> Verdict:
+    def on_Binarizer(self, value: Any, threshold: float) -> PredictedLabel:
         need(threshold == 0.5 and self.assembly.gives(self.signal(value)) == "sigmoid")
-        return Verdict(value, None)
+        return PredictedLabel(value, None)
 
     def on_ArrayFeatureExtractor(self, value: Any, indices: Any) -> Any:
-        if not isinstance(indices, Verdict):
+        if not isinstance(indices, PredictedLabel):
             need(isinstance(indices, np.ndarray))
             return self.picked("Gather", value, indices.ravel(), axis=-1)
         need(isinstance(value, np.ndarray) and indices.labels == tuple(map(str, range(value.size))))

@@ -21,11 +21,11 @@ from layerscope.exchange.onnx_values import (
     ELEMENTWISE,
     REARRANGING,
     RESHAPING,
+    PredictedLabel,
     Rows,
     Size,
+    TextInput,
     Value,
-    Verdict,
-    Words,
 )
 from layerscope.exchange.onnx_writing import own_model
 from layerscope.model.model import Model
@@ -48,14 +48,14 @@ def read(path: Path) -> Model:
     try:
         with np.errstate(all="ignore"):
             file = OnnxFile(path)
-            return own_model(file) or _Walk(file).model()
+            return own_model(file) or _GraphReader(file).model()
     except LayerscopeError:
         raise
     except _DAMAGE as error:
         raise LayerscopeError(f"It is cut short, damaged or not an ONNX model ({error}).") from None
 
 
-class _Walk:
+class _GraphReader:
     def __init__(self, file: OnnxFile) -> None:
         self._file, self._assembly, self._worked = file, Assembly(), 0
         proto = inliner.inline_local_functions(file.proto) if file.proto.functions else file.proto
@@ -126,7 +126,7 @@ class _Walk:
         width = math.prod(shape) // rows
         limits.NODES.check(width, "The input layer")
         if kind == TensorProto.STRING and width == 1:
-            return Words(value.name, place)
+            return TextInput(value.name, place)
         if kind not in (*FLOATS, *WHOLE):
             raise LayerscopeError(unsupported_type(kind))
         names = [value.name] if width == 1 else [f"{value.name} {n + 1}" for n in range(width)]
@@ -149,7 +149,7 @@ class _Walk:
             return operators.elementwise(name, *operands, **attributes)
         if name in RESHAPING:
             return operators.reshaped(name, *operands, **attributes)
-        if name == "Gather" and isinstance(operands[1], Verdict):
+        if name == "Gather" and isinstance(operands[1], PredictedLabel):
             need(np.ndim(operands[0]) == 1)
             return operators.on_ArrayFeatureExtractor(*operands)
         if name in ("Gather", "Slice"):
@@ -183,29 +183,29 @@ class _Walk:
 
     def _finish(self, outputs: list[Value]) -> Model:
         assembly = self._assembly
-        verdict = next((each for each in outputs if isinstance(each, Verdict)), None)
+        predicted = next((each for each in outputs if isinstance(each, PredictedLabel)), None)
         numbers = list(dict.fromkeys(each for each in outputs if isinstance(each, Rows)))
-        understood = len(numbers) + 1 if verdict else len(numbers)
+        understood = len(numbers) + 1 if predicted else len(numbers)
         if understood < len({*map(id, outputs)}) or not outputs:
             raise LayerscopeError("One of its outputs is neither a network's numbers nor a label.")
         only_labels = not numbers
-        if verdict and (only_labels or verdict.labels is None):
-            numbers = [verdict.scores]
+        if predicted and (only_labels or predicted.labels is None):
+            numbers = [predicted.scores]
         logarithm = len(numbers) == 1 and numbers[0].logarithm
         if not logarithm and any(each.logarithm for each in numbers):
             raise LayerscopeError("It uses LogSoftmax for one of several outputs.")
         signals = [each.curve.settled(assembly) for each in numbers]
         output, classes = signals[0] if len(signals) == 1 else assembly.joined(signals), None
-        if verdict and verdict.labels and verdict.scores.curve.settled(assembly) is output:
+        if predicted and predicted.labels and predicted.scores.curve.settled(assembly) is output:
             second = (
                 output.picked(np.array([1])) if output.width == 2 and not output.weights else output
             )
             if _complement(output) and assembly.gives(second) == "sigmoid":
-                output, classes = second, verdict.labels
+                output, classes = second, predicted.labels
             elif assembly.gives(output) == "softmax" and (only_labels or not logarithm):
-                classes, logarithm = verdict.labels, False
+                classes, logarithm = predicted.labels, False
             elif only_labels:
-                output, classes = assembly.activated(output, "softmax"), verdict.labels
+                output, classes = assembly.activated(output, "softmax"), predicted.labels
         if classes and self._operators.map_keys not in (None, classes):
             raise LayerscopeError("It uses ZipMap with other labels than those that it predicts.")
         kinds = {each.type.tensor_type.elem_type for each in self._inputs}
@@ -222,9 +222,12 @@ class _Walk:
 
 def _complement(signal: Any) -> bool:
     """Whether it is (1 − p, p)."""
-    links = signal.links
-    parts = [(link.source, link.nodes.tolist(), link.factors.tolist()) for link in links]
-    source = links[0].source if links else 0
+    projections = signal.projections
+    parts = [
+        (projection.source, projection.nodes.tolist(), projection.factors.tolist())
+        for projection in projections
+    ]
+    source = projections[0].source if projections else 0
     return parts == [(source, [0], [-1]), (source, [0], [1])] and signal.shift.tolist() == [1, 0]
 
 

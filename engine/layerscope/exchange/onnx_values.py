@@ -15,7 +15,7 @@ from layerscope.network.activations import ACTIVATIONS
 
 @dataclass(frozen=True, eq=False)
 class Rows:
-    """Numbers that hang on the input. In order, they are one row's after another."""
+    """Numbers that depend on the input. In order, they are one row's after another."""
 
     curve: Curve
     shape: tuple[int, ...]
@@ -33,7 +33,7 @@ class Size:
 
 
 @dataclass(frozen=True, eq=False)
-class Words:
+class TextInput:
     """An input of text."""
 
     name: str
@@ -41,7 +41,7 @@ class Words:
 
 
 @dataclass(frozen=True, eq=False)
-class Verdict:
+class PredictedLabel:
     """The label of the largest of some scores; without labels, whether each is above a half."""
 
     scores: Rows
@@ -55,10 +55,10 @@ class Gaps:
     of: Rows
 
 
-Value = Rows | Size | Words | Verdict | Gaps | np.ndarray[Any, Any] | None
+Value = Rows | Size | TextInput | PredictedLabel | Gaps | np.ndarray[Any, Any] | None
 
 
-def _ours(name: str, z: Array, alpha: float | None = None) -> Array:
+def _activation_values(name: str, z: Array, alpha: float | None = None) -> Array:
     return ACTIVATIONS[name].curve(np.ravel(z).astype(np.float64), alpha)[0].reshape(np.shape(z))
 
 
@@ -68,7 +68,11 @@ def _erf(z: Array) -> Array:
 
 
 def _gelu(z: Array, approximate: str) -> Array:
-    return _ours("gelu", z) if approximate == "tanh" else z / 2 * (1 + _erf(z / math.sqrt(2)))
+    return (
+        _activation_values("gelu", z)
+        if approximate == "tanh"
+        else z / 2 * (1 + _erf(z / math.sqrt(2)))
+    )
 
 
 def _clip(z: Array, low: Any = None, high: Any = None, **ends: float) -> Array:
@@ -107,15 +111,15 @@ ELEMENTWISE: dict[str, Callable[..., Array]] = {
     "LessOrEqual": np.less_equal,
     "Not": np.logical_not,
     "Where": np.where,
-    "Sigmoid": lambda z: _ours("sigmoid", z),
-    "Softplus": lambda z: _ours("softplus", z),
+    "Sigmoid": lambda z: _activation_values("sigmoid", z),
+    "Softplus": lambda z: _activation_values("softplus", z),
     "Relu": lambda z: np.maximum(z, 0),
     "LeakyRelu": lambda z, alpha: np.where(z > 0, z, alpha * z),
     "PRelu": lambda z, slope: np.where(z > 0, z, slope * z),
-    "Elu": lambda z, alpha: _ours("elu", z, alpha),
-    "Celu": lambda z, alpha: alpha * _ours("elu", z / alpha),
-    "Selu": lambda z, alpha, gamma: gamma * _ours("elu", z, alpha),
-    "Swish": lambda z, alpha: z * _ours("sigmoid", alpha * z),
+    "Elu": lambda z, alpha: _activation_values("elu", z, alpha),
+    "Celu": lambda z, alpha: alpha * _activation_values("elu", z / alpha),
+    "Selu": lambda z, alpha, gamma: gamma * _activation_values("elu", z, alpha),
+    "Swish": lambda z, alpha: z * _activation_values("sigmoid", alpha * z),
     "Gelu": _gelu,
 }
 COMPARISONS = ("Greater", "GreaterOrEqual", "Less", "LessOrEqual", "Not")

@@ -28,10 +28,10 @@ class Projection:
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """It is (Σ y W + bias) · scale + shift over `weights`, or else its links plus the shift."""
+    """It is (Σ y W + bias) · scale + shift over `weights`, or else its projections plus the shift."""
 
     shift: Array
-    links: tuple[Projection, ...] = ()
+    projections: tuple[Projection, ...] = ()
     weights: dict[int, Array] = field(default_factory=dict)
     """By source."""
     bias: Array | float = 0.0
@@ -46,12 +46,12 @@ class Signal:
     def joined(cls, parts: Sequence["Signal"]) -> "Signal":
         """Side by side. None may have weights."""
         starts = accumulate((part.width for part in parts), initial=0)
-        links = (
-            replace(link, columns=link.columns + start)
+        projections = (
+            replace(projection, columns=projection.columns + start)
             for part, start in zip(parts, starts, strict=False)
-            for link in part.links
+            for projection in part.projections
         )
-        return cls(np.concatenate([part.shift for part in parts]), tuple(links))
+        return cls(np.concatenate([part.shift for part in parts]), tuple(projections))
 
     @property
     def width(self) -> int:
@@ -61,24 +61,29 @@ class Signal:
         if self.weights and np.all(scale == 1) and np.all(self.scale == 1):
             return replace(self, bias=self.bias + shift)
         each = np.broadcast_to(scale, self.width)
-        links = tuple(replace(x, factors=x.factors * each[x.columns]) for x in self.links)
+        projections = tuple(
+            replace(x, factors=x.factors * each[x.columns]) for x in self.projections
+        )
         return replace(
-            self, shift=self.shift * scale + shift, links=links, scale=self.scale * scale
+            self,
+            shift=self.shift * scale + shift,
+            projections=projections,
+            scale=self.scale * scale,
         )
 
     def picked(self, columns: Array) -> "Signal":
         """These columns of a signal without weights."""
-        links = []
-        for link in self.links:
+        projections = []
+        for projection in self.projections:
             places = np.full(self.width, -1)
-            places[link.columns] = np.arange(len(link.columns))
+            places[projection.columns] = np.arange(len(projection.columns))
             if len(kept := np.flatnonzero((found := places[columns]) >= 0)):
-                links.append(replace(link.part(found[kept]), columns=kept))
-        return Signal(self.shift[columns], tuple(links))
+                projections.append(replace(projection.part(found[kept]), columns=kept))
+        return Signal(self.shift[columns], tuple(projections))
 
-    def lone_links(self) -> list[Projection]:
-        """The part of each link that has its columns to itself."""
+    def lone_projections(self) -> list[Projection]:
+        """The part of each projection that has its columns to itself."""
         counts = np.zeros(self.width, int)
-        for link in self.links:
-            counts[link.columns] += 1
-        return [link.part(counts[link.columns] == 1) for link in self.links]
+        for projection in self.projections:
+            counts[projection.columns] += 1
+        return [projection.part(counts[projection.columns] == 1) for projection in self.projections]

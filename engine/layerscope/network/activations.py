@@ -1,6 +1,6 @@
 """The table of activations. A new one is one decorated function here.
 
-Each function records y = f(z) and returns its way back: a function that records the error
+Each function records y = f(z) and returns its backward rule: a function that records the error
 signal δ = g ⊙ f′(z) from g = ∂C/∂y.
 """
 
@@ -73,7 +73,7 @@ def _activation(
 
 
 def _times_slope(slope: Callable[[Plan], Array]) -> Back:
-    """The way back of a function that acts on each node alone. `slope` gives a spare buffer."""
+    """The backward rule of an elementwise function. `slope` gives a spare buffer."""
 
     def back(do: Plan, g: Array) -> Array:
         delta = slope(do)

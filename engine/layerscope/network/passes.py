@@ -29,7 +29,7 @@ class Stage:
     back: Back
     g: Array = field(init=False)
     delta: Array = field(init=False)
-    """Both are there once the backward pass is recorded."""
+    """`g` and `delta` exist once the backward pass is recorded."""
 
 
 class Workspace:

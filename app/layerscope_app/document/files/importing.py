@@ -51,7 +51,7 @@ class Importing(QObject):
         )
 
     @property
-    def obstacle(self) -> str | None:
+    def role_error(self) -> str | None:
         """Why the roles cannot be used as they stand."""
         try:
             if self.draft:
@@ -62,7 +62,7 @@ class Importing(QObject):
 
     @property
     def ready(self) -> bool:
-        return self.draft is not None and not (self.busy or self.questions or self.obstacle)
+        return self.draft is not None and not (self.busy or self.questions or self.role_error)
 
     def reread(self, **changes: Any) -> None:
         reading = replace(self.reading, **changes)
@@ -132,7 +132,7 @@ class Importing(QObject):
 
     def _load(self) -> None:
         source, reading, old, setup = self.source, self.reading, self.draft, self._document.setup
-        wished = self._named.usage
+        requested = self._named.usage
 
         def work(progress: Progress) -> "tuple[ReadResult | None, Draft]":
             if source is None:
@@ -153,9 +153,9 @@ class Importing(QObject):
             if has_targets and own.from_data and (setup.dataset is None or setup.pretrained):
                 usage = usage_for(setup, table, reasons=reasons)
                 return found, Draft.guessed(table, reasons, usage)
-            if wished:
+            if requested:
                 usage = guess_usage(
-                    table, **{"target": [draft.guessed_target], **wished}, reasons=reasons
+                    table, **{"target": [draft.guessed_target], **requested}, reasons=reasons
                 )
                 return found, Draft.guessed(table, reasons, usage)
             return found, draft
@@ -166,7 +166,7 @@ class Importing(QObject):
                 self._unchanged = self.draft.usage()
             self.busy = False
             self.changed.emit()
-            if wished.get("target") and old is None:
+            if requested.get("target") and old is None:
                 self.accept()
 
         def fail(message: str) -> None:

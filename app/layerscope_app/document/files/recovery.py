@@ -16,7 +16,7 @@ from layerscope.progress import Progress
 from layerscope.project.project import Project
 from layerscope_app.document.document import Document
 from layerscope_app.document.files.preferences import home
-from layerscope_app.document.files.replaced_work import ReplacedWork, Work
+from layerscope_app.document.files.replaced_work import ReplacedProject, ReplacedWork
 from layerscope_app.document.files.storage import Storage
 from layerscope_app.document.notices import Notice
 
@@ -30,7 +30,7 @@ def _new_path() -> Path:
 
 def _lock_of(path: Path) -> QLockFile:
     lock = QLockFile(str(path.with_suffix(".lock")))
-    lock.setStaleLockTime(0)  # only a dead owner frees it
+    lock.setStaleLockTime(0)  # stale only if its process died
     return lock
 
 
@@ -46,7 +46,7 @@ class Recovery(QObject):
         super().__init__(document)
         self._document, self._storage, self._leaving = document, storage, leaving
         self._replaced = replaced
-        self._replaced_copies: dict[Work, tuple[Path, QLockFile]] = {}
+        self._replaced_copies: dict[ReplacedProject, tuple[Path, QLockFile]] = {}
         self.path = _new_path()
         self._lock = _lock_of(self.path)
         self._copied: object = None

@@ -14,7 +14,7 @@ from layerscope_app.document.lesson_player import LessonPlayer
 
 
 @dataclass(frozen=True, eq=False)
-class Work:
+class ReplacedProject:
     name: str
     setup: Setup
     project: Future[Project]
@@ -31,16 +31,16 @@ class ReplacedWork(QObject):
     def __init__(self, document: Document, storage: Storage, lesson_player: LessonPlayer) -> None:
         super().__init__(document)
         self._document, self._storage, self._lesson_player = document, storage, lesson_player
-        self.unsaved: list[Work] = []
+        self.unsaved: list[ReplacedProject] = []
         self.answered: object = None
         """The version of the open project that the user last chose to save or to give up."""
-        self._latest: Work | None = None
+        self._latest: ReplacedProject | None = None
         self._arrived: object = storage.version
         document.about_to_be_replaced.connect(self._hold)
         document.replaced.connect(self._follow)
         document.opened.connect(self._clear)
 
-    def release(self, work: Work) -> None:
+    def release(self, work: ReplacedProject) -> None:
         self.unsaved = [each for each in self.unsaved if each is not work]
         self.changed.emit()
 
@@ -54,13 +54,15 @@ class ReplacedWork(QObject):
 
     def _hold(self, undoing: bool) -> None:
         document, storage = self._document, self._storage
-        if storage.unsaved and storage.version != self.answered and self._is_work(undoing):
+        if storage.unsaved and storage.version != self.answered and self._is_worth_saving(undoing):
             project = document.connection.worker.fetch()
-            self._latest = Work(storage.stem, document.setup, project, document.experiments)
+            self._latest = ReplacedProject(
+                storage.stem, document.setup, project, document.experiments
+            )
             self.unsaved.append(self._latest)
 
-    def _is_work(self, undoing: bool) -> bool:
-        """Play with a built-in set or a lesson is not, unless it has a file or experiments."""
+    def _is_worth_saving(self, undoing: bool) -> bool:
+        """A built-in set or a lesson counts only if it has a file or experiments."""
         dataset, experiments = self._document.setup.dataset, self._document.experiments
         touched = self._storage.version != self._arrived
         if self._storage.path or experiments.runs or experiments.sweep:
@@ -70,7 +72,7 @@ class ReplacedWork(QObject):
         return touched or (dataset is not None and not undoing)
 
     def _follow(self) -> None:
-        """Undo may have brought one back. A table given to a network carries that network on."""
+        """Undo may restore a replaced project. Giving a network a table replaces nothing."""
         setup, held = self._document.setup, self.unsaved
         self.unsaved = [work for work in held if work.setup is not setup]
         self._arrived = self._storage.version if len(self.unsaved) == len(held) else None

@@ -178,8 +178,8 @@ class Storage(QObject):
         def finish(question: tuple[str, Stamp] | None) -> None:
             if question:
                 loss, stamp = question
-                elsewhere = partial(self.write, fetched=fetched, experiments=experiments, done=done)
-                self.would_lose.emit(loss, partial(elsewhere, path, agreed=stamp), elsewhere)
+                save_to = partial(self.write, fetched=fetched, experiments=experiments, done=done)
+                self.would_lose.emit(loss, partial(save_to, path, agreed=stamp), save_to)
                 return
             if own:  # the file no longer holds the open project, unless `done` says that it does
                 self._saved = None

@@ -34,9 +34,9 @@ from layerscope_app.plot_table import offered_plot, plots_at
 
 VIEWS = {name: entry.title for name, entry in plots_at("diagram").items()}
 PANELS = {"forward": "Forward", "matrix": "Matrix form", "backward": "Backward", "health": "Health"}
-_QUICK = 2_000_000
-_FRAMES_AT_ONCE = 0.004
-"""Seconds to spend on earlier epochs' gradients before the window has its turn again."""
+_MOST_PARAMETERS_TO_CHECK = 2_000_000
+_HISTORY_SECONDS = 0.004
+"""Seconds to spend on earlier epochs' gradients before returning to the event loop."""
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Viewing(QObject):
         self._inactive: InactiveNodes | None = None
         self._findings: list[Finding] | None = None
         self._sizes: dict[int, tuple[Array, Array]] = {}
-        """By epoch, a frame of the run's film and the gradient's sizes there."""
+        """By epoch, a checkpoint's parameters and the gradient's sizes there."""
         self.gradients_pending = False
         self._orders: dict[int, Array] | None = None
 
@@ -131,19 +131,19 @@ class Viewing(QObject):
         if self._findings is None:
             setup, history = snapshot.setup, History() if snapshot.kept_epoch else snapshot.history
             self._findings = diagnose(setup.graph, setup.training, history, rows)
-            self._inactive = self._inactive if self.watched else None
+            self._inactive = self._inactive if self.checks_health else None
         return self._findings
 
     @property
     def inactive(self) -> InactiveNodes | None:
         setup = self._snapshot.setup
-        if not (self.choices.panel == "health" or (self.watched and setup.dataset)):
+        if not (self.choices.panel == "health" or (self.checks_health and setup.dataset)):
             return None
-        if self._inactive is None and (self.watched or self._findings is not None):
+        if self._inactive is None and (self.checks_health or self._findings is not None):
             signals = self.sampled_signals
             self._inactive = found = inactive_nodes(setup.graph, signals)
             suspects = any(marks.any() for marks in found.dead.values())
-            if suspects and self.watched and len(signals.x) != setup.train_rows:
+            if suspects and self.checks_health and len(signals.x) != setup.train_rows:
                 closer = second_look(self._snapshot.model, setup.dataset)
                 for layer, marks in inactive_nodes(setup.graph, closer).dead.items():
                     found.dead[layer] &= marks
@@ -156,29 +156,34 @@ class Viewing(QObject):
         return rows.signals if rows else random_signals(self._snapshot.model)
 
     @property
-    def watched(self) -> bool:
-        """Whether health is looked at unasked: only while paused, and only where that is quick."""
-        return not self._snapshot.running and self._snapshot.setup.graph.length < _QUICK
+    def checks_health(self) -> bool:
+        """Whether health is checked automatically: only while paused, for small networks."""
+        return (
+            not self._snapshot.running
+            and self._snapshot.setup.graph.length < _MOST_PARAMETERS_TO_CHECK
+        )
 
     def gradient_history(self) -> tuple[Array, Array]:
-        """Epochs, and each layer's gradient length then. Earlier ones take a few calls."""
+        """Epochs, and each layer's gradient length then. Each call adds some checkpoints."""
         snapshot, now = self._snapshot, self.training_pass
         assert now is not None
-        film, until = snapshot.film, time.perf_counter() + _FRAMES_AT_ONCE
-        frames = {
+        film, until = snapshot.film, time.perf_counter() + _HISTORY_SECONDS
+        parameters_at = {
             c.epoch: c.state.parameters for c in film.spread_out() if c.epoch < snapshot.epoch
         }
-        self._sizes = {e: each for e, each in self._sizes.items() if frames.get(e) is each[0]}
-        for epoch in frames.keys() - self._sizes.keys():
+        self._sizes = {
+            e: each for e, each in self._sizes.items() if parameters_at.get(e) is each[0]
+        }
+        for epoch in parameters_at.keys() - self._sizes.keys():
             if time.perf_counter() < until:
-                network = Network.around(snapshot.setup.graph, frames[epoch]).member(
+                network = Network.around(snapshot.setup.graph, parameters_at[epoch]).member(
                     snapshot.view.member
                 )
                 self._sizes[epoch] = (
-                    frames[epoch],
+                    parameters_at[epoch],
                     gradient_sizes(backpropagate(network, now.examples, snapshot.setup.training)),
                 )
-        self.gradients_pending = len(self._sizes) < len(frames)
+        self.gradients_pending = len(self._sizes) < len(parameters_at)
         epochs = sorted(self._sizes)
         return np.array([*epochs, snapshot.epoch]), np.array(
             [*(self._sizes[e][1] for e in epochs), gradient_sizes(now)]

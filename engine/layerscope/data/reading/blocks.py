@@ -53,7 +53,7 @@ class Blocks:
             text = io.BytesIO(b"".join(text.readline() for _ in range(line, last_line + 1)))
         size = max(_BYTES, 3000 * self._width)
         ahead: deque[tuple[bytes, bool, Future[tuple[int, pd.DataFrame | None]]]] = deque()
-        with ThreadPoolExecutor(_PARSERS, "layerscope-parser") as pool:  # pandas lets go of the GIL
+        with ThreadPoolExecutor(_PARSERS, "layerscope-parser") as pool:  # pandas releases the GIL
             for block, last in _blocks(text, size):
                 if line == 1 and not ahead:
                     block = block.removeprefix(codecs.BOM_UTF8)
@@ -111,12 +111,12 @@ class Blocks:
 
     def _regular(self, block: bytes, lines: int) -> pd.DataFrame | None:
         """The block as it stands, if every line is one whole row."""
-        cutter = self._layout.cutter
-        mark = SEPARATORS[cutter.separator]
-        if cutter.starts or cutter.wide or b"\0" in block:
+        splitter = self._layout.splitter
+        mark = SEPARATORS[splitter.separator]
+        if splitter.starts or splitter.wide or b"\0" in block:
             return None
         if (mark == "," and self._layout.decimal == "comma") or (
-            cutter.quote == "'" and b"'" in block
+            splitter.quote == "'" and b"'" in block
         ):
             return None
         if any(sign in block for sign in b"#%!") and re.search(rb"(?m)^\s*[#%!]", block):
@@ -141,7 +141,7 @@ class Blocks:
         piece = block if last else _whole_records(pieces, _TIDIED_AT_ONCE)
         while piece:
             lines = _as_text(piece).split("\n")[:-1]
-            records = [r for r in self._layout.cutter.records(lines, line) if self._is_row(r)]
+            records = [r for r in self._layout.splitter.records(lines, line) if self._is_row(r)]
             if last:
                 records = self._without_footer(records)
             above = lines[: records[-1].line - line] if records else []
@@ -182,7 +182,7 @@ class Blocks:
         end = len(records)
         while end and not self._has_the_shape(records[end - 1]):
             end -= 1
-        # Lines that only have a slip in them are rows, so that they are asked about.
+        # Lines that only have a typo in them are rows, so that they are asked about.
         while end < len(records) and self._is_slip(records, end):
             end += 1
         if end < len(records):
@@ -213,7 +213,7 @@ class Blocks:
         if columns[0].kind in ("number", "date"):
             return whole and place == len(records) - 1 and "number" in record.sorts
         if "number" in record.sorts:
-            return whole or self._layout.cutter.separator != "spaces"
+            return whole or self._layout.splitter.separator != "spaces"
         return whole and len({record.cell(index) for index in self._typed}) <= 1
 
     def _holding_back_totals(self, records: list[Record]) -> list[Record]:

@@ -161,7 +161,7 @@ def date_formats(text: str, order: str) -> list[str]:
 
 
 class Marks:
-    """Which cells are gaps, by custom or by the user's word."""
+    """Which cells are gaps, by convention or by the user's choice."""
 
     def __init__(self, reading: Reading) -> None:
         self.kept = set(reading.keep)

@@ -27,7 +27,7 @@ class Collector(ABC):
         """`rows` is how many are expected."""
         self._plan, self._marks = plan, marks
         self._values, self._count = np.empty(rows), 0
-        self._strays: list[tuple[int, str]] = []
+        self._odd_cells: list[tuple[int, str]] = []
         self.questions: list[Question] = []
         self.notices: list[str] = []
 
@@ -53,9 +53,9 @@ class Collector(ABC):
         return values if self._count > 0.9 * len(self._values) else values.copy()
 
     def _ask_about_strays(self, what: str) -> None:
-        if self._strays:
-            name, (line, text) = self._plan.name, self._strays[0]
-            others = len(self._strays) - 1
+        if self._odd_cells:
+            name, (line, text) = self._plan.name, self._odd_cells[0]
+            others = len(self._odd_cells) - 1
             noun = "cell" if others == 1 else "cells"
             more = f", and {others:,} more such {noun} below" if others else ""
             answers = (
@@ -66,7 +66,7 @@ class Collector(ABC):
             self.questions.append(Question(said, answers, (name,)))
 
 
-def _strays(odd: Array, codes: Array, texts: list[str], lines: Array) -> list[tuple[int, str]]:
+def _odd_cells(odd: Array, codes: Array, texts: list[str], lines: Array) -> list[tuple[int, str]]:
     """The line and text of each cell whose distinct text is marked as `odd`."""
     rows = np.flatnonzero(np.append(odd, False)[codes])
     return [(int(lines[row]), texts[codes[row]]) for row in rows]
@@ -88,7 +88,7 @@ class Numbers(Collector):
         )
         if (infinite := np.abs(values) > _LARGEST).any():
             spelled = [(int(lines[row]), str(values[row])) for row in np.flatnonzero(infinite)]
-            self._strays += [each for each in spelled if not self._is_marked(each[1])]
+            self._odd_cells += [each for each in spelled if not self._is_marked(each[1])]
             values[infinite] = np.nan
         for code in self._marks.codes:
             values[values == code] = np.nan
@@ -115,7 +115,7 @@ class Numbers(Collector):
             and (n is None or (n != 0 and ("%" in text) != percent))
             for n, text in zip(found, texts, strict=True)
         ]
-        self._strays += _strays(np.array(odd, bool), codes, texts, lines)
+        self._odd_cells += _odd_cells(np.array(odd, bool), codes, texts, lines)
         for code, text in enumerate(texts) if decimal is None and not self._two_ways else ():
             if len(cells.readings(text)) == 2 and ("," in text or self._plan.among_commas):
                 self._two_ways = int(lines[np.argmax(codes == code)]), text
@@ -156,7 +156,7 @@ class Dates(Collector):
     def add(self, block: Cells, lines: Array) -> None:
         codes, texts = _distinct(block)
         self._first_line = self._first_line or int(lines[0])
-        for layout, (pieces, strays) in self._tries.items():
+        for layout, (pieces, odd_cells) in self._tries.items():
             days = as_days(
                 pd.to_datetime(
                     pd.Series(texts, dtype=object), format=layout, errors="coerce", utc=True
@@ -164,14 +164,14 @@ class Dates(Collector):
             )
             odd = np.isnan(days)
             odd[odd] = [not self._marks.among_numbers(texts[i]) for i in np.flatnonzero(odd)]
-            strays += _strays(odd, codes, texts, lines)
+            odd_cells += _odd_cells(odd, codes, texts, lines)
             pieces.append(np.append(days, np.nan)[codes])
 
     def finish(self) -> Column:
         name = self._plan.name
-        fewest = min(len(strays) for _, strays in self._tries.values())
+        fewest = min(len(odd_cells) for _, odd_cells in self._tries.values())
         best = [each for each in self._tries.values() if len(each[1]) == fewest]
-        self._strays = best[0][1]
+        self._odd_cells = best[0][1]
         self._ask_about_strays("dates")
         values, *others = (np.concatenate(pieces) for pieces, _ in best)
         if any(not np.array_equal(values, other, equal_nan=True) for other in others):
@@ -213,13 +213,13 @@ class Words(Collector):
         counts = np.bincount(column.known().astype(np.intp), minlength=len(column.labels))
         if plan.kind == "text" or (plan.kind != "category" and _is_free_text(column, counts)):
             return column
-        meant = self._without_slips(column.labels, counts)
+        meant = self._merge_spellings(column.labels, counts)
         labels = sorted(set(meant), key=_natural_order)
         places = {label: place for place, label in enumerate(labels)}
         values = column.looked_up([places[label] for label in meant], np.nan)
         return Column(plan.name, "category", values, tuple(labels), plan.unit)
 
-    def _without_slips(self, labels: tuple[str, ...], counts: Array) -> list[str]:
+    def _merge_spellings(self, labels: tuple[str, ...], counts: Array) -> list[str]:
         """male, Male and MALE are one category. Short codes such as AA and Aa are not."""
         groups = defaultdict(list)
         for place, label in enumerate(labels):

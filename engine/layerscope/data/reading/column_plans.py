@@ -48,8 +48,8 @@ def column_plans(
     """Also the decimal mark of the file, if any cell tells."""
     chosen = None if reading.decimal == "auto" else reading.decimal
     votes = [_decimal_votes(sample[:100]) for sample in samples]
-    decimal = chosen or _winner(sum(votes, Counter[str]()))
-    has_points = any(_winner(each) == "point" for each in votes)
+    decimal = chosen or _most_common(sum(votes, Counter[str]()))
+    has_points = any(_most_common(each) == "point" for each in votes)
     marks, plans = cells.Marks(reading), []
     numbers = _column_numbers(headings, samples)
     names = _distinct_names([heading.name for heading in headings], numbers)
@@ -64,7 +64,7 @@ def column_plans(
         unit = heading.unit
         if kind == "number" and known and not unit:
             unit = "s" if clock else suffix or max(map(cells.affix, known[:50]), key=len)
-        own_vote = _winner(_decimal_votes(known[:100]) if suffix else votes[index])
+        own_vote = _most_common(_decimal_votes(known[:100]) if suffix else votes[index])
         own_mark = chosen or own_vote or decimal
         # Among decimal commas, 1.250 is a thousand only if nothing speaks for the point.
         if not chosen and own_mark == "comma" and (has_points or own_vote is None):
@@ -103,7 +103,7 @@ def _decimal_votes(texts: Iterable[str]) -> Counter[str]:
     return Counter(next(iter(found)) for text in marked if len(found := cells.readings(text)) == 1)
 
 
-def _winner(votes: Counter[str]) -> str | None:
+def _most_common(votes: Counter[str]) -> str | None:
     return votes.most_common(1)[0][0] if votes else None
 
 

@@ -61,7 +61,7 @@ def guessed_head(run: Run, expected: set[str]) -> Head:
 
 
 def _belongs_on_top(above: list[Record], top: Record, run: Run) -> bool:
-    """Whether the line over the first sure row is a row with a slip, or names with numbers."""
+    """Whether the line over the first sure row is a row with a typo, or names with numbers."""
     record = above[-1]
     wide_enough = len(record.cells) >= max(2, run.width - 1) or run.width == 1
     adjoins = record.line == top.line - 1
@@ -81,7 +81,7 @@ def head_at(line: int, run: Run) -> Head:
     if record is None:
         return Head(line + 1)
     names = _as_names(record, run)
-    if names is None and run.cutter.separator != "spaces" and not record.commented:
+    if names is None and run.splitter.separator != "spaces" and not record.commented:
         names = record  # with separators, each name stands over its own column
     if names is None:
         raise LayerscopeError(
@@ -96,7 +96,7 @@ def _as_names(record: Record, run: Run) -> Record | None:
 
 
 def _first_row(run: Run) -> Record:
-    """A run may have begun late, after rows with gaps or slips in them."""
+    """A run may have begun late, after rows with gaps or typos in them."""
     top = next((each for each in run.records if run.is_row(each)), run.records[0])
     above = [each for each in run.sample if each.line < top.line and not each.commented]
     for place in reversed(range(len(above))):
@@ -162,7 +162,7 @@ def _chosen_names(block: list[Record], above: list[Record], run: Run) -> Record 
     worded = [each for each in fitting if not (are_units(each.cells) or are_types(each.cells))]
     if not worded:
         return fitting[0] if fitting else None  # names such as T and V are units too
-    if fitting[0] is not worded[0] and _plainness(fitting[0], run) > _plainness(worded[0], run):
+    if fitting[0] is not worded[0] and _name_score(fitting[0], run) > _name_score(worded[0], run):
         return fitting[0]
     # Lines that a blank line or a ruler sets apart from the rest are titles.
     together = worded[-1:]
@@ -171,9 +171,9 @@ def _chosen_names(block: list[Record], above: list[Record], run: Run) -> Record 
         adjoins = len(between) == together[0].line - record.line
         if adjoins and not record.commented and not _is_a_title(record, together[0]):
             together.insert(0, record)
-    if run.cutter.separator == "spaces":  # any title of as many words fits, so the lowest wins
+    if run.splitter.separator == "spaces":  # any title of as many words fits, so the lowest wins
         together.reverse()
-    return max(together, key=lambda each: _plainness(each, run))
+    return max(together, key=lambda each: _name_score(each, run))
 
 
 def _is_a_title(record: Record, below: Record) -> bool:
@@ -181,7 +181,7 @@ def _is_a_title(record: Record, below: Record) -> bool:
     return ", " in record.text and ", " not in below.text and '"' not in record.text
 
 
-def _plainness(record: Record, run: Run) -> tuple[int, int]:
+def _name_score(record: Record, run: Run) -> tuple[int, int]:
     """How many different names a line gives, and then how few of them are phrases."""
     names = {record.cell(index) for index in run.used} - {""}
     return len(names), -sum(len(re.sub(r"[(\[].*", "", name).split()) > 1 for name in names)
@@ -233,7 +233,7 @@ def _below(names: Record, run: Run, block: list[Record] | None = None) -> Head:
 def _under_names(record: Record, names: Record, run: Run) -> Record | None:
     """Between spaces, a line that gives only some units puts each under its column's name."""
     spans = [each.span() for each in re.finditer(r"\S+", names.text)][-run.width :]
-    if run.cutter.separator != "spaces" or len(spans) != run.width:
+    if run.splitter.separator != "spaces" or len(spans) != run.width:
         return None
     cells = [""] * run.width
     for word in re.finditer(r"[^\s#]+", record.text):

@@ -12,7 +12,7 @@ from layerscope.data.reading.column_plans import ColumnPlan, Heading, column_pla
 from layerscope.data.reading.declared import Declaration
 from layerscope.data.reading.header import Head, guessed_head, head_at
 from layerscope.data.reading.options import SEPARATORS, Reading
-from layerscope.data.reading.records import Cutter, Record, sample_records
+from layerscope.data.reading.records import Record, Splitter, sample_records
 from layerscope.data.reading.runs import Run, best_runs, runs_of
 from layerscope.data.reading.units import bare_unit
 from layerscope.errors import LayerscopeError
@@ -22,7 +22,7 @@ from layerscope.progress import Progress
 
 @dataclass(frozen=True)
 class Layout:
-    cutter: Cutter
+    splitter: Splitter
     first_line: int
     columns: list[ColumnPlan]
     decimal: str | None
@@ -49,14 +49,14 @@ def declared_layout(declaration: Declaration, lines: Sequence[str], reading: Rea
     limits.COLUMNS.check(len(headings), "The table")
     rows = [
         each
-        for each in sample_records(declaration.cutter, lines[declaration.first_line - 1 :])
+        for each in sample_records(declaration.splitter, lines[declaration.first_line - 1 :])
         if not (each.commented or (repeated and repeated.match(each.text)))
     ]
     if reading.decimal == "auto":
         reading = replace(reading, decimal=declaration.decimal)
     plans, decimal = column_plans(headings, _samples(rows, len(headings)), reading)
     return Layout(
-        declaration.cutter,
+        declaration.splitter,
         declaration.first_line,
         plans,
         decimal,
@@ -98,7 +98,7 @@ def guessed_layout(
     plans, decimal = column_plans(headings, _samples(rows, width), reading)
     above = [each for each in run.sample if each.line < head.first_line]
     return Layout(
-        replace(run.cutter, width=run.width),
+        replace(run.splitter, width=run.width),
         head.first_line,
         plans,
         decimal,
@@ -108,7 +108,7 @@ def guessed_layout(
         _any_of([each for each in above[-20:] if not run.is_row(each) or each is head.names]),
         last_line,
         tables=tuple(tables) if reading.header is None and len(tables) > 1 else (),
-        separators=() if head.names else _rivals(run, runs),
+        separators=() if head.names else _ambiguous_separators(run, runs),
         padded=any(re.search(r"(?:^|[,;|\t]) ", each.text) for each in rows),
         notices=_notices(head, above),
     )
@@ -127,15 +127,15 @@ def _with_head(runs: list[Run], header: int | None, expected: set[str]) -> tuple
         found.append((run, head))
     if not found:
         raise refusals[0]
-    for run, head in sorted(found, key=lambda each: each[0].cutter.separator == "none"):
+    for run, head in sorted(found, key=lambda each: each[0].splitter.separator == "none"):
         if run.typed and head.names and head.fits_exactly and len(head.names.cells) >= run.width:
-            separator = run.cutter.separator
+            separator = run.splitter.separator
             if separator in ("spaces", "none") or SEPARATORS[separator] in head.names.text:
                 return run, head
     # 1,05 is no pair of whole numbers.
-    if found[0][0].cutter.separator == "comma" and found[0][1].names is None:
+    if found[0][0].splitter.separator == "comma" and found[0][1].names is None:
         padded = any(re.fullmatch(r"0\d+", each.cells[-1]) for each in found[0][0].records)
-        single = [each for each in found if each[0].cutter.separator == "none"]
+        single = [each for each in found if each[0].splitter.separator == "none"]
         if padded and single:
             return single[0]
     return found[0]
@@ -145,16 +145,16 @@ def _is_surely_a_table(run: Run) -> bool:
     """Prose and settings can fill a whole sample too."""
     if run.is_numeric:
         return not run.is_settings
-    return run.cutter.separator not in ("spaces", "none") and not run.records[0].reads_as_prose
+    return run.splitter.separator not in ("spaces", "none") and not run.records[0].reads_as_prose
 
 
-def _rivals(run: Run, runs: list[Run]) -> tuple[str, ...]:
+def _ambiguous_separators(run: Run, runs: list[Run]) -> tuple[str, ...]:
     """`plot 1,25` is a label and a whole number, or a word and a number with a decimal comma."""
-    cutters = {each.cutter for each in runs if each.is_numeric}
-    pair = Cutter("comma"), Cutter("spaces")
+    splitters = {each.splitter for each in runs if each.is_numeric}
+    pair = Splitter("comma"), Splitter("spaces")
     if ", " in run.records[0].text:
         return ()
-    return ("comma", "spaces") if run.cutter in pair and cutters.issuperset(pair) else ()
+    return ("comma", "spaces") if run.splitter in pair and splitters.issuperset(pair) else ()
 
 
 def _tables_like(run: Run) -> dict[int, Run]:
@@ -163,7 +163,7 @@ def _tables_like(run: Run) -> dict[int, Run]:
         return {}
     tables: dict[int, Run] = {}
     seen = set()
-    for other in runs_of(run.cutter, run.sample):
+    for other in runs_of(run.splitter, run.sample):
         sizeable = len(other.records) >= max(3, len(run.records) // 10) and len(other.typed) > 1
         if not (sizeable or other.records[0] is run.records[0]) or other.is_settings:
             continue

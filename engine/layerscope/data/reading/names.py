@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from layerscope.data.reading.cells import is_blank, number, numbers_among
-from layerscope.data.reading.records import COMMENT, WIDE_SPACE, Cutter, Record, sample_records
+from layerscope.data.reading.records import COMMENT, WIDE_SPACE, Record, Splitter, sample_records
 from layerscope.data.reading.runs import Run
 
 ROW_NAMES = "row names"
@@ -38,7 +38,7 @@ def fitted(record: Record, run: Run) -> Record | None:
 
 
 def _ways_to_cut(record: Record, run: Run) -> Iterator[list[str]]:
-    cutter, spaced = run.cutter, run.cutter.separator == "spaces"
+    splitter, spaced = run.splitter, run.splitter.separator == "spaces"
     if not (record.commented or spaced):
         labelled = record.cells[0].endswith(":") and len(record.cells) == run.width + 1
         yield record.cells[1:] if labelled else record.cells
@@ -55,16 +55,16 @@ def _ways_to_cut(record: Record, run: Run) -> Iterator[list[str]]:
         is_phrase = run.width < 4 and re.search(r"\w{3} \w{3}|=", text)
         if is_phrase and not _LABEL_OF_NAMES.search(label[0]):
             return  # a setting, such as "Operator: night shift"
-    for name in dict.fromkeys(("tab", "semicolon", "comma", cutter.separator)):
+    for name in dict.fromkeys(("tab", "semicolon", "comma", splitter.separator)):
         if name != "spaces":
-            for each in sample_records(Cutter(name), [text.strip(" ") if spaced else text]):
+            for each in sample_records(Splitter(name), [text.strip(" ") if spaced else text]):
                 if len(each.cells) > 1 or run.width == 1:
                     yield [each.cells[0] or ("#" if record.commented else ""), *each.cells[1:]]
     yield [name.strip('"') for name in WIDE_SPACE.split(text.strip())]
     if not _PROSE.search(text.strip()):
-        yield from (each.cells for each in sample_records(Cutter("spaces"), [text]))
+        yield from (each.cells for each in sample_records(Splitter("spaces"), [text]))
         yield _NAME_AND_UNIT.findall(text)
-    if cutter.starts and not record.commented:
+    if splitter.starts and not record.commented:
         yield record.cells
 
 
@@ -72,7 +72,7 @@ def _differs_only_in_padding(cells: list[str], record: Record, run: Run) -> bool
     """Rows may end in a separator, or lack a last column that is empty throughout."""
     if len(cells) < run.width:
         return bool(run.used) and len(cells) > run.used[-1]
-    delimited = not record.commented and run.cutter.separator not in ("spaces", "none")
+    delimited = not record.commented and run.splitter.separator not in ("spaces", "none")
     extra = len(cells) - run.width
     as_cut = len(record.cells) >= len(cells)
     return delimited and as_cut and extra < run.width and not _PROSE.search(record.text)
@@ -88,7 +88,7 @@ def with_row_names(record: Record, run: Run) -> Record | None:
     quoted = record.text.lstrip().startswith('"') and run.records[0].text.startswith('"')
     numbers = [int(text) for text in firsts if text.isdecimal() and len(text) < 10]
     row_numbers = len(numbers) == len(firsts) and min(numbers) <= 10 + len(firsts) // 10
-    if run.cutter.separator == "spaces" and not quoted:
+    if run.splitter.separator == "spaces" and not quoted:
         indented = record.text[0].isspace() or (row_numbers and len(record.cells) > 1)
         if not indented or _PROSE.search(record.text) or _LABEL.match(record.text):
             return None

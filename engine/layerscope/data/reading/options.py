@@ -92,7 +92,7 @@ class Reading(Settings):
     missing: tuple[str, ...] = ()
     """Further marks for a missing value."""
     keep: tuple[str, ...] = ()
-    """Values to take as they are, although they look like such marks or like slips."""
+    """Values to take as they are, although they look like such marks or like typos."""
     kinds: tuple[tuple[str, str], ...] = ()
 
     def __post_init__(self) -> None:

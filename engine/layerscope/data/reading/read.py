@@ -1,4 +1,4 @@
-"""From a file, pasted cells or a data frame to a table, with what was understood and doubted."""
+"""From a file, pasted cells or a data frame to a table, with the guesses made and open questions."""
 
 import os
 from collections.abc import Iterable
@@ -94,7 +94,7 @@ def _from_text(
         sheet=file.sheet,
         encoding=file.encoding,
         header=layout.header_line,
-        separator=layout.cutter.separator,
+        separator=layout.splitter.separator,
         decimal=layout.decimal or "point",
     )
     notices = (*_layout_notices(layout, blocks, file), *found.table.notices)
@@ -118,7 +118,7 @@ def _layout_of(file: Opened, reading: Reading, expected: list[str], progress: Pr
             lines.append(line.rstrip("\r\n").removeprefix("\ufeff"))
             size += len(line)
         declaration = declaration_in(lines) if reading.header is None else None
-        if declaration and reading.separator in ("auto", declaration.cutter.separator):
+        if declaration and reading.separator in ("auto", declaration.splitter.separator):
             layout = declared_layout(declaration, lines, reading)
             is_sure = layout.sampled_rows > 0
         else:
@@ -143,7 +143,7 @@ def _settle_last_rows(
         return []
     above = {i: each.known() for i, each in enumerate(collectors) if isinstance(each, Numbers)}
     verdicts = [
-        totals.verdict(blocks.fitted(r), layout.columns, above, labelled_only)
+        totals.classify_line(blocks.fitted(r), layout.columns, above, labelled_only)
         for r in blocks.last_rows
     ]
     if reading.totals == "skip":

@@ -66,7 +66,7 @@ class Record:
 
 
 @dataclass(frozen=True)
-class Cutter:
+class Splitter:
     separator: str
     quote: str = '"'
     wide: bool = False
@@ -131,13 +131,13 @@ def _parted(text: str, width: int) -> list[str] | None:
     return cells if len(cells) == width else None
 
 
-def sample_records(cutter: Cutter, lines: Sequence[str]) -> list[Record]:
+def sample_records(splitter: Splitter, lines: Sequence[str]) -> list[Record]:
     """For guessing. A stray quotation mark among the notes ends nothing."""
     found: list[Record] = []
     start = 0
     for _ in range(20):
         try:
-            found.extend(cutter.records(lines[start:], start + 1))
+            found.extend(splitter.records(lines[start:], start + 1))
             break
         except LayerscopeError:
             start = max(start + 1, found[-1].line if found else 0)

@@ -14,8 +14,8 @@ from layerscope.data.reading.cells import sort_of
 from layerscope.data.reading.options import SEPARATORS
 from layerscope.data.reading.records import (
     WIDE_SPACE,
-    Cutter,
     Record,
+    Splitter,
     aligned_starts,
     sample_records,
 )
@@ -24,15 +24,15 @@ from layerscope.progress import Progress
 _CUT_WRONGLY = re.compile(r"[\t;|]|^[-+.,\d]+[ ,]+[-+.,\d eEdD]*$|\S,\S|^[-+.\d]+[,;]$")
 _ASSIGNS = re.compile(r"\D:(\s|$|[,;])|=")
 _BRIDGED = 4
-"""A run goes on across fewer than this many other lines, such as a row with a slip in it."""
+"""A run goes on across fewer than this many other lines, such as a row with a typo in it."""
 _NEAR = 0.85
 
 
 @dataclass(eq=False)
 class Run:
-    cutter: Cutter
+    splitter: Splitter
     sample: list[Record]
-    """All the sampled lines as this cutter cuts them."""
+    """All the sampled lines as this splitter cuts them."""
     records: list[Record] = field(default_factory=list)
 
     @cached_property
@@ -58,28 +58,32 @@ class Run:
         ] or numbers
 
     @cached_property
-    def worth(self) -> float:
+    def line_score(self) -> float:
         """Of an average line: 1 if it is all numbers, and less for words."""
         spread = self.records[:: max(1, len(self.records) // 50)]
-        spaces = self.cutter.separator == "spaces" and not self.cutter.wide
+        spaces = self.splitter.separator == "spaces" and not self.splitter.wide
         used = self.used[:60] or [0]
         lines = (
-            sum(_worth(each.masked[i], spaces) if i < len(each.cells) else 1 for i in used)
+            sum(_cell_score(each.masked[i], spaces) if i < len(each.cells) else 1 for i in used)
             for each in spread
         )
-        worth = sum(lines) / len(used) / len(spread)
+        line_score = sum(lines) / len(used) / len(spread)
         if spaces and not {",", ";", "|"}.isdisjoint(self.records[0].cells):
-            worth /= 2  # that mark is the separator
+            line_score /= 2  # that mark is the separator
         # A separator within one of several cells may well have been quoted.
-        return max(worth, -0.5) + 0.01 if self.width > 1 else worth
+        return max(line_score, -0.5) + 0.01 if self.width > 1 else line_score
 
     @property
     def weight(self) -> float:
-        return self.worth * len(self.records) if self.worth > 0 else self.worth / len(self.records)
+        return (
+            self.line_score * len(self.records)
+            if self.line_score > 0
+            else self.line_score / len(self.records)
+        )
 
     @cached_property
     def is_numeric(self) -> bool:
-        return bool(self.typed) and self.worth > 0.3
+        return bool(self.typed) and self.line_score > 0.3
 
     @cached_property
     def _labels(self) -> dict[int, Counter[str]]:
@@ -98,7 +102,7 @@ class Run:
         )
 
     def is_row(self, record: Record) -> bool:
-        """Whether nothing speaks against it."""
+        """Whether the line has the shape of this run's rows."""
         if record.commented or len(record.cells) < self.width or record.filled > self.width:
             return False
         if record.is_labelled != self.records[0].is_labelled:
@@ -114,7 +118,7 @@ class Run:
         """Whether it has some of a row's shape: it may be short, or have a word among numbers."""
         if record.commented or record.is_labelled:
             return False
-        spaced_words = self.cutter.separator == "spaces" and len(self.typed) < len(self.used)
+        spaced_words = self.splitter.separator == "spaces" and len(self.typed) < len(self.used)
         if record.filled > self.width and (record.reads_as_prose or not spaced_words):
             return False
         return "word" not in record.sorts or "number" in record.sorts
@@ -136,7 +140,7 @@ class Run:
 
 
 @lru_cache(2**14)
-def _worth(cell: str, between_spaces: bool) -> float:
+def _cell_score(cell: str, between_spaces: bool) -> float:
     if sort_of(cell) != "word":
         return 1
     if _CUT_WRONGLY.search(cell):
@@ -145,27 +149,27 @@ def _worth(cell: str, between_spaces: bool) -> float:
 
 
 def best_runs(lines: Sequence[str], separator: str, after: int, progress: Progress) -> list[Run]:
-    """The heaviest run below line `after`, then those of other cutters that are about as heavy."""
+    """The best-scoring run below line `after`, then near ties from other splitters."""
     runs: list[Run] = []
-    for cutter in _cutters(lines, separator):
+    for splitter in _cutters(lines, separator):
         progress(0)
-        found = runs_of(cutter, sample_records(cutter, lines), after)
+        found = runs_of(splitter, sample_records(splitter, lines), after)
         runs += found
-        if cutter == Cutter("spaces") and found:
+        if splitter == Splitter("spaces") and found:
             best = max(found, key=lambda run: (run.likelihood > 1, run.weight))
-            for mended in _mended_cutters(best) if best.typed else ():
+            for mended in _fallback_splitters(best) if best.typed else ():
                 runs += runs_of(mended, sample_records(mended, lines), after)
     numeric = [run for run in runs if run.is_numeric]
     weights = {run: run.weight * (0.001 if _is_preamble(run, numeric) else 1) for run in runs}
     if not weights:
         return []
     most = max(weights.values())
-    heaviest = {run.cutter: run for run in sorted(runs, key=lambda run: weights[run])}
+    heaviest = {run.splitter: run for run in sorted(runs, key=lambda run: weights[run])}
     # Uncut, 1,2 is one number, and such a run goes on where names would end another.
-    uncut = max(weights, key=lambda run: weights[run]).cutter.separator == "none"
+    uncut = max(weights, key=lambda run: weights[run]).splitter.separator == "none"
     least = most * (_NEAR / 3 if uncut else _NEAR)
-    near = [run for run in runs if heaviest[run.cutter] is run and weights[run] >= least]
-    # Among equals the cutters keep their order, in which the likelier come first.
+    near = [run for run in runs if heaviest[run.splitter] is run and weights[run] >= least]
+    # Among equals the splitters keep their order, in which the likelier come first.
     return sorted(near, key=lambda run: -round(weights[run] / most, 1)) or [
         max(runs, key=lambda run: weights[run])
     ]
@@ -177,27 +181,27 @@ def _is_preamble(run: Run, numeric: list[Run]) -> bool:
         return False
     end = run.records[-1].line
     for other in numeric:
-        is_a_table = len(other.records) > 1 or (other.worth > 0.9 and other.width > 1)
+        is_a_table = len(other.records) > 1 or (other.line_score > 0.9 and other.width > 1)
         if not is_a_table or other.likelihood <= run.likelihood:
             continue
         if other.records[0].line > end and (other.likelihood == 3 or len(other.records) > 2):
             return True
         # Cut in the wrong way, a table's own lines are words too.
         covers_the_end = other.records[0].line <= end <= other.records[-1].line + _BRIDGED
-        cut_better = other.cutter != run.cutter and (run.width == 1 or other.likelihood == 3)
+        cut_better = other.splitter != run.splitter and (run.width == 1 or other.likelihood == 3)
         if covers_the_end and cut_better and not run.is_numeric:
             return True
     return False
 
 
-def _cutters(lines: Sequence[str], separator: str) -> Iterator[Cutter]:
+def _cutters(lines: Sequence[str], separator: str) -> Iterator[Splitter]:
     text = "\n".join(lines)
     for name, mark in SEPARATORS.items():
         if name == separator or (separator == "auto" and (name == "none" or mark in text)):
-            yield Cutter(name)
+            yield Splitter(name)
 
 
-def _mended_cutters(run: Run) -> Iterator[Cutter]:
+def _fallback_splitters(run: Run) -> Iterator[Splitter]:
     """For columns between spaces, where cells are blank, hold spaces or have run together."""
     places = [run.sample.index(each) for each in (run.records[0], run.records[-1])]
     for end, step in ((0, -1), (1, 1)):
@@ -206,23 +210,25 @@ def _mended_cutters(run: Run) -> Iterator[Cutter]:
     near = [each for each in run.sample[places[0] : places[1] + 1] if run.may_be_row(each)]
     widths = {len(each.cells) for each in near}
     if len(widths) > 1:
-        yield Cutter("spaces", width=max(run.width, sorted(widths)[-1] if len(widths) == 2 else 0))
+        yield Splitter(
+            "spaces", width=max(run.width, sorted(widths)[-1] if len(widths) == 2 else 0)
+        )
         starts = aligned_starts([each.text for each in near])
         if len(starts) >= min(widths):
-            yield Cutter("spaces", starts=starts)
+            yield Splitter("spaces", starts=starts)
     first = run.records[0].text.strip()
     if WIDE_SPACE.search(first) and any(re.search(r"\S \S", each.text) for each in near):
-        yield Cutter("spaces", wide=True)
+        yield Splitter("spaces", wide=True)
 
 
-def runs_of(cutter: Cutter, sample: list[Record], after: int = 0) -> list[Run]:
+def runs_of(splitter: Splitter, sample: list[Record], after: int = 0) -> list[Run]:
     body = [each for each in sample if each.line > after]
     runs: list[Run] = []
     ends: dict[Run, int] = {}
     """For each run that is still open, the place of its last record."""
     first_seen: dict[tuple[str, ...], int] = {}
     for place, record in enumerate([each for each in body if not each.commented] or body):
-        if record.filled < 2 and cutter.separator != "none" and len(record.cells) < 2:
+        if record.filled < 2 and splitter.separator != "none" and len(record.cells) < 2:
             continue
         seen = first_seen.setdefault(tuple(record.cells), record.line)
         for run, end in list(ends.items()):
@@ -233,7 +239,7 @@ def runs_of(cutter: Cutter, sample: list[Record], after: int = 0) -> list[Run]:
                 del ends[run]
         alike = [run for run in ends if _have_one_shape(run.records[-1], record)]
         if not alike:
-            runs.append(Run(cutter, sample))
+            runs.append(Run(splitter, sample))
         run = max(alike or runs[-1:], key=lambda each: len(each.records))
         run.records.append(record)
         ends[run] = place

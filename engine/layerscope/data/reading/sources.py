@@ -55,7 +55,7 @@ def opened(
             if start.startswith(workbook.STARTS):
                 sheet, sheets = workbook.convert(path, reading.sheet, text, progress)
             else:
-                telling, lines = _survey(path, progress)
+                telling, lines = _scan_lines(path, progress)
                 encoding = reading.encoding or _detected(telling)
                 if encoding == "utf-8" and lines > 1:
                     text = path
@@ -85,7 +85,7 @@ def _write_as_utf8(path: Path, encoding: str, out: Path, progress: Progress) -> 
             copy.write(stretch.encode())
 
 
-def _survey(path: Path, progress: Progress) -> tuple[bytes, int]:
+def _scan_lines(path: Path, progress: Progress) -> tuple[bytes, int]:
     """The lines that are not plain ASCII, which alone tell the encoding, and the count of all."""
     telling, lines = b"", 0
     with path.open("rb") as file:

@@ -35,7 +35,7 @@ def may_be_total(cells: Sequence[str], rows: int) -> bool:
     return rows < 100_000 or statistic_named(next(filter(None, cells))) is not None
 
 
-def verdict(
+def classify_line(
     cells: Sequence[str], plans: Sequence[ColumnPlan], above: dict[int, Array], labelled_only: bool
 ) -> str:
     """ "total", "row" or "unclear". `above` has the known values of each column of numbers."""
