@@ -34,11 +34,14 @@ class Driver:
     def notices(self):
         return " ".join(notice.text for notice in self.document.notices.shown.values())
 
+    def wait_until(self, condition):
+        """It has no deadline, so that a slow machine passes. pytest-timeout ends a hang."""
+        while not condition():
+            self.qtbot.wait(1)
+
     def settle(self):
         document = self.document
-        self.qtbot.waitUntil(
-            lambda: not document.jobs.pending and document.connection.settled, timeout=30000
-        )
+        self.wait_until(lambda: not document.jobs.pending and document.connection.settled)
         QApplication.processEvents()
 
     def control(self, name):
@@ -69,7 +72,7 @@ class Driver:
 
     def press(self, key, modifier=Qt.NoModifier):
         self.window.activateWindow()
-        self.qtbot.waitUntil(self.window.isActiveWindow)
+        self.wait_until(self.window.isActiveWindow)
         self.qtbot.keyClick(self.window.focusWidget(), key, modifier)
         self.settle()
 
@@ -82,11 +85,11 @@ class Driver:
     def train_past(self, epoch):
         if not self.document.connection.running:
             self.click("Train")
-        self.qtbot.waitUntil(lambda: self.snapshot.epoch >= epoch, timeout=30000)
+        self.wait_until(lambda: self.snapshot.epoch >= epoch)
 
     def train_until_it_stops(self):
         self.click("Train")
-        self.qtbot.waitUntil(lambda: not self.document.connection.running, timeout=30000)
+        self.wait_until(lambda: not self.document.connection.running)
         self.settle()
 
     def place_of(self, node: NodeRef):

@@ -175,7 +175,7 @@ def test_a_sweep_is_run_sorted_saved_and_adopted(launch, tmp_path):
     assert [row["Hidden"] for row in texts(page.table)] == ["4,4"] * 3 + ["10"] * 3
     page.table.sortByColumn(1, Qt.AscendingOrder)
     click_cell(ui, page.table, 0, 0)
-    ui.qtbot.waitUntil(lambda: not ui.document.connection.running)
+    ui.wait_until(lambda: not ui.document.connection.running)
     adopted = ls.train("hills", epochs=10, optimizer="sgd", **expected[0].values)
     assert_array_equal(ui.network.parameters, adopted.state.parameters)
 
@@ -190,7 +190,7 @@ def test_results_for_another_target_are_set_apart_and_adopting_them_says_so(laun
     page = ui.window.experiments.sweep
     ui.type("Interval, %", 80)
     click_cell(ui, page.table, 0, 0)
-    ui.qtbot.waitUntil(lambda: not ui.document.connection.running)
+    ui.wait_until(lambda: not ui.document.connection.running)
     assert ui.document.setup.interval == 80
     assert "mended" not in ui.document.notices.shown
     data_edits.revise(ui.document, "Predict x2", inputs=("x1",), targets=("x2",))
@@ -217,8 +217,8 @@ def test_cancel_keeps_the_finished_runs(launch):
     ui.choose("Swept setting 1", "Epoch limit")
     ui.type("Swept values 1", "2 3 100000000")
     ui.control("Run the sweep").click()
-    ui.qtbot.waitUntil(lambda: len(ui.document.experiments.sweep.outcomes) == 2, timeout=30000)
-    ui.qtbot.waitUntil(ui.control("Cancel the sweep").isVisible)
+    ui.wait_until(lambda: len(ui.document.experiments.sweep.outcomes) == 2)
+    ui.wait_until(ui.control("Cancel the sweep").isVisible)
     ui.click("Cancel the sweep")
     assert ui.window.experiments.sweep.progress.text().startswith("2 of 3 runs")
     assert ui.control("Finish it").isVisible()

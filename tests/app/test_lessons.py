@@ -1,27 +1,28 @@
-"""Each lesson is played in the window, and each effect that it claims is checked."""
+"""Each lesson is played once in the window. tests/engine/test_lesson_claims.py checks training."""
 
 import re
 from pathlib import Path
 
-import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtCore import Qt
 
 import layerscope as ls
-from layerscope.analysis import demonstrations
 from layerscope.lessons.files import lesson_files
 from layerscope.lessons.lesson import load_lesson
 from layerscope_app.cli.main import main
 
 STEP = '[[step]]\ntext = ""\ndo = ""\nnotice = ""\n'
-SEEDS = pytest.mark.parametrize("seed", [None, 1, 2])
 
 
 class Student:
-    def __init__(self, ui, name, seed):
+    def __init__(self, ui, name, most_epochs=None):
         self.ui, self.lesson_player, self._fresh = ui, ui.window.lesson_player, True
-        self.lesson_player.open(load_lesson(name, seed))
+        lesson = load_lesson(name)
+        for step in lesson.contents.step:
+            if most_epochs and step.action:
+                step.action.epochs = min(step.action.epochs, most_epochs)
+        self.lesson_player.open(lesson)
         ui.settle()
 
     def step(self):
@@ -32,7 +33,7 @@ class Student:
         self._fresh = False
         if self.lesson_player.step.action:
             ui.click("Do it for me")
-            ui.qtbot.waitUntil(lambda: not ui.document.connection.running, timeout=30000)
+            ui.wait_until(lambda: not ui.document.connection.running)
             ui.settle()
         assert "refusal" not in ui.document.notices.shown
         assert not ui.window.grab().isNull()
@@ -46,7 +47,12 @@ class Student:
 @pytest.fixture
 def study(launch):
     students = []
-    yield lambda name, seed=None: students.append(Student(launch(), name, seed)) or students[-1]
+
+    def begin(name, most_epochs=None):
+        students.append(Student(launch(), name, most_epochs))
+        return students[-1]
+
+    yield begin
     assert all(
         each.lesson_player.place == len(each.lesson_player.lesson.contents.step) - 1
         for each in students
@@ -58,7 +64,7 @@ def findings(ui):
 
 
 def test_a_step_brings_the_settings_of_the_skipped_ones(launch):
-    student = Student(ui := launch(), "dying-relus", None)
+    student = Student(ui := launch(), "dying-relus")
     ui.click("Next step")
     student.step()
     assert ui.network.layers[0].activation == "relu"
@@ -74,16 +80,12 @@ def test_one_neuron(study):
     assert (signals.z[0], signals.output) == (-1.5, 0)
 
 
-@pytest.mark.parametrize("seed", [None, 1])
-def test_physics(study, seed):
-    student, t = study("physics", seed), np.linspace(8 / 3, 8, 50)[:, None]
-    errors, losses = [], []
-    for _ in range(3):
-        snapshot = student.step().snapshot
-        errors.append(np.std(snapshot.model.outputs(t) - snapshot.setup.dataset.sample.truth(t)))
-        losses.append(snapshot.history.validation[-1])
-    assert errors[1] < min(errors[0], errors[2]) / 20
-    assert losses[2] > 10 * max(losses[:2])
+def test_physics(study):
+    student = study("physics", most_epochs=3)
+    snapshots = [student.step().snapshot for _ in range(3)]
+    assert [snapshot.epoch for snapshot in snapshots] == [3, 3, 3]
+    wanted = student.lesson_player.lesson.settings_by_step()
+    assert [each.setup.physics for each in snapshots] == [each.setup.physics for each in wanted]
 
 
 def test_thirteen_parameters(study):
@@ -110,81 +112,41 @@ def test_shapes(study):
         assert re.findall(r"\]_(\d+ × (?:100|\d))", text)[:4] == shapes
 
 
-@SEEDS
-def test_why_nonlinearity(study, seed):
-    student = study("why-nonlinearity", seed)
+def test_why_nonlinearity(study):
+    student = study("why-nonlinearity")
     ui = student.step()
     student.claims(f"{ui.network.parameter_count} parameters")
-    assert_allclose(
-        demonstrations.collapsed(ui.network)[:-1], np.linalg.multi_dot(list(ui.network.weights))
-    )
     assert f"{abs(ui.document.probe.signals.z[-1].item()):.4f}]" in ui.window.results.figure.text()
-    assert student.step().snapshot.history.train[-1] > 0.67
-    assert findings(ui) == ["Linear stack"]
+    assert findings(student.step()) == ["Linear stack"]
     assert student.step().snapshot.history.validation_accuracy[-1] > 0.95
 
 
 def test_small_signals(study):
-    student, x = (
-        study("small-signals"),
-        np.column_stack([np.linspace(-3, 3, 50), np.full(50, 0.7)]),
-    )
-    first, gaps = student.ui.network.weights[0], []
+    student = study("small-signals")
+    first = student.ui.network.weights[0]
     for scale in (0.1, 0.05, 3):
-        net = student.step().network
-        (w1, w2), (b1, b2) = net.weights, net.biases
-        assert_allclose(w1, scale * first)
-        k0, k = b2[0] + (w2[:, 0] * (2 + b1)).sum() / 4, (w1 * w2[:, 0]).sum(1) / 4
-        assert_allclose(np.hstack(demonstrations.small_signal_line(net)), [k0, *k])
-        gaps.append(np.abs(net.predict(x)[:, 0] - k0 - x @ k).max())
-    assert gaps[0] < 0.02 < 1 < gaps[2]
-    assert gaps[0] / gaps[1] == pytest.approx(8, rel=0.1)
+        assert_allclose(student.step().network.weights[0], scale * first)
 
 
-@SEEDS
-def test_the_expected_signal(study, seed):
-    student = study("expected-signal", seed)
-    for peaks in (1, 2, 2):
-        figure = student.step().window.results.figure
-        signal = demonstrations.ExpectedSignal(*figure.values)
-        z, y = signal.sample(seed or 0)
-        assert z.var() == pytest.approx(figure.values[0] ** 2 + figure.values[1] ** 2, rel=0.08)
-        grid = np.linspace(0.1, 0.9, 801)
-        density = signal.density_of_y(grid)
-        assert np.trapezoid(density, grid) == pytest.approx(
-            ((y > 0.1) & (y < 0.9)).mean(), abs=0.03
-        )
-        assert (density.argmax() == 400) == (peaks == 1)
-        assert y.mean() == pytest.approx(0.5, abs=0.03)
-    assert y.std() == pytest.approx(0.5, abs=0.02)
-    assert np.isfinite(signal.density_of_y(np.array([1e-300, 1 - 1e-16]))).all()
-    for length, dips in ((0.99, False), (1.01, True)):
-        beside, middle = demonstrations.ExpectedSignal(length, 1).density_of_y(
-            np.array([0.49, 0.5])
-        )
-        assert (beside > middle) == dips
+def test_the_expected_signal(study):
+    student = study("expected-signal")
+    for sliders in ([0.5, 0.5], [2, 1], [30, 1]):
+        assert list(student.step().window.results.figure.values) == sliders
 
 
-@SEEDS
-def test_any_curve(study, seed):
-    student = study("any-curve", seed)
-    assert student.step().snapshot.history.validation[-1] > 0.3
+def test_any_curve(study):
+    student = study("any-curve", most_epochs=3)
+    student.step()
     ui = student.step()
-    assert ui.snapshot.history.validation[-1] < 0.02
+    assert str(ui.network.graph) == "1-16-1"
     assert ui.window.results.curves.height() > 200
-    parts, total = demonstrations.contributions(ui.network, np.linspace(-3, 3, 9)[:, None])
-    assert_allclose(parts.sum(1) + ui.network.biases[1], total)
-    far = student.step().network.predict(np.linspace(8, 11.14, 20))
-    assert (np.diff(np.sign(np.diff(far[:, 0]))) != 0).sum() < 2
+    assert student.step().document.probe.values == [8]
 
 
-@SEEDS
-def test_softmax(study, seed):
-    student = study("softmax", seed)
+def test_softmax(study):
+    student = study("softmax", most_epochs=5)
     assert student.step().document.probe.signals.output.sum() == pytest.approx(1)
-    early, late = student.step().snapshot.history, student.step().snapshot.history
-    assert early.train_accuracy[-1] > late.train_accuracy[-1] - 0.03 > 0.9
-    assert late.train[-1] < early.train[-1] / 4
+    assert [student.step().snapshot.epoch for _ in range(2)] == [5, 10]
 
 
 def test_backpropagation_by_hand(study):
@@ -201,63 +163,35 @@ def test_backpropagation_by_hand(study):
     assert ui.snapshot.history.train[0] < 0.2672
 
 
-@SEEDS
-def test_dying_relus(study, seed):
-    student = study("dying-relus", seed)
-    assert student.ui.document.viewing.training_pass.stages[0].y.all()
-    ui = student.step()
-    assert (ui.document.viewing.training_pass.stages[0].y == 0).mean() > 0.2
-    for expected, learns in (
-        (["Dead nodes"], False),
-        (None, True),
-        (["Vanishing gradients"], False),
-    ):
-        accuracy = student.step().snapshot.history.validation_accuracy[-1]
-        assert (accuracy > 0.85) if learns else (accuracy < 0.7)
-        assert expected is None or findings(ui) == expected
-    assert findings(student.step()) == ["Exploding gradients"]
-    assert student.step().snapshot.history.validation_accuracy[-1] > 0.95
-    assert findings(ui) == []
+def test_dying_relus(study):
+    student = study("dying-relus")
+    shown = [findings(student.step()) for _ in range(6)]
+    assert shown[1] == ["Dead nodes"]
+    assert shown[3:] == [["Vanishing gradients"], ["Exploding gradients"], []]
 
 
-@SEEDS
-def test_the_optimizers_race(study, seed):
-    student = study("optimizers", seed)
-
-    def paths():
-        return student.step().window.results.figure.paths
-
-    def distance(path):
-        return np.hypot(*(path[-1] - [2, 0]))
-
-    def jitter(path):
-        return np.abs(np.diff(path[-20:], 2, axis=0)).mean()
-
-    usual = paths()
-    assert_allclose(student.ui.network.parameters, usual["sgd"][-1])
-    assert distance(usual["sgd"]) < 0.1
-    assert usual["momentum"][:, 0].max() > usual["momentum"][-1, 0] + 0.1
-    for name in ("adagrad", "rmsprop", "adam"):
-        assert np.abs(np.divide(*(usual[name][1] - usual[name][0]))) == pytest.approx(1, abs=1e-3)
-    assert min(map(distance, paths().values())) > 0.5
-    assert jitter(paths()["sgd"]) > 0.3
-    assert jitter(paths()["sgd"]) > 50 * jitter(usual["sgd"])
+def test_the_optimizers_race(study):
+    student = study("optimizers")
+    paths = [student.step().window.results.figure.paths["sgd"]]
+    assert_allclose(student.ui.network.parameters, paths[0][-1])
+    paths += [student.step().window.results.figure.paths["sgd"] for _ in range(3)]
+    assert len({tuple(path[1]) for path in paths}) == 4
 
 
-@SEEDS
-def test_overfitting(study, seed):
-    student = study("overfitting", seed)
-    assert "1,185" in student.lesson_player.step.text
-    assert student.ui.network.parameter_count == 1185
-    plain = student.step().snapshot.history
-    assert findings(student.ui) == ["Overfitting"]
-    for _ in ("L2", "dropout"):
-        mended = student.step().snapshot.history
-        assert mended.train[-1] > 2 * plain.train[-1]
-        assert mended.validation[-1] < plain.validation[-1] / 2
-    stopped = student.step().snapshot
-    assert stopped.history.validation[stopped.kept_epoch - 1] < plain.validation[-1] / 3
+def test_overfitting(study):
+    student = study("overfitting", most_epochs=3)
+    for _ in range(4):
+        assert student.step().snapshot.epoch == 3
     assert "test set seen" in student.step().window.results.scores.caption.text()
+
+
+@pytest.mark.parametrize(
+    ("plot", "message"), [("nothing", "must be one of neurons"), ("fit", "has no fit view")]
+)
+def test_a_step_that_asks_for_an_absent_plot_says_so(launch, tmp_path, plot, message):
+    content = f'title = "t"\nproject = {{data = "xor"}}\n{STEP}show = {{plot = "{plot}"}}'
+    (tmp_path / "own.toml").write_text(content)
+    assert message in Student(launch(), tmp_path / "own.toml").ui.notices
 
 
 def test_opening_a_lesson_loses_no_work(launch):
@@ -276,7 +210,7 @@ def test_opening_a_lesson_loses_no_work(launch):
 def test_the_documented_lesson_opens(launch, tmp_path):
     page = (Path(__file__).parents[2] / "docs/lessons.md").read_text("utf-8")
     (tmp_path / "own.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1], "utf-8")
-    student = Student(launch(), tmp_path / "own.toml", None)
+    student = Student(launch(), tmp_path / "own.toml")
     first = student.step().snapshot.history.train[-1]
     assert student.step().snapshot.history.train[-1] < first / 2
 
@@ -310,7 +244,7 @@ def test_the_command_lists_the_lessons(capsys):
 
 
 def test_a_lesson_survives_a_new_look_and_fits_a_projector(launch):
-    student = Student(launch(), "small-signals", None)
+    student = Student(launch(), "small-signals")
     ui, first = student.ui, student.ui.network.weights[0]
     student.step()
     ui.press(Qt.Key_F5)

@@ -106,7 +106,7 @@ def test_dragging_an_edge_is_one_undo_step_and_no_point_on_the_curves(launch):
 def test_a_resting_pointer_shows_the_live_weight(launch):
     ui = launch()
     ui.qtbot.mouseMove(ui.canvas, ui.place_on(LAST_EDGE))
-    ui.qtbot.waitUntil(lambda: ui.canvas.hover is not None)
+    ui.wait_until(lambda: ui.canvas.hover is not None)
     first = ui.canvas.scene.describe(ui.canvas.hover)
     ui.train_past(5)
     now = ui.canvas.scene.describe(ui.canvas.hover)
@@ -187,7 +187,7 @@ def test_step_reset_and_new_weights(launch):
     ui.click("Step")
     assert (ui.snapshot.epoch, ui.snapshot.row) == (0, 25)
     ui.press(Qt.Key_E, Qt.ControlModifier)
-    ui.qtbot.waitUntil(lambda: not ui.document.connection.running)
+    ui.wait_until(lambda: not ui.document.connection.running)
     assert (ui.snapshot.epoch, ui.snapshot.row) == (1, 0)
     ui.click("Reset")
     assert_array_equal(ui.network.parameters, first)
@@ -295,7 +295,7 @@ def test_dropped_nodes_show_at_slow_pace(launch):
     ui = launch(pace="slow", hidden=[12], dropout=0.5)
     before = ui.canvas.grab().toImage()
     ui.click("Train")
-    ui.qtbot.waitUntil(lambda: ui.snapshot.masks is not None)
+    ui.wait_until(lambda: ui.snapshot.masks is not None)
     mask, after = ui.snapshot.masks[0], ui.canvas.grab().toImage()
     assert set(mask) == {0, 2}
     for node, kept in enumerate(mask):

@@ -180,7 +180,7 @@ def test_a_healthy_run_gets_no_notice(launch, source, settings):
     assert ui.document.viewing.findings == []
     ui.train_until_it_stops()
     page = show(ui, "health")
-    ui.qtbot.waitUntil(lambda: not ui.document.viewing.gradients_pending)
+    ui.wait_until(lambda: not ui.document.viewing.gradients_pending)
     assert page.findings == []
     assert (page.charts.epochs[0], page.charts.epochs[-1]) == (1, 150)
     assert page.charts.histograms[0][2][0].sum() == ui.network.weights[0].size

@@ -66,7 +66,7 @@ def test_a_dropped_table_becomes_a_fit_and_predictions(launch, table, tmp_path):
 
     results = ui.window.results
     ui.document.viewing.show_plot("scores")
-    ui.qtbot.waitUntil(lambda: "χ²/N" in results.pages["scores"].toPlainText())
+    ui.wait_until(lambda: "χ²/N" in results.pages["scores"].toPlainText())
     assert "test" not in results.pages["scores"].toPlainText()
     for name in ("residuals", "fit"):
         place = results.tabs.tabRect(list(results.pages).index(name))
@@ -172,7 +172,7 @@ def test_cancel_at_the_question_leaves_the_run_going(launch, tmp_path):
     ui.answer("Save")
     QApplication.activeModalWidget().selectFile(str(tmp_path / "last.layerscope"))
     QApplication.activeModalWidget().accept()
-    ui.qtbot.waitUntil(lambda: not ui.window.isVisible())
+    ui.wait_until(lambda: not ui.window.isVisible())
     assert ls.load(tmp_path / "last.layerscope").network.parameter_count == 44
 
 
@@ -264,7 +264,7 @@ def test_imported_weights_stay_until_new_ones_are_asked_for(launch, tmp_path):
     app = launch(tmp_path / "m.onnx", table=tmp_path / "t.csv", target="y")
     for name, value in (("Split seed", 5), ("Seed", 3), ("Ensemble", 2)):
         app.document.connection.play(2)
-        app.qtbot.waitUntil(lambda: app.snapshot.epoch == 2)
+        app.wait_until(lambda: app.snapshot.epoch == 2)
         app.type(name, value)
         assert app.snapshot.epoch == 0
         assert (app.snapshot.predictor.network.parameters == network.parameters).all()

@@ -156,7 +156,7 @@ def test_replaced_work_is_asked_about_at_quit(launch, table, path, tmp_path, kin
     dialog = QApplication.activeModalWidget()
     dialog.selectFile(str(earlier := tmp_path / "t.layerscope"))
     dialog.accept()
-    ui.qtbot.waitUntil(lambda: not ui.window.isVisible())
+    ui.wait_until(lambda: not ui.window.isVisible())
     saved = load_project(earlier)
     assert (saved.dataset.table.name, saved.state.epoch) == ("t.csv", 4)
     assert not list(spares.glob("*.layerscope"))

@@ -31,7 +31,7 @@ def drawn(ui, gap):
 def export(ui, words, path):
     next(action for action in ui.window.export.actions() if words in action.text()).trigger()
     ui.pick_file(path)
-    ui.qtbot.waitUntil(path.exists, timeout=30000)
+    ui.wait_until(path.exists)
 
 
 def test_edges_show_signal_gradient_and_change(launch):

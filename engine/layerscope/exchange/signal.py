@@ -28,7 +28,7 @@ class Projection:
 
 @dataclass(frozen=True, eq=False)
 class Signal:
-    """It is (Σ y W + bias) · scale + shift over `weights`, or else its projections plus the shift."""
+    """It is (Σ y W + bias) · scale + shift over `weights`, or its projections plus the shift."""
 
     shift: Array
     projections: tuple[Projection, ...] = ()

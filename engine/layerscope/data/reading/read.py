@@ -1,4 +1,4 @@
-"""From a file, pasted cells or a data frame to a table, with the guesses made and open questions."""
+"""From a file, pasted cells or a data frame to a table, with its guesses and open questions."""
 
 import os
 from collections.abc import Iterable
