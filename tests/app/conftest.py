@@ -123,6 +123,8 @@ class Driver:
 @pytest.fixture(scope="session")
 def themed(qapp):
     apply_theme(qapp)
+    gc.collect()
+    gc.freeze()  # so that the collection after each test skips the imported modules
 
 
 @pytest.fixture
