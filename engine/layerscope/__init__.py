@@ -18,26 +18,20 @@ from layerscope.network.layer import Layer
 from layerscope.network.network import Network, Signals
 from layerscope.opening import open_project
 from layerscope.project.project import Project
+from layerscope.training import solvers
 from layerscope.training.history import History
-from layerscope.training.optimizers import SGD, AdaGrad, Adam, AdamW, Momentum, Nesterov, RMSprop
 from layerscope.training.settings import Training
+from layerscope.training.solvers import *  # noqa: F403 (every optimizer in the table)
 from layerscope.training.trainer import Trainer
 
 __all__ = [
-    "SGD",
-    "AdaGrad",
-    "Adam",
-    "AdamW",
     "DivergedError",
     "History",
     "Layer",
     "LayerscopeError",
     "Model",
-    "Momentum",
-    "Nesterov",
     "Network",
     "Project",
-    "RMSprop",
     "Signals",
     "Trainer",
     "Training",
@@ -53,3 +47,4 @@ __all__ = [
     "sweep",
     "train",
 ]
+__all__ += solvers.__all__

@@ -54,6 +54,9 @@ def ready_to_run(source: "Source | Project | Model", **settings: Any) -> tuple[P
         and (is_project(source) or isinstance(source, Project))
     ):
         notices.append("This is a new run, from epoch 0.")
+    optimizer = setup.training.optimizer
+    if ignored := sorted(optimizer.ignores & settings.keys()):
+        notices.append(f"{optimizer.label} does not use {', '.join(ignored)}.")
     if settings.get("physics") and setup.dtype == "float64":
         notices.append(physics_settings(setup))
     return project.edited(stopping_by_itself(setup, project.state.epoch)), notices

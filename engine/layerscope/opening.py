@@ -17,7 +17,8 @@ from layerscope.progress import Progress, unwatched
 from layerscope.project.project import Project
 from layerscope.settings import Spec, specs
 from layerscope.setup.attaching import fitted_to, misfit, usage_for
-from layerscope.setup.options import REDRAWING, configured, starts_anew
+from layerscope.setup.changes import Effect, effect_of
+from layerscope.setup.options import configured
 from layerscope.setup.setup import Setup
 
 if TYPE_CHECKING:
@@ -148,10 +149,8 @@ def continued(project: Project, **settings: Any) -> Project:
     if not settings:
         return project
     setup = configured(project.setup, **settings)
-    if settings.get("new_weights") or (settings.keys() & REDRAWING):
-        return replace(Project.begin(setup), experiments=project.experiments)
-    if settings.keys() & {"seed", "dtype"} or starts_anew(project.setup, setup):
-        return project.restarted(setup)
-    if settings.get("epochs"):
+    asked = [name for name, value in settings.items() if value is not False]
+    effect = effect_of(project.setup, setup, asked)
+    if effect is Effect.GOES_ON and settings.get("epochs"):
         setup = setup.with_training(epochs=settings["epochs"] + project.state.epoch)
-    return project.edited(setup)
+    return project.after(effect, setup)

@@ -111,6 +111,10 @@ class Settings:
             object.__setattr__(self, name, spec.check(getattr(self, name)))
 
 
+def values_of(settings: Settings) -> dict[str, Any]:
+    return {name: getattr(settings, name) for name in specs(type(settings))}
+
+
 def differences(old: Settings, new: Settings) -> list[str]:
     """Each changed setting with its new value, such as "Learning rate 0.1"."""
     return [
@@ -134,4 +138,9 @@ ENSEMBLE = Spec(
     int,
     least=1,
     most=256,
+)
+DTYPE = Spec(
+    "Numbers",
+    "float32 is quicker, and float64 keeps more digits.",
+    choices={"float32": "float32", "float64": "float64"},
 )

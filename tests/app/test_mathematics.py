@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QApplication
 
 import layerscope as ls
 from layerscope.analysis.node_sum import NodeRef, Parameter, activation_around
-from layerscope.training.optimizers import OPTIMIZERS
+from layerscope.training.solvers import OPTIMIZERS
 from layerscope_app.controls.formula import Atom, Fraction, matrix, symbol
 from layerscope_app.controls.latex import as_latex
 from layerscope_app.document.edits import data_edits

@@ -226,8 +226,8 @@ def test_exports_from_the_window(launch, tmp_path):
         pd.read_csv(tmp_path / "c.csv").validation_loss, ui.snapshot.history.validation
     )
     export(ui, "GIF", tmp_path / "run.gif")
-    with Image.open(tmp_path / "run.gif") as film:
-        assert film.n_frames == 6
+    with Image.open(tmp_path / "run.gif") as checkpoints:
+        assert checkpoints.n_frames == 6
     ui.press(Qt.Key_C, Qt.ControlModifier | Qt.ShiftModifier)
     assert QApplication.clipboard().image().width() == 3 * ui.canvas.width()
 

@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 import layerscope as ls
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.training.losses import LOSSES
-from layerscope.training.optimizers import OPTIMIZERS
+from layerscope.training.solvers import OPTIMIZERS
 
 # sizes, batch, training rows, epochs a timing
 ROWS = [

@@ -9,7 +9,7 @@ from torch.nn import functional
 
 import layerscope as ls
 from layerscope.network.activations import ACTIVATIONS
-from layerscope.training.optimizers import OPTIMIZERS
+from layerscope.training.solvers import OPTIMIZERS
 
 THEIR_OPTIMIZERS = {
     "sgd": optim.SGD,

@@ -4,7 +4,7 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import layerscope as ls
-from layerscope.training import checkpoints as film
+from layerscope.training import checkpoints as checkpoints
 
 RNG = np.random.default_rng(0)
 X = RNG.uniform(-2, 2, (4000, 1))
@@ -52,7 +52,7 @@ def test_an_ensemble_goes_on_from_its_file_bit_for_bit(tmp_path):
     settings = {"ensemble": 3, "patience": 6, "dropout": 0.1, "lr": 0.1}
     whole = ls.train("moons", **settings)
     part = ls.open_project("moons", **settings)
-    part.trainer.run(go_on=lambda: not any(each.resting for each in part.state.members))
+    part.trainer.run(go_on=lambda: not any(each.stopped_early for each in part.state.members))
     assert 0 < part.state.epoch < whole.state.epoch
     ls.save(part, tmp_path / "a.layerscope")
     assert_array_equal(ls.train(tmp_path / "a.layerscope").state.parameters, whole.state.parameters)
@@ -109,9 +109,9 @@ def test_rewinding_keeps_the_present_settings_and_marks_them():
 @pytest.mark.parametrize("room", [1, 2, 9, 400])
 def test_checkpoints_thin_out_within_their_budget(monkeypatch, room):
     project = ls.open_project("xor", rows=20)
-    monkeypatch.setattr(film, "BUDGET", room * project.state.nbytes)
-    project.trainer.run(1500, go_on=lambda: len(project.state.film.epochs) <= room)
-    epochs = project.state.film.epochs
+    monkeypatch.setattr(checkpoints, "BUDGET", room * project.state.nbytes)
+    project.trainer.run(1500, go_on=lambda: len(project.state.checkpoints.epochs) <= room)
+    epochs = project.state.checkpoints.epochs
     assert project.state.epoch == 1500
     if room > 2:
         assert np.diff([*epochs, 1500]).max() <= 2 * 1500 / min(room - 1, 128)
@@ -134,4 +134,4 @@ def test_kept_runs_are_saved_with_their_own_rows(tmp_path):
         assert_array_equal(restored.state.parameters, run.state.parameters)
         assert_array_equal(restored.dataset.split.part, run.dataset.split.part)
         rmse = ls.scores(restored)["validation"]["RMSE"].value
-        assert opened.experiments[name].merit.value == pytest.approx(rmse)
+        assert opened.experiments[name].score.value == pytest.approx(rmse)

@@ -11,7 +11,7 @@ from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.graph import Graph
 from layerscope.training.examples import Examples
 from layerscope.training.losses import LOSSES
-from layerscope.training.step import Batch
+from layerscope.training.objective import Batch
 
 ROWS = 5
 

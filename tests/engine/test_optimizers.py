@@ -8,7 +8,7 @@ from layerscope.data.builtin import Sample
 from layerscope.model.dataset import Dataset
 from layerscope.project.project import Project
 from layerscope.setup.setup import Setup
-from layerscope.training.optimizers import OPTIMIZERS
+from layerscope.training.solvers import OPTIMIZERS
 
 
 def one_weight(optimizer, w, target, **settings):

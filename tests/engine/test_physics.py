@@ -35,14 +35,16 @@ def project_with(physics, **settings):
 )
 def test_the_gradient_equals_finite_differences(physics, settings):
     project = project_with(physics, **settings)
-    project.state.grown = 1
+    project.state.ramp = 1
     network = project.model.network
     gradient, numeric = np.zeros((2, len(network.parameters)))
-    assert project.add_physics(network, gradient) > 0
+    assert project.trainer.add_extra(network, gradient) > 0
     for place, value in enumerate(network.parameters.copy()):
         for sign in (1, -1):
             network.parameters[place] = value + sign * 1e-4
-            numeric[place] += sign * project.add_physics(network, np.zeros_like(gradient)) / 2e-4
+            numeric[place] += (
+                sign * project.trainer.add_extra(network, np.zeros_like(gradient)) / 2e-4
+            )
         network.parameters[place] = value
     assert_allclose(gradient, numeric, rtol=1e-3, atol=1e-4 * np.abs(numeric).max())
 

@@ -5,7 +5,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import layerscope as ls
 from layerscope.analysis.buckets import Buckets
 from layerscope.training.examples import Examples
-from layerscope.training.step import Batch
+from layerscope.training.objective import Batch
 
 RNG = np.random.default_rng(0)
 X, XV = RNG.normal(size=(103, 2)), RNG.normal(size=(30, 2))

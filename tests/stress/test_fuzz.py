@@ -153,7 +153,7 @@ def test_projects(trials, tmp_path):
         with suppress(ls.LayerscopeError):
             found = ls.open_project(path)
             opened += 1
-            differing([found.setup, *(run.project.setup for run in found.experiments.runs)])
+            differing([found.setup, *(run.setup for run in found.experiments.runs)])
             if sweep := found.experiments.sweep:
                 [sweep.setup_at(row.values) for row in sweep.rows if row.status]
             found.model.predict(pd.DataFrame({"x": [0.5]}))

@@ -13,10 +13,10 @@ from layerscope.network.layer import Layer
 from layerscope.opening import REWIND
 from layerscope.physics.settings import Term
 from layerscope.settings import Spec, specs
-from layerscope.setup.options import FOR_ALL_LAYERS, FOR_HIDDEN, OF_THE_SETUP
-from layerscope.setup.setup import parse_sizes
-from layerscope.training.optimizers import OPTIMIZER, OPTIMIZER_SETTINGS
+from layerscope.setup.options import FOR_ALL_LAYERS, FOR_HIDDEN
+from layerscope.setup.setup import Setup, parse_sizes
 from layerscope.training.settings import Training
+from layerscope.training.solvers import OPTIMIZER, OPTIMIZER_SETTINGS
 
 
 class Varied(list[Any]):
@@ -190,7 +190,6 @@ def add_settings(parser: Parser) -> None:
         "Hold the weight from node I to a layer's node J at zero.",
         type=_numbers(3),
     )
-    network.add_argument("--dtype", choices=("float32", "float64"), help="float32 by default.")
     network.add_argument(
         "--new-weights",
         action="store_true",
@@ -199,7 +198,7 @@ def add_settings(parser: Parser) -> None:
 
     training = parser.add_argument_group("training")
     add_spec(training, "optimizer", OPTIMIZER)
-    for name, spec in (OPTIMIZER_SETTINGS | specs(Training) | OF_THE_SETUP).items():
+    for name, spec in (OPTIMIZER_SETTINGS | specs(Training) | specs(Setup)).items():
         add_spec(training, name, replace(spec, least=0) if name == "epochs" else spec)
 
     physics = parser.add_argument_group("physics", "d(x,t,2) is the second derivative of x by t.")

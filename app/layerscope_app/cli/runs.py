@@ -21,15 +21,15 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("--json", action="store_true", help="Report as JSON.")
     values = parser.values(arguments)
     runs = load_project(values["project"]).experiments.runs
-    settings = differing([run.project.setup for run in runs])
+    settings = differing([run.setup for run in runs])
     own = [{label: texts[place] for label, texts in settings.items()} for place in range(len(runs))]
     if values.get("json"):
         report = [
             {
                 "name": run.name,
-                "measure": run.merit and run.merit.name,
-                "score": run.merit and run.merit.value,
-                "epochs": run.project.state.epoch,
+                "measure": run.score and run.score.name,
+                "score": run.score and run.score.value,
+                "epochs": run.state.epoch,
                 "settings": differences,
             }
             for run, differences in zip(runs, own, strict=True)
@@ -42,8 +42,8 @@ def main(arguments: list[str]) -> int:
             [
                 run.name,
                 *differences.values(),
-                f"{run.project.state.epoch:,}",
-                f"{run.merit.name} {score(run.merit.name, run.merit.value)}" if run.merit else "",
+                f"{run.state.epoch:,}",
+                f"{run.score.name} {score(run.score.name, run.score.value)}" if run.score else "",
             ]
             for run, differences in zip(runs, own, strict=True)
         ),

@@ -52,18 +52,20 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]], left: int =
 
 def print_summary(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
     network, settings = "-".join(map(str, report["network"])), report["settings"]
+    rate = f" at {settings['lr']:g}" if "lr" in settings else ""
     print(
         f"{printable(report['data'])}: {network}, {counted(report['parameters'], 'parameter')}, "
-        f"{settings['loss']}, {settings['optimizer']} at {settings['lr']:g}, "
+        f"{settings['loss']}, {settings['optimizer']}{rate}, "
         f"seed {settings['seed']}"
     )
     epochs = counted(report["epochs"], "epoch")
     print(f"Stopped after {epochs} and {report['seconds']:.1f} s: {report['stopped']}.")
-    seen = " The test set was already seen." * report["test_seen_before"]
+    seen = " The test set was already seen." if report["test_seen_before"] else ""
     weights = f"the weights of epoch {report['kept_epoch']:,}"
     if report["ensemble"] > 1:
-        early = settings["early_stop"] != "off"
-        weights = f"the mean of {report['ensemble']} members" + ", each at its best epoch" * early
+        weights = f"the mean of {report['ensemble']} members"
+        if settings["early_stop"] != "off":
+            weights += ", each at its best epoch"
     print(f"The scores are for {weights}.{seen}")
     for term in report["physics"]:
         value = significant(math.nan if term["value"] is None else term["value"], 3)

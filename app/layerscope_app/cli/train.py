@@ -98,7 +98,7 @@ def _train(project: Project, interrupts: Interrupts) -> str:
         progress.TextColumn("Epoch {task.completed:,.0f}"),
         progress.BarColumn(),
         progress.TextColumn("{task.description}"),
-        progress.TextColumn("at least" * early),
+        progress.TextColumn("at least" if early else ""),
         progress.TimeRemainingColumn(),
         progress.TextColumn("left"),
         console=Console(stderr=True),

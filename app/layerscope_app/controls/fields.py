@@ -12,6 +12,7 @@ from layerscope.errors import LayerscopeError
 from layerscope.network.activations import Activation
 from layerscope.settings import Spec, specs
 from layerscope.training.settings import Training
+from layerscope.training.solvers import OPTIMIZER_SETTINGS
 from layerscope_app.controls.sketches import SKETCH, activation_sketch
 from layerscope_app.controls.widgets import as_tip, explained
 from layerscope_app.document.document import Document
@@ -214,7 +215,7 @@ def training_field(document: Document, name: str) -> Field:
 def optimizer_field(document: Document, name: str) -> Field:
     return field(
         document,
-        specs(type(document.setup.training.optimizer))[name],
+        OPTIMIZER_SETTINGS[name],
         lambda: getattr(document.setup.training.optimizer, name, None),
         lambda value: document.set_training(**{name: value}),
     )

@@ -59,6 +59,7 @@ def open_layer_options(document: Document, layer_id: int, owner: QWidget, anchor
     graph = document.setup.graph
     index, hidden = graph.index(layer_id), layer_id != graph.ids[-1]
     names = [name for name in specs(Layer) if hidden or name not in ("size", "dropout")]
+    names = [name for name in names if name not in document.setup.training.optimizer.ignores]
     fields = {name: layer_field(document, layer_id, name) for name in names}
     settings = form(*fields.values())
 

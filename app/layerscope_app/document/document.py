@@ -19,8 +19,10 @@ from layerscope.model.dataset import Holdout
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.project.project import Project
 from layerscope.project.snapshot import Snapshot
+from layerscope.settings import values_of
+from layerscope.setup.changes import Effect, effect_of
 from layerscope.setup.description import physics_settings
-from layerscope.setup.options import configured, starts_anew
+from layerscope.setup.options import configured
 from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
 from layerscope_app.document.edits.undo import UndoEntry, UndoStack
@@ -97,11 +99,6 @@ class Document(QObject):
         setup = replace(setup, pretrained=False)
         self.begin("New weights", setup, lambda _: Project.begin(setup))
 
-    def reseed(self, seed: int) -> None:
-        """A model that came with its weights keeps them."""
-        setup = self.setup.with_training(seed=seed)
-        self.begin(f"Seed {seed}", setup, lambda project: project.restarted(setup))
-
     def begin(
         self, label: str, setup: Setup, start: Callable[[Project], Project], replacing: bool = False
     ) -> None:
@@ -149,20 +146,20 @@ class Document(QObject):
     def configure(self, label: str, settings: dict[str, Any], anew: bool) -> None:
         """Apply settings by name, to this run or to one from fresh weights."""
         old, setup = self.setup, configured(self.setup, **settings)
-        was_trained = self.snapshot.epoch > 0
-        if anew:
-            setup = replace(setup, pretrained=False)
-            self.begin(label, setup, lambda _: Project.begin(setup))
-        elif starts_anew(old, setup):
-            self.begin(label, setup, lambda project: project.restarted(setup))
+        effect = Effect.REDRAWS if anew else effect_of(old, setup)
+        remarks = []
+        if effect is Effect.RESTARTS and self.snapshot.epoch:
+            remarks.append("That began a new run.")
+        if effect is not Effect.GOES_ON:
+            setup = replace(setup, pretrained=False) if anew else setup
+            self.begin(label, setup, lambda project: project.after(effect, setup))
         elif setup.graph != old.graph:
             self.reshape(label, setup)
-        elif (setup.physics, setup.interval) != (old.physics, old.interval):
-            mark = label * (setup.physics != old.physics)
+        elif (setup.physics, values_of(setup)) != (old.physics, values_of(old)):
+            mark = label if setup.physics != old.physics else ""
             self._apply(label, setup, lambda project: project.edited(setup, mark), whole=False)
         else:
             self.set_training(**setup.training.as_values())
-        remarks = ["That began a new run."] * (was_trained and starts_anew(old, setup) and not anew)
         if setup.physics and (setup.dtype != old.dtype or (setup.equations and not old.equations)):
             remarks.append(physics_settings(setup))
         if remarks:

@@ -38,15 +38,15 @@ class RunsPage(QWidget):
         self._shown = runs
         self._empty.setVisible(not runs)
         self.table.setVisible(bool(runs))
-        settings = differing([run.project.setup for run in runs])
-        measures = {run.merit.name for run in runs if run.merit}
+        settings = differing([run.setup for run in runs])
+        measures = {run.score.name for run in runs if run.score}
         rows = []
         for place, run in enumerate(runs):
-            merit, epochs = run.merit, run.project.state.epoch
+            found, epochs = run.score, run.state.epoch
             scored = Cell("no rows", (math.inf,))
-            if merit:
-                name = f"{merit.name} " * (len(measures) > 1)
-                scored = Cell(name + score(merit.name, merit.value), (merit.badness,))
+            if found:
+                name = f"{found.name} " if len(measures) > 1 else ""
+                scored = Cell(name + score(found.name, found.value), (found.badness,))
             restore, forget = (
                 partial(experiment_commands.restore, run),
                 partial(experiment_commands.forget, run),

@@ -61,12 +61,14 @@ class OffscreenViews(QObject):
     def frames(self) -> Iterator[QImage]:
         """The diagram, the output and the curves at each of the run's checkpoints."""
         state, last = self._project.state, self.document.snapshot
-        if not state.film.epochs:
+        if not state.checkpoints.epochs:
             raise LayerscopeError(
                 "There is no run to animate. Train first; a very large network keeps no frames."
             )
         diagram, plots = self.figure("neurons"), (self.figure("map"), self.figure("loss"))
-        for epoch in (each.epoch for each in state.film.spread_out() if each.epoch < state.epoch):
+        for epoch in (
+            each.epoch for each in state.checkpoints.spread_out() if each.epoch < state.epoch
+        ):
             self.document.connection.show(
                 Snapshot.of(self._project.rewound(epoch), View(), Activity())
             )

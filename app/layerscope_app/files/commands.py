@@ -72,7 +72,7 @@ class FileCommands(QObject):
         tip = "Train on your own data. You can also drop a file on the window, or paste cells."
         found: list[QWidget] = [button("Open a table…", tip, self.ask_to_open)]
         dataset = self._document.setup.dataset
-        if dataset and not dataset.borrowed and not (dataset.sample and dataset.sample.toy):
+        if dataset and not dataset.from_model and not (dataset.sample and dataset.sample.toy):
             tip = "Choose the inputs, targets and uncertainties, or take logarithms."
             found.append(button("Columns…", tip, partial(self.preview, None)))
         return found

@@ -12,7 +12,7 @@ from layerscope.analysis.points import plotted_points
 from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
 from layerscope.network.network import Network
-from layerscope.training.optimizers import OPTIMIZERS
+from layerscope.training.solvers import OPTIMIZERS
 from layerscope_app.controls.formula import Atom, Group, Lines, matrix, remark, symbol
 from layerscope_app.controls.sheet import Sheet
 from layerscope_app.document.document import Document

@@ -49,11 +49,11 @@ def loss_lines(traced_step: TracedStep, row: int, per_line: int) -> Lines:
     cost: list[Group] = [
         [symbol("C"), Atom(f" = {LOSSES[traced_step.settings.loss].label.lower()}")]
     ]
-    extras = {"penalties": traced_step.penalty, "physics": traced_step.physics}
+    extras = {"penalties": traced_step.cost.penalty, "physics": traced_step.cost.extra}
     if extras := {name: value for name, value in extras.items() if value}:
         sums = [atom for value in extras.values() for atom in (Atom(" + "), _number(value))]
-        cost.append([Atom(f" + {' + '.join(extras)} ≈ "), _number(traced_step.loss), *sums])
-    cost.append(_result(traced_step.cost))
+        cost.append([Atom(f" + {' + '.join(extras)} ≈ "), _number(traced_step.cost.loss), *sums])
+    cost.append(_result(traced_step.cost.total))
     stages, examples = traced_step.rows.stages, traced_step.rows.examples
     for letter, values in (("x", examples.x), ("y", stages[-1].y), ("t", examples.t)):
         cost.append(
@@ -143,18 +143,18 @@ def chain_lines(traced_step: TracedStep, parameter: Parameter, row: int) -> Line
     pairs = list(zip(signals.tolist(), deltas.tolist(), strict=True))
     source = parameter.source
     signal = symbol("y", graph.index(source.layer) + 1, source.node + 1) if source else Atom("1")
-    summed = [Atom("Σ", under="rows"), Atom(" ")] * (len(pairs) > 1)
+    summed = [Atom("Σ", under="rows"), Atom(" ")] if len(pairs) > 1 else []
     slope = Fraction([Atom("∂"), symbol("C")], [Atom("∂"), name])
     line: list[Group] = [[slope, Atom(" = "), *summed, signal, Atom("·"), delta]]
     terms, weight = _sum(pairs), parameter.value(traced_step.network)
     for strength, general_form, value in (
-        (settings.l2, " + λ₂ w", weight),
-        (settings.l1, " + λ₁ sign w", (weight > 0) - (weight < 0)),
+        (settings.penalties.l2, " + λ₂ w", weight),
+        (settings.penalties.l1, " + λ₁ sign w", (weight > 0) - (weight < 0)),
     ):
         if strength and source:
             line.append([Atom(general_form)])
             terms.append([Atom(f" + {strength:g}·"), _number(value)])
-    if traced_step.physics:
+    if traced_step.cost.extra:
         line.append([Atom(" + physics")])
         terms.append([Atom(" + "), _number(parameter.value(traced_step.physics_gradient))])
     check = Fraction([Atom("C(w + h) − C(w − h)")], [Atom("2h")])
@@ -174,7 +174,7 @@ def update_lines(
     traced_step: TracedStep,
     parameter: Parameter,
     change: Change,
-    rate: float,
+    rate: float | None,
     step: int,
     real: bool,
 ) -> Lines:
@@ -184,19 +184,18 @@ def update_lines(
         for key, spec in specs(type(optimizer)).items()
         if key != "lr"
     ]
+    if rate is not None:
+        constants.insert(0, f"η = {significant(rate)}")
     rule = [
         f"{optimizer.label}:  ",
-        *(
-            f"{part},   "
-            for part in (*optimizer.formula.split("\n"), f"η = {significant(rate)}", *constants)
-        ),
+        *(f"{part},   " for part in (*optimizer.formula.split("\n"), *constants)),
         f"step t = {step:,}",
     ]
-    meaning = "∂C/∂w" + ", clipped," * bool(traced_step.settings.clip)
+    meaning = "∂C/∂w, clipped," if traced_step.settings.in_effect.clip else "∂C/∂w"
     numbers: list[Group] = [[symbol("g"), Atom(f" = {meaning} ≈ {worked(change.gradient)},   ")]]
     numbers += [
         [symbol(letter), Atom(f": {worked(old)} → {worked(new)},   ")]
-        for letter, (old, new) in change.remembered.items()
+        for letter, (old, new) in change.quantities.items()
     ]
     numbers.append(
         [

@@ -110,9 +110,9 @@ class BackwardPage(RowsPage):
         parameter = document.selected_parameter or Parameter(
             node, source_of(graph, graph.index(node.layer), 0)
         )
-        rate = (
-            project.trainer.rate if project.setup.dataset else project.setup.training.optimizer.lr
-        )
+        rate = project.setup.training.optimizer.rate
+        if rate and project.setup.dataset:
+            rate = project.trainer.rate
         change = traced_step.change(parameter, project.state, rate)
         real = source == "batch" or steps_by_hand(document)
         update = update_lines(traced_step, parameter, change, rate, project.state.steps + 1, real)

@@ -101,7 +101,7 @@ class DataPanel(QWidget):
         kind: object = dataset and (
             bool(sample and sample.toy),
             dataset.usage.group,
-            dataset.borrowed,
+            dataset.from_model,
         )
         kind = kind or (self._document.setup.imported,)
         if kind != self._built:

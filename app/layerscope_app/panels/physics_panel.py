@@ -94,7 +94,7 @@ class PhysicsPanel(Fold):
     def _retype(self, place: int, text: str) -> None:
         terms = list(self._document.setup.physics.terms)
         old = terms[place : place + 1]
-        terms[place : place + 1] = [Term(text, *(each.weight for each in old))] * bool(text)
+        terms[place : place + 1] = [Term(text, *(each.weight for each in old))] if text else []
         weights = [term.weight for term in terms] or None
         what = "Remove a term" if not text else "Change a term" if old else "Add a term"
         self._configure(what, physics=[term.formula for term in terms], physics_weight=weights)

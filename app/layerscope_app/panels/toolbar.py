@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QMenu, QToolBar, QToolButton, QWidget
 
 from layerscope.project.worker import PACE
 from layerscope.settings import specs
-from layerscope.training.optimizers import OPTIMIZER
+from layerscope.training.solvers import OPTIMIZER
 from layerscope_app.controls.fields import ChoiceBox, field, optimizer_field, training_field
 from layerscope_app.controls.widgets import (
     button,
@@ -64,9 +64,10 @@ class Toolbar(QToolBar):
             partial(training_edits.choose_optimizer, document),
         )
         self._add_labelled(pace, 78)
-        self._add_labelled(optimizer, 108)
-        self._add_labelled(optimizer_field(document, "lr"), 82)
-        self._add_labelled(training_field(document, "batch_size"), 66)
+        self._add_labelled(optimizer, 116)
+        self._rate = self._add_labelled(optimizer_field(document, "lr"), 82)
+        self._batch = self._add_labelled(training_field(document, "batch_size"), 66)
+        document.setup_changed.connect(self._arrange)
         self._views = tab_bar("View", specs(Choices)["view"].help, list(VIEWS.values()))
         self._views.currentChanged.connect(
             lambda index: document.viewing.choose(view=list(VIEWS)[index])
@@ -83,16 +84,29 @@ class Toolbar(QToolBar):
         self._refresh()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
+        self._arrange()
+
+    def _arrange(self) -> None:
+        """Hide what means nothing to the optimizer, and then what there is no room for."""
+
         def width_of(action: QAction) -> int:
             widget = self.widgetForAction(action)
             return min(
                 widget.maximumWidth(), max(widget.minimumWidth(), widget.sizeHint().width())
             ) + look.px(6)
 
-        excess = sum(map(width_of, self.actions())) + 24 - self.width()
+        optimizer, hidden = self._document.setup.training.optimizer, set[QAction]()
+        if optimizer.rate is None:
+            hidden.update(self._rate)
+        if "batch_size" in optimizer.ignores:
+            hidden.update(self._batch)
+        excess = sum(map(width_of, set(self.actions()) - hidden)) + 24 - self.width()
         for action in self._spare:
-            action.setVisible(excess <= 0)
-            excess -= width_of(action)
+            if excess > 0 and action not in hidden:
+                hidden.add(action)
+                excess -= width_of(action)
+        for action in self.actions():
+            action.setVisible(action not in hidden)
 
     def _step_button(self) -> QToolButton:
         connection, once = self._document.connection, partial(training_edits.step, self._document)
@@ -105,13 +119,13 @@ class Toolbar(QToolBar):
         step.setMenu(menu)
         return explained(step, "Step", "Train on one mini-batch, or on one epoch from the menu.")
 
-    def _add_labelled(self, control: QWidget, width: int) -> None:
+    def _add_labelled(self, control: QWidget, width: int) -> tuple[QAction, QAction]:
         name = label(control.accessibleName(), "muted")
         name.setIndent(look.px(8))
         name.setToolTip(control.toolTip())
         control.setFixedWidth(look.px(width))
         self._spare.append(self.addWidget(name))
-        self.addWidget(control)
+        return self._spare[-1], self.addWidget(control)
 
     def _refresh(self) -> None:
         document = self._document

@@ -1,9 +1,9 @@
 """The cost, the optimizer's rule and parameters, the schedule, and when to stop."""
 
-from PySide6.QtWidgets import QWidget
+from PySide6.QtWidgets import QFormLayout, QWidget
 
 from layerscope.settings import SEED, specs
-from layerscope.setup.options import OF_THE_SETUP
+from layerscope.setup.setup import Setup
 from layerscope_app.controls.fields import field, optimizer_field, training_field
 from layerscope_app.controls.widgets import Fold, Slot, column, explained, form, label
 from layerscope_app.document.document import Document
@@ -36,7 +36,7 @@ class TrainingPanel(QWidget):
                         seed,
                     ),
                 ),
-                Fold("Ensemble, interval", form(*map(self._setup_field, OF_THE_SETUP))),
+                Fold("Numbers, ensemble, interval", form(*map(self._setup_field, specs(Setup)))),
                 spacing=5,
             )
         )
@@ -48,7 +48,7 @@ class TrainingPanel(QWidget):
         return [self._fields[name] for name in names]
 
     def _setup_field(self, name: str) -> QWidget:
-        document, spec = self._document, OF_THE_SETUP[name]
+        document, spec = self._document, specs(Setup)[name]
         self._fields[name] = field(
             document,
             spec,
@@ -61,7 +61,7 @@ class TrainingPanel(QWidget):
 
     def _reseed(self, seed: int) -> None:
         if seed != self._document.setup.training.seed:
-            self._document.reseed(seed)
+            self._document.configure(f"Seed {seed}", {"seed": seed}, anew=False)
 
     def _refresh(self) -> None:
         setup = self._document.setup
@@ -76,12 +76,16 @@ class TrainingPanel(QWidget):
             self._fields[name].setEnabled(applies)
         if type(optimizer) is not self._optimizer:
             self._optimizer = type(optimizer)
+            for layout in self.findChildren(QFormLayout):
+                for name, control in self._fields.items():
+                    if layout.indexOf(control) >= 0:
+                        layout.setRowVisible(control, name not in optimizer.ignores)
             formula = label(optimizer.formula, wrap=True)
             formula.setFont(font(look.px(13), italic=True, tabular=False))
             explained(
                 formula,
                 "Update rule",
-                "For each weight w, with its gradient g, the learning rate η and the step t.",
+                "For each weight w, with its gradient g, any learning rate η and the step t.",
             )
             names = [name for name in specs(type(optimizer)) if name != "lr"]
             self._rule.fill(

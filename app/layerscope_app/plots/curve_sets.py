@@ -51,10 +51,10 @@ class CurveSource:
         self._kept = {run: self._kept.get(run) or Buckets() for run in runs}
         lines = []
         for place, run in enumerate(runs):
-            then = run.project.setup
+            then = run.setup
             if then.subject == now.subject and (suffix or then.training.loss == now.training.loss):
-                epochs, curves = self._kept[run].points(run.project.state.history)
-                part, colour = "validation" if run.merit else "train", look.colours.of_class(place)
+                epochs, curves = self._kept[run].points(run.state.history)
+                part, colour = "validation" if run.score else "train", look.colours.of_class(place)
                 lines.append(Line(run.name, colour, epochs, curves[part + suffix]))
         return lines
 

@@ -13,8 +13,8 @@ from layerscope.network.network import Network, Signals
 from layerscope.network.passes import Stage
 from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
+from layerscope.training.objective import Batch
 from layerscope.training.settings import Training
-from layerscope.training.step import Batch
 
 _PRODUCTS = 40_000_000
 _SIGNALS = 150_000
@@ -24,9 +24,13 @@ _CLOSER = 8
 @dataclass(frozen=True)
 class Pass:
     examples: Examples
-    stages: list[Stage]
+    batch: Batch
     gradient: Network
     """∂C/∂W and ∂C/∂b, with the penalties."""
+
+    @property
+    def stages(self) -> list[Stage]:
+        return self.batch.space.stages
 
     @property
     def signals(self) -> Signals:
@@ -38,12 +42,20 @@ def backpropagate(
 ) -> Pass:
     """Dropout is off unless `noise` is given."""
     gradient = np.empty_like(network.parameters)
-    batch = Batch(network, examples, len(examples), settings, gradient, dropout=noise is not None)
+    batch = Batch(
+        network,
+        examples,
+        len(examples),
+        settings.loss,
+        settings.penalties,
+        gradient,
+        dropout=noise is not None,
+    )
     batch.rows[:] = np.arange(len(examples))
     if noise is not None:
         batch.noise[:] = noise
     batch.plan.run()
-    return Pass(examples, batch.space.stages, Network.around(network.graph, gradient))
+    return Pass(examples, batch, Network.around(network.graph, gradient))
 
 
 def training_sample(dataset: Dataset, network: Network, settings: Training) -> Examples:

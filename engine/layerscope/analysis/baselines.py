@@ -13,7 +13,7 @@ from layerscope.network.network import Network
 from layerscope.progress import Progress
 from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
-from layerscope.training.optimizers import Adam
+from layerscope.training.solvers import Adam
 from layerscope.training.trainer import Trainer
 
 _CELLS_AT_ONCE = 2**19

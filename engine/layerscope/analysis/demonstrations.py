@@ -1,7 +1,7 @@
 """The mathematics of the lessons' figures. Every number comes from a real network."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -14,8 +14,8 @@ from layerscope.network.passes import Workspace
 from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
 from layerscope.training.losses import LOSSES
-from layerscope.training.optimizers import OPTIMIZERS
 from layerscope.training.settings import Training
+from layerscope.training.solvers import OPTIMIZERS
 from layerscope.training.trainer import Trainer
 
 RACERS = ("sgd", "momentum", "adagrad", "rmsprop", "adam")
@@ -106,14 +106,12 @@ def race(start: Network, train: Examples, settings: Training) -> dict[str, Array
     """Each optimizer's path. Their good rates are scaled as the settings' own rate is."""
     if start.graph.length != 2:
         raise LayerscopeError("This figure needs a network of one weight and one bias.")
-    boldness, paths = settings.optimizer.lr / settings.optimizer.good_rate, {}
+    optimizer, paths = settings.optimizer, {}
+    boldness = (optimizer.rate or 1) / (optimizer.usual().rate or 1)
     for name in RACERS:
-        network, kind = start.copy(), OPTIMIZERS[name]
-        chosen = replace(
-            settings,
-            optimizer=kind(min(1e6, kind.good_rate * boldness)),
-            epochs=None,
-            early_stop="off",
+        network, rate = start.copy(), boldness * (OPTIMIZERS[name].usual().rate or 1)
+        chosen = settings.changed(
+            optimizer=OPTIMIZERS[name](), lr=min(1e6, rate), epochs=None, early_stop="off"
         )
         trainer, path = Trainer(network, train, settings=chosen), [network.parameters.copy()]
         try:

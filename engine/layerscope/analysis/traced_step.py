@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -10,12 +11,13 @@ from layerscope.analysis.node_sum import NodeRef, Parameter
 from layerscope.arrays import Array
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.network import Network
-from layerscope.network.plan import Plan
 from layerscope.training.examples import Examples
-from layerscope.training.losses import LOSSES
+from layerscope.training.mini_batches import Update
+from layerscope.training.objective import Cost, Objective
 from layerscope.training.settings import Training
+from layerscope.training.solvers.first_order import FirstOrder
+from layerscope.training.solvers.optimizer import FullBatch
 from layerscope.training.state import TrainingState
-from layerscope.training.step import Update
 
 NUDGE = 1e-6
 AddPhysics = Callable[[Network, Array], float]
@@ -41,7 +43,7 @@ class Change:
 
     gradient: float
     """After clipping."""
-    remembered: dict[str, tuple[float, float]]
+    quantities: dict[str, tuple[float, float]]
     """The optimizer's own quantities, before and after."""
     old: float
     new: float
@@ -54,9 +56,9 @@ class TracedStep:
     rows: Pass
     noise: Array | None
     add_physics: AddPhysics | None
-    physics: float
+    cost: Cost
     physics_gradient: Network
-    """The terms' share of the cost and of its gradient."""
+    """The terms' share of the gradient."""
 
     @classmethod
     def of(
@@ -69,28 +71,10 @@ class TracedStep:
     ) -> "TracedStep":
         rows = backpropagate(network, examples, settings, noise)
         share = Network.around(network.graph, np.zeros_like(network.parameters))
-        cost = add_physics(network, share.parameters) if add_physics else 0.0
+        extra = add_physics(network, share.parameters) if add_physics else 0.0
         rows.gradient.parameters += share.parameters
+        cost = replace(rows.batch.cost(), extra=extra)
         return cls(network, settings, rows, noise, add_physics, cost, share)
-
-    @property
-    def cost(self) -> float:
-        return self.loss + self.penalty + self.physics
-
-    @property
-    def loss(self) -> float:
-        loss, last, examples = LOSSES[self.settings.loss], self.rows.stages[-1], self.rows.examples
-        do = Plan()
-        terms = loss.terms(do, last.z, last.y, examples.t, self.network.layers[-1].activation)
-        do.run()
-        weighted = terms if examples.weights is None else terms * examples.weights
-        return float(weighted.sum(dtype=np.float64)) * loss.factor(last.y.shape[1]) / len(examples)
-
-    @property
-    def penalty(self) -> float:
-        l1, l2 = self.settings.l1, self.settings.l2
-        weights = [w.astype(np.float64) for w in self.network.weights] if l1 or l2 else []
-        return float(sum(l2 / 2 * np.square(w).sum() + l1 * np.abs(w).sum() for w in weights))
 
     def chain(self, node: NodeRef, row: int) -> Chain:
         graph, j = self.network.graph, node.node
@@ -137,28 +121,41 @@ class TracedStep:
                 self.noise,
                 self.add_physics,
             )
-            costs.append(nudged.cost)
+            costs.append(nudged.cost.total)
         return (costs[0] - costs[1]) / (2 * NUDGE)
 
-    def stepped(self, state: TrainingState, rate: float) -> tuple[TrainingState, Array]:
+    def stepped(self, state: TrainingState, rate: float | None) -> tuple[TrainingState, Array]:
         """A copy of the state after the trainer's own update, and the gradient after clipping."""
         after, gradient = state.copy(), self.rows.gradient.parameters.copy()
         after.steps += 1
-        update = Update(self.network.graph, after, self.settings, gradient)
-        update.coefficients[...] = self.settings.optimizer.coefficients(rate, after.steps)
-        update.plan.run()
+        optimizer = self.settings.optimizer
+        if isinstance(optimizer, FirstOrder):
+            update = Update(self.network.graph, after, self.settings, gradient)
+            update.coefficients[...] = optimizer.coefficients(rate or 0, after.steps)
+            update.plan.run()
+        elif isinstance(optimizer, FullBatch):
+            trial, settings = self.network.copy(), self.settings
+            add_extra = partial(self.add_physics, trial) if self.add_physics else None
+            objective = Objective(
+                trial, self.rows.examples, settings.loss, settings.penalties, add_extra
+            )
+            with np.errstate(all="ignore"):
+                optimizer.step(objective, after.parameters, after.solver)
         return after, gradient
 
-    def change(self, parameter: Parameter, state: TrainingState, rate: float) -> Change:
+    def change(self, parameter: Parameter, state: TrainingState, rate: float | None) -> Change:
         graph, optimizer = self.network.graph, self.settings.optimizer
         after, gradient = self.stepped(state, rate)
 
         def at(flat: Array) -> float:
             return parameter.among(graph, graph.blocks(flat))
 
-        old, new = (
-            optimizer.remembered([at(row) for row in each.memory], each.steps)
-            for each in (state, after)
-        )
-        remembered = {name: (old[name], new[name]) for name in new}
-        return Change(at(gradient), remembered, at(state.parameters), at(after.parameters))
+        def shown(each: TrainingState) -> dict[str, float]:
+            if isinstance(optimizer, FullBatch):
+                return optimizer.shown(each.solver)
+            assert isinstance(optimizer, FirstOrder)
+            return optimizer.shown({name: at(a) for name, a in each.solver.items()}, each.steps)
+
+        old, new = shown(state), shown(after)
+        quantities = {name: (old[name], new[name]) for name in new}
+        return Change(at(gradient), quantities, at(state.parameters), at(after.parameters))

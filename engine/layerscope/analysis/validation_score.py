@@ -23,7 +23,9 @@ def check_rankable(dataset: Dataset) -> None:
         raise LayerscopeError("Runs are compared on validation rows, and this split has none.")
 
 
-def merit(model: Model, dataset: Dataset, progress: Progress = unwatched) -> ValidationScore:
+def validation_score(
+    model: Model, dataset: Dataset, progress: Progress = unwatched
+) -> ValidationScore:
     """Accuracy, or the RMSE. Several targets each count in units of their own spread."""
     check_rankable(dataset)
     rows = dataset.rows["validation"]

@@ -8,11 +8,11 @@ from typing import Any
 from layerscope.errors import LayerscopeError
 from layerscope.network.layer import Layer
 from layerscope.physics.settings import Term
-from layerscope.settings import ENSEMBLE, Spec, specs
+from layerscope.settings import Spec, specs
 from layerscope.setup.options import FOR_ALL_LAYERS, FOR_HIDDEN
-from layerscope.setup.setup import parse_sizes
-from layerscope.training.optimizers import OPTIMIZER, OPTIMIZER_SETTINGS
+from layerscope.setup.setup import Setup, parse_sizes
 from layerscope.training.settings import Training
+from layerscope.training.solvers import OPTIMIZER, OPTIMIZER_SETTINGS
 
 _USUAL = {
     "lr": "0.003 0.01 0.03",
@@ -39,8 +39,9 @@ class Axis:
 
 def _axes() -> dict[str, Axis]:
     of_layers = {name: specs(Layer)[name] for name in (*FOR_HIDDEN, *FOR_ALL_LAYERS)}
-    every: dict[str, Spec] = {"optimizer": OPTIMIZER, "ensemble": ENSEMBLE}
+    every: dict[str, Spec] = {"optimizer": OPTIMIZER, **specs(Setup)}
     every |= of_layers | OPTIMIZER_SETTINGS | specs(Training)
+    del every["interval"]  # it changes no score
     every["physics_weight"] = specs(Term)["weight"]
     found = {
         name: Axis(

@@ -2,38 +2,34 @@
 
 from dataclasses import dataclass, replace
 from itertools import count
-from typing import TYPE_CHECKING
 
 from layerscope import limits
-from layerscope.analysis.validation_score import ValidationScore, merit
+from layerscope.analysis.validation_score import ValidationScore, validation_score
 from layerscope.errors import LayerscopeError
 from layerscope.experiments.sweep import Sweep
 from layerscope.progress import Progress, unwatched
+from layerscope.setup.run import Run
 from layerscope.training.checkpoints import Checkpoints
-
-if TYPE_CHECKING:
-    from layerscope.project.project import Project
 
 
 @dataclass(frozen=True, eq=False)
-class KeptRun:
-    name: str
-    project: "Project"
-    """It is never changed, and has no experiments of its own."""
-    merit: ValidationScore | None
+class KeptRun(Run):
+    """It is never changed."""
+
+    name: str = ""
+    score: ValidationScore | None = None
     """None without validation rows."""
 
     @classmethod
-    def of(cls, project: "Project", name: str = "", progress: Progress = unwatched) -> "KeptRun":
-        if not project.state.epoch:
+    def of(cls, run: Run, name: str = "", progress: Progress = unwatched) -> "KeptRun":
+        if not run.state.epoch:
             raise LayerscopeError("There is no run to keep yet. Train first.")
-        run = replace(project.copy(), experiments=Experiments())
-        film, dataset = run.state.film, run.dataset
-        run.state.film = Checkpoints(
-            tuple(dict.fromkeys([*film.checkpoints[:1], *film.spread_out(2)]))
-        )
-        scored = merit(run.model, dataset, progress) if len(dataset.rows["validation"]) else None
-        return cls(name, run, scored)
+        kept, checkpoints = cls.copy_of(run), run.state.checkpoints
+        few = dict.fromkeys([*checkpoints.entries[:1], *checkpoints.spread_out(2)])
+        kept.state.checkpoints = Checkpoints(tuple(few))
+        if not len(kept.dataset.rows["validation"]):
+            return replace(kept, name=name)
+        return replace(kept, name=name, score=validation_score(kept.model, kept.dataset, progress))
 
 
 @dataclass(frozen=True)

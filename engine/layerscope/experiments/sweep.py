@@ -24,9 +24,9 @@ OF_THE_ROWS = ("shares", "sigma")
 
 @dataclass(frozen=True)
 class RunResult:
-    """Of one run. It has either a merit or a problem."""
+    """Of one run. It has either a score or a problem."""
 
-    merit: ValidationScore | None
+    score: ValidationScore | None
     epochs: int
     seconds: float
     problem: str | None = None
@@ -47,7 +47,7 @@ class Row:
 
     @property
     def scores(self) -> list[float]:
-        return [each.merit.value for each in self.outcomes if each.merit]
+        return [each.score.value for each in self.outcomes if each.score]
 
     @property
     def score(self) -> float | None:
@@ -73,7 +73,7 @@ class Row:
     @property
     def rank_key(self) -> tuple[bool, bool, float]:
         """A row that was cut short has had other rows or seeds, so it follows the whole ones."""
-        total = sum(each.merit.badness / len(self.outcomes) for each in self.outcomes if each.merit)
+        total = sum(each.score.badness / len(self.outcomes) for each in self.outcomes if each.score)
         return self.score is None, len(self.outcomes) < self.planned, total
 
 
@@ -133,7 +133,7 @@ class Sweep(Settings):
 
     @property
     def measure(self) -> str:
-        return next((each.merit.name for each in self.outcomes.values() if each.merit), "score")
+        return next((each.score.name for each in self.outcomes.values() if each.score), "score")
 
     @cached_property
     def points(self) -> list[dict[str, Any]]:

@@ -8,12 +8,12 @@ from contextlib import closing, contextmanager
 from dataclasses import replace
 from functools import partial
 
-from layerscope.analysis.validation_score import merit
+from layerscope.analysis.validation_score import validation_score
 from layerscope.errors import DivergedError, LayerscopeError
 from layerscope.experiments.sweep import RunResult, Sweep
-from layerscope.project.project import Project
 from layerscope.settings import Spec
 from layerscope.setup.options import stopping_by_itself
+from layerscope.setup.run import Run
 from layerscope.setup.setup import Setup
 
 JOBS = Spec("Processes", "How many runs go at once.", int, least=1, most=1024, blank="all")
@@ -35,13 +35,13 @@ def run_one(sweep: Sweep, number: int) -> tuple[int, RunResult]:
     began, epochs = time.perf_counter(), 0
     try:
         setup = setup_of(sweep, number)
-        project = Project.begin(setup, sweep.start_of(setup))
-        project.trainer.keeps_checkpoints = False
+        run = Run.begin(setup, sweep.start_of(setup))
+        run.trainer.keeps_checkpoints = False
         try:
-            project.trainer.run()
+            run.trainer.run()
         finally:
-            epochs = project.state.epoch
-        outcome = RunResult(merit(project.model, project.dataset), epochs, 0)
+            epochs = run.state.epoch
+        outcome = RunResult(validation_score(run.model, run.dataset), epochs, 0)
     except (LayerscopeError, MemoryError) as error:
         problem = str(error) or "The memory ran out."
         outcome = RunResult(None, epochs, 0, problem, isinstance(error, DivergedError))

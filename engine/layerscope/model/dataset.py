@@ -42,7 +42,7 @@ class Dataset:
     preparation: Preparation
     sample: Sample | None = None
     """The built-in set that the table came from."""
-    borrowed: bool = False
+    from_model: bool = False
     """Whether the preparation came with a model, and not from these rows."""
     holdout: Holdout = field(default_factory=Holdout)
     provenance: Provenance | None = None
@@ -70,8 +70,8 @@ class Dataset:
         learned = preparation or Preparation.learned(
             table, usage, split.rows("train"), between(progress, 0.6, 1)
         )
-        borrowed = preparation is not None
-        dataset = cls(table, usage, split, learned, sample, borrowed, provenance=provenance)
+        from_model = preparation is not None
+        dataset = cls(table, usage, split, learned, sample, from_model, provenance=provenance)
         dataset.check()
         return dataset
 
@@ -86,9 +86,9 @@ class Dataset:
         if "inputs" in changes:
             changes["if_varying"] = ()
         usage = replace(self.usage, **changes)
-        if self.borrowed and (usage.task, usage.derived) != (self.usage.task, self.usage.derived):
+        if self.from_model and (usage.task, usage.derived) != (self.usage.task, self.usage.derived):
             raise LayerscopeError("This model keeps the columns and the task that it came with.")
-        kept = self.preparation if self.borrowed else None
+        kept = self.preparation if self.from_model else None
         dataset = self.prepare(self.table, usage, progress, self.sample, kept, self.provenance)
         return replace(dataset, holdout=self.holdout)
 
@@ -97,7 +97,7 @@ class Dataset:
         earlier = self.provenance.parts if self.provenance else None
         split = fold(self.table, self.usage, self.split, index, folds, earlier)
         preparation = self.preparation
-        if not self.borrowed:
+        if not self.from_model:
             preparation = Preparation.learned(
                 self.table, self.usage, split.rows("train"), unwatched
             )
@@ -151,7 +151,7 @@ class Dataset:
 
     @cached_property
     def task_notice(self) -> str | None:
-        return None if self.borrowed else task_notice(self.table, self.usage)
+        return None if self.from_model else task_notice(self.table, self.usage)
 
     @cached_property
     def notices(self) -> list[str]:

@@ -75,7 +75,7 @@ class Model:
             pieces.append(self.outputs(dataset.raw_inputs(rows[start : start + stride])))
         return np.concatenate(pieces)
 
-    def margins(self, progress: Progress = unwatched) -> ResidualQuantiles | None:
+    def residual_quantiles(self, progress: Progress = unwatched) -> ResidualQuantiles | None:
         """None for classes, and without validation rows."""
         source = self.calibration
         if not isinstance(source, Dataset):
@@ -89,12 +89,12 @@ class Model:
         """Of each target's interval, if the model is to give any."""
         if self.interval is None:
             return None
-        if (margins := self.margins(progress)) is None:
+        if (residual_quantiles := self.residual_quantiles(progress)) is None:
             raise LayerscopeError(
                 "An interval is for a regression, and is sized on validation rows. "
                 "This model has none for its present weights."
             )
-        return margins.at(self.interval)
+        return residual_quantiles.at(self.interval)
 
     def in_float64(self) -> "Model":
         wide = Network.around(self.network.graph, self.network.parameters.astype(np.float64))

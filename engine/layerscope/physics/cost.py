@@ -21,7 +21,7 @@ class PhysicsCost:
         self._terms, self.draws = terms, POINTS
         self.names = tuple(TERM + term.formula for term in physics.terms)
         self.weights = np.array([term.weight for term in physics.terms])
-        self.grows = bool(physics.differential(terms.preparation))
+        self.ramps = bool(physics.differential(terms.preparation))
         self._shares = np.empty((network.members, POINTS))
         self._fixed = terms.collocation.picked(np.full_like(self._shares, 0.5), 1)
         self._fixed_inputs = terms.inputs(self._fixed)
@@ -31,15 +31,15 @@ class PhysicsCost:
         self._space.backward(self._back, self._g, self._gradient)
 
     def add_gradient(
-        self, gradient: Array, streams: Sequence[np.random.Generator], grown: float
+        self, gradient: Array, streams: Sequence[np.random.Generator], ramp: float
     ) -> Array:
         """Zero solves many equations. So as not to fall there, the terms start weak and near
         the data, and come in from there."""
         for each, out in zip(streams, self._shares, strict=True):
             each.random(out=out)
-        grown = grown if self.grows else 1
-        at = self._terms.collocation.picked(self._shares, grown)
-        weights = self.weights * min(1, 1e-4 + (4 * grown) ** 2)
+        ramp = ramp if self.ramps else 1
+        at = self._terms.collocation.picked(self._shares, ramp)
+        weights = self.weights * min(1, 1e-4 + (4 * ramp) ** 2)
         y = self._outputs(self._terms.inputs(at))
         g = np.zeros(y.shape)
         with np.errstate(all="ignore"):

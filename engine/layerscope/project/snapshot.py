@@ -49,11 +49,11 @@ class Snapshot(Activity):
     all_starts: Array
     """Those of every member."""
     project: Project | None
-    """This member with its optimizer's memory, unless the network is large and training."""
+    """This member with its solver's state, unless the network is large and training."""
     history: History
     whole_history: History
-    """It goes on past a rewound epoch, as the film does."""
-    film: Checkpoints
+    """It goes on past a rewound epoch, as the checkpoints do."""
+    checkpoints: Checkpoints
     row: int
     best_epoch: int | None
     kept_epoch: int | None
@@ -81,7 +81,7 @@ class Snapshot(Activity):
             project=None if shown is live else member,
             history=state.history.copy(),
             whole_history=live.state.history.copy(),
-            film=live.state.film,
+            checkpoints=live.state.checkpoints,
             row=state.row,
             best_epoch=state.best_epoch,
             kept_epoch=state.kept_epoch,

@@ -179,7 +179,7 @@ class Worker:
         self._last_yield = time.perf_counter()
         trainer.advance(steps)
         self._masks = (
-            trainer.last_masks(min(self._view.member, trainer.network.members - 1))
+            trainer.solver.last_masks(min(self._view.member, trainer.network.members - 1))
             if show_masks
             else None
         )

@@ -144,7 +144,7 @@ def _for_a_stranger(
         return dataset
     if table.named and not own.named:
         table = replace(table, notices=(*table.notices, by_position(inputs)))
-    dataset = replace(dataset, table=table, preparation=preparation, borrowed=True)
+    dataset = replace(dataset, table=table, preparation=preparation, from_model=True)
     dataset.check()
     return dataset
 

@@ -5,18 +5,15 @@ from dataclasses import replace
 from typing import Any
 
 from layerscope.errors import LayerscopeError
-from layerscope.model.intervals import INTERVAL
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import Layer
-from layerscope.settings import ENSEMBLE
+from layerscope.settings import specs
 from layerscope.setup import physics_options
+from layerscope.setup.changes import REDRAWING
 from layerscope.setup.setup import Setup
 
 FOR_HIDDEN = ("activation", "alpha", "dropout")
 FOR_ALL_LAYERS = ("initialiser", "scale")
-REDRAWING = ("hidden", *FOR_ALL_LAYERS)
-"""The settings that only fresh weights can follow."""
-OF_THE_SETUP = {"ensemble": ENSEMBLE, "interval": INTERVAL}
 MOST_EPOCHS = 10_000
 """Where a run without a window ends if no score stops it sooner."""
 
@@ -31,14 +28,12 @@ def configured(setup: Setup, **values: Any) -> Setup:
                 "If you want that, ask for new weights first: --new-weights, or the button."
             )
         setup = replace(setup, pretrained=False)
-    physics = physics_options.wished(
+    physics = physics_options.physics_from(
         setup.physics, *(values.pop(name, None) for name in ("physics", "physics_weight", "range"))
     )
     physics.check(setup.preparation)
     values = physics_options.defaults(setup, physics, values) | values
-    own = {
-        name: spec.check(values.pop(name)) for name, spec in OF_THE_SETUP.items() if name in values
-    }
+    own = {name: values.pop(name) for name in specs(Setup) if name in values}
     return replace(_with_layers_and_training(setup, **values), physics=physics, **own)
 
 
@@ -51,7 +46,6 @@ def _with_layers_and_training(
     freeze: Sequence[int] = (),
     no_bias: Sequence[int] = (),
     cut: Sequence[tuple[int, int, int]] = (),
-    dtype: str | None = None,
     **values: Any,
 ) -> Setup:
     """Layers and nodes count from 1, and the input is layer 0. `values` go to `with_training`."""
@@ -92,11 +86,9 @@ def _with_layers_and_training(
         values.setdefault("early_stop", "off")
     if "patience" in values and setup.training.early_stop == "off":
         values.setdefault("early_stop", "loss")
-    if dtype not in (None, "float32", "float64"):
-        raise LayerscopeError(f"dtype must be float32 or float64, not {dtype!r}.")
     if output_activation and "loss" in values:  # both were asked for, so neither gives way
         setup = replace(setup, training=setup.training.changed(loss=values["loss"]))
-    return replace(setup.with_training(**values), dtype=dtype or setup.dtype)
+    return setup.with_training(**values)
 
 
 def stopping_by_itself(setup: Setup, epoch: int) -> Setup:
@@ -117,8 +109,3 @@ def _numbered(setup: Setup, number: int) -> tuple[int, Layer]:
             f"There is no layer {number}: they run from 1 to {len(graph.layers)}."
         )
     return graph.ids[number], graph.layers[number - 1]
-
-
-def starts_anew(old: Setup, new: Setup) -> bool:
-    """Whether a change of settings leaves no run to go on with."""
-    return (old.dtype, old.ensemble, old.equations) != (new.dtype, new.ensemble, new.equations)

@@ -13,7 +13,7 @@ from layerscope.setup.setup import Setup
 Ranges = str | Iterable[str] | Mapping[str, Sequence[float]]
 
 
-def wished(
+def physics_from(
     old: Physics,
     formulas: str | Iterable[str] | None,
     weights: float | Sequence[float] | None,
@@ -53,13 +53,13 @@ def defaults(setup: Setup, physics: Physics, given: Mapping[str, Any]) -> dict[s
     if dataset is None or setup.equations or not physics.differential(preparation):
         return found
     training, hidden = TO_SOLVE.training, setup.graph.layers[:-1]
-    batch = given.get("batch_size", setup.training.batch_size) or setup.train_rows
+    batch = given.get("batch_size", setup.training.in_effect.batch_size) or setup.train_rows
     epochs = given.get("epochs") or math.ceil(SOLVING_STEPS / math.ceil(setup.train_rows / batch))
     found |= {"schedule": training.schedule, "schedule_length": epochs, "epochs": epochs}
     found["early_stop"] = "loss" if "patience" in given else "off"
     if "optimizer" not in given and type(setup.training.optimizer) is type(training.optimizer):
         found["optimizer"] = training.optimizer
-    if not dataset.borrowed and given.get("hidden", hidden):
+    if not dataset.from_model and given.get("hidden", hidden):
         found["activation"] = [layer.activation for layer in TO_SOLVE.hidden]
         if [x.size for x in hidden] == [x.size for x in recipe_for(dataset).hidden]:
             found["hidden"] = [layer.size for layer in TO_SOLVE.hidden]

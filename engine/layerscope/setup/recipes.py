@@ -5,8 +5,8 @@ from dataclasses import dataclass, replace
 
 from layerscope.model.dataset import Dataset
 from layerscope.network.layer import Layer
-from layerscope.training.optimizers import Adam
 from layerscope.training.settings import Training
+from layerscope.training.solvers import Adam
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,7 @@ from layerscope.physics.settings import Physics
 from layerscope.physics.start import spread_over_the_range
 from layerscope.physics.terms import Terms
 from layerscope.randomness import member_seeds
-from layerscope.settings import ENSEMBLE, specs
+from layerscope.settings import DTYPE, ENSEMBLE, Settings, setting, specs, values_of
 from layerscope.setup.recipes import TO_WATCH, Recipe, kind_of_recipe, recipe_for
 from layerscope.training.losses import LOSSES, check_pairing
 from layerscope.training.settings import Training
@@ -31,15 +31,15 @@ _terms = lru_cache(4)(Terms)
 
 
 @dataclass(frozen=True)
-class Setup:
+class Setup(Settings):
     preparation: Preparation
     graph: Graph
     training: Training
     dataset: Dataset | None = None
-    dtype: str = "float32"
-    ensemble: int = 1
+    dtype: str = setting("float32", DTYPE)
+    ensemble: int = setting(1, ENSEMBLE)
     physics: Physics = field(default_factory=Physics)
-    interval: int | None = None
+    interval: int | None = setting(None, INTERVAL)
     imported: bool = False
     """Whether the network came from another program."""
     pretrained: bool = False
@@ -48,11 +48,12 @@ class Setup:
     """For a model without its rows: how their columns were used, so that a new table is alike."""
 
     def __post_init__(self) -> None:
+        super().__post_init__()
         training = self.training
         check_pairing(training.loss, self.graph.layers[-1])
-        self.graph.check_members(ENSEMBLE.check(self.ensemble))
+        self.graph.check_members(self.ensemble)
         self.physics.check(self.preparation)
-        if INTERVAL.check(self.interval) and self.preparation.classes:
+        if self.interval and self.preparation.classes:
             raise LayerscopeError("An interval is for a regression, and this task has classes.")
         if self.dataset is None:
             return
@@ -70,8 +71,11 @@ class Setup:
             ):
                 if wanted:
                     raise LayerscopeError(f"{what} is for classes, and this is a regression.")
-        rows = min(self.train_rows, training.batch_size or self.train_rows)
-        limits.SIGNALS.check(self.ensemble * rows * self.graph.nodes, f"A batch of {rows:,} rows")
+        if "batch_size" not in training.optimizer.ignores:
+            rows = min(self.train_rows, training.batch_size or self.train_rows)
+            limits.SIGNALS.check(
+                self.ensemble * rows * self.graph.nodes, f"A batch of {rows:,} rows"
+            )
 
     @classmethod
     def for_data(cls, dataset: Dataset, recipe: Recipe | None = None) -> "Setup":
@@ -108,7 +112,7 @@ class Setup:
     @property
     def subject(self) -> str:
         """What is predicted. Scores and curves compare only within one subject."""
-        names = ", ".join("log " * each.log + each.name for each in self.preparation.targets)
+        names = ", ".join(f"log {t.name}" if t.log else t.name for t in self.preparation.targets)
         return names + (f" in {self.dataset.table.name}" if self.dataset else "")
 
     @property
@@ -117,7 +121,7 @@ class Setup:
 
     @cached_property
     def equations(self) -> tuple[object, ...]:
-        """What a run that solves differential equations has grown into, if it does."""
+        """The differential terms and their ranges. A run cannot go on under other ones."""
         found = self.physics.differential(self.preparation)
         return (*found, *self.physics.ranges) if found else ()
 
@@ -190,20 +194,21 @@ class Setup:
         """Other rows. The layers and settings stay, unless these call for another recipe."""
         old, new = self.preparation, dataset.preparation
         same_task = (old.classes is None) == (new.classes is None)
-        lawless = self.physics and not (same_task and _names(old) <= _names(new))
+        loses_physics = self.physics and not (same_task and _names(old) <= _names(new))
         if kind_of_recipe(dataset) != kind_of_recipe(self.dataset):
             return Setup.for_data(dataset).with_training(seed=self.training.seed)
         interval = self.interval
         if new.classes or (interval and len(dataset.rows["validation"]) < rows_needed(interval)):
             interval = None
-        if lawless:
+        if loses_physics:
             fresh = Setup.for_data(dataset).with_training(seed=self.training.seed)
         elif same_task and self.dataset and len(new.output_names) == self.graph.outputs:
             return replace(self, interval=interval).with_preparation(new, dataset)
         else:
             fresh = Setup.for_data(dataset, Recipe(self.graph.layers[:-1], self.training))
             fresh = replace(fresh, physics=self.physics, dtype=self.dtype)
-        return replace(fresh, ensemble=self.ensemble, dtype=self.dtype, interval=interval)
+        own: dict[str, Any] = values_of(self) | {"interval": interval}
+        return replace(fresh, **own)
 
     def attached(self, dataset: Dataset) -> "Setup":
         """Rows for a network that had none. They must have been prepared to fit it."""

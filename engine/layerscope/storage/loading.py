@@ -23,9 +23,12 @@ from layerscope.model.dataset import Dataset, Holdout
 from layerscope.model.preparation import Preparation
 from layerscope.progress import Progress, unwatched
 from layerscope.project.project import Project
+from layerscope.settings import specs
+from layerscope.setup.run import Run
 from layerscope.setup.setup import Setup
-from layerscope.storage import schema
+from layerscope.storage import migrations, schema
 from layerscope.training.checkpoints import Checkpoint, Checkpoints
+from layerscope.training.epoch_state import EpochState
 from layerscope.training.history import CURVES, History
 from layerscope.training.member_state import Best, MemberState
 from layerscope.training.settings import Training
@@ -33,7 +36,7 @@ from layerscope.training.state import TrainingState
 
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, struct.error, tokenize.TokenError, msgspec.DecodeError),
-    *(ValueError, KeyError, TypeError, EOFError, RuntimeError, SyntaxError),
+    *(ValueError, KeyError, TypeError, EOFError, RuntimeError, SyntaxError, AttributeError),
 )
 _PIECE = 2**22
 
@@ -64,6 +67,7 @@ class _Loader:
         limits.DESCRIPTION.check(archive.getinfo("project.json").file_size, "Its description")
         self._tables: dict[str, Table] = {}
         self._holdout = Holdout()
+        self._version = schema.VERSION
 
     def project(self) -> Project:
         text = self._archive.read("project.json")
@@ -73,18 +77,25 @@ class _Loader:
                 f"It has format version {version}, and this Layerscope reads up to "
                 f"{schema.VERSION}. It needs a newer Layerscope."
             )
+        if version < schema.VERSION:
+            text = msgspec.json.encode(migrations.description(msgspec.json.decode(text), version))
+        self._version = version
         saved = msgspec.json.decode(text, type=schema.Saved)
         limits.KEPT.check(len(saved.kept), "It")
-        project = self._project(saved, "")
+        project = Project(**vars(self._run(saved, "")))
         runs = tuple(
-            KeptRun(each.name, self._project(each.project, f"kept/{number}/"), each.merit)
+            KeptRun(
+                **vars(self._run(each.project, f"kept/{number}/")), name=each.name, score=each.score
+            )
             for number, each in enumerate(saved.kept)
         )
-        _require(all(run.project.setup.dataset for run in runs), "a kept run has no data")
-        widths = saved.margins.half_widths if saved.margins else ()
-        _require(all(len(each) == saved.graph.outputs for each in widths), "bad margins")
+        _require(all(run.setup.dataset for run in runs), "a kept run has no data")
+        widths = saved.residual_quantiles.half_widths if saved.residual_quantiles else ()
+        _require(all(len(each) == saved.graph.outputs for each in widths), "bad intervals")
         experiments = Experiments(runs, self._sweep(saved.sweep) if saved.sweep else None)
-        return replace(project, experiments=experiments, margins=saved.margins)
+        return replace(
+            project, experiments=experiments, residual_quantiles=saved.residual_quantiles
+        )
 
     def _sweep(self, saved: schema.SavedSweep) -> Sweep:
         base = self._setup(saved.base, "sweep/")
@@ -98,47 +109,48 @@ class _Loader:
     def _setup(self, saved: schema.SavedSetup, folder: str) -> Setup:
         graph, preparation = saved.graph, saved.preparation
         preparation.check(graph)
-        pretrained = saved.pretrained
-        if pretrained is None:
-            was_attached = saved.data.borrowed if saved.data else True
-            pretrained = saved.imported or (was_attached and preparation.from_data)
+        _require(saved.settings.keys() <= specs(Setup).keys(), "a setting is unknown")
         return Setup(
             preparation,
             graph,
             Training.from_values(saved.training),
             self._dataset(saved.data, preparation, folder) if saved.data else None,
-            saved.dtype,
-            saved.ensemble,
-            saved.physics,
-            saved.interval,
-            saved.imported,
-            pretrained,
-            saved.former_usage,
+            physics=saved.physics,
+            imported=saved.imported,
+            pretrained=saved.pretrained,
+            former_usage=saved.former_usage,
+            **saved.settings,
         )
 
-    def _project(self, saved: schema.SavedProject, folder: str) -> Project:
+    def _run(self, saved: schema.SavedProject, folder: str) -> Run:
         setup, run = self._setup(saved, folder), saved.run
-        state = self._moment(run, setup, setup.training, folder)
-        checkpoints = self._film_of_version_1(run.film, setup) if run.film else []
-        for each in run.checkpoints:
-            epoch, settings = each.moment.epochs, Training.from_values(each.training)
-            then = self._moment(each.moment, setup, settings, f"{folder}checkpoints/{epoch}/")
-            checkpoints.append(Checkpoint(epoch, settings, then))
-        state.film = Checkpoints(tuple(checkpoints))
-        epochs = (0, *state.film.epochs, *(int(mark.epoch) - 1 for mark in run.marks))
+        now = self._state(run, setup, setup.training, folder)
+        checkpoints = Checkpoints(tuple(self._checkpoints(run, setup, folder)))
+        epochs = (0, *checkpoints.epochs, *(int(mark.epoch) - 1 for mark in run.marks))
         _require(max(epochs) <= run.epochs, "the run is out of range")
         _require(run.curves[: len(CURVES)] == CURVES, "a curve is missing")
         table = self._array(f"{folder}history", "float64", len(run.curves), run.epochs)
-        state.history = History(table, run.marks, run.curves)
-        return Project(setup, state, self._parameters(f"{folder}start", setup))
+        history = History(table, run.marks, run.curves)
+        state = TrainingState(**vars(now), history=history, checkpoints=checkpoints)
+        return Run(setup, state, self._parameters(f"{folder}start", setup))
 
-    def _moment(
-        self, saved: schema.SavedMoment, setup: Setup, settings: Training, folder: str
-    ) -> TrainingState:
-        members = (saved, *saved.others)
+    def _checkpoints(self, run: schema.SavedRun, setup: Setup, folder: str) -> list[Checkpoint]:
+        if self._version == 1:
+            return migrations.checkpoints_of_version_1(run, setup, self._array)
+        found = []
+        for each in run.checkpoints:
+            epoch, settings = each.state.epochs, Training.from_values(each.training)
+            then = self._state(each.state, setup, settings, f"{folder}checkpoints/{epoch}/")
+            found.append(Checkpoint(epoch, settings, then))
+        return found
+
+    def _state(
+        self, saved: schema.SavedState, setup: Setup, settings: Training, folder: str
+    ) -> EpochState:
+        members = saved.members
         _require(len(members) == setup.ensemble, "a member is missing")
         _require(saved.row <= setup.train_rows, "the run is out of range")
-        _require(not all(each.resting for each in members), "no member trains")
+        _require(not all(each.stopped_early for each in members), "no member trains")
         parameters = self._parameters(f"{folder}parameters", setup)
         has_best = any(each.best for each in members)
         best = self._parameters(f"{folder}best", setup) if has_best else parameters
@@ -152,27 +164,23 @@ class _Loader:
                 MemberState(
                     each.schedule,
                     Best(*each.best, weights) if each.best else None,
-                    *(each.waited, each.to_beat, each.kept_epoch, each.resting),
+                    *(each.waited, each.to_beat, each.kept_epoch, each.stopped_early),
                 )
             )
-        moments = settings.optimizer.moments
-        memory = self._array(f"{folder}memory", setup.dtype, moments, *parameters.shape)
-        return TrainingState(
-            parameters, memory, states, saved.steps, saved.row, saved.edited, saved.grown
+        empty = settings.optimizer.empty_state(parameters)
+        if self._version < 3:
+            solver = migrations.solver_before_version_3(empty, parameters, folder, self._array)
+        else:
+            solver = {
+                name: self._array(f"{folder}solver/{name}", like.dtype.name, *like.shape)
+                for name, like in empty.items()
+            }
+        return EpochState(
+            parameters, solver, states, saved.steps, saved.row, saved.edited, saved.ramp
         )
 
-    def _film_of_version_1(self, epochs: tuple[int, ...], setup: Setup) -> list[Checkpoint]:
-        """Training on from one of these starts with an empty optimizer."""
-        _require(setup.ensemble == 1, "a member is missing")
-        frames = self._array("film", setup.dtype, len(epochs), setup.graph.length)
-        _require(np.isfinite(frames).all(), "a weight is not finite")
-        return [
-            Checkpoint(epoch, setup.training, TrainingState.begin(frame, setup.training))
-            for epoch, frame in zip(epochs, frames, strict=True)
-        ]
-
     def _parameters(self, name: str, setup: Setup) -> Array:
-        members = [setup.ensemble] * (setup.ensemble > 1)
+        members = [setup.ensemble] if setup.ensemble > 1 else []
         values = self._array(name, setup.dtype, *members, setup.graph.length)
         _require(np.isfinite(values).all(), "a weight is not finite")
         setup.graph.clear_absent(values)
@@ -200,7 +208,7 @@ class _Loader:
             split,
             preparation,
             data.sample,
-            data.borrowed,
+            data.from_model,
             self._holdout,
             provenance,
         )

@@ -94,7 +94,7 @@ def _dropped_runs(archive: zipfile.ZipFile, saved: _Contents, runs: list[KeptRun
     """Two projects may each have a "Run 1", so the weights are compared as well as the names."""
 
     def holds(entry: str, run: KeptRun) -> bool:
-        weights = run.project.state.parameters
+        weights = run.state.parameters
         portable = weights.astype(weights.dtype.newbyteorder("<"), copy=False)
         with archive.open(entry) as file:
             np.lib.format.read_magic(file)

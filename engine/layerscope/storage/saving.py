@@ -16,10 +16,12 @@ from layerscope.experiments.sweep import Sweep
 from layerscope.model.dataset import Dataset
 from layerscope.progress import Progress, unwatched
 from layerscope.project.project import Project
+from layerscope.settings import values_of
+from layerscope.setup.run import Run
 from layerscope.setup.setup import Setup
 from layerscope.storage import schema
+from layerscope.training.epoch_state import EpochState
 from layerscope.training.member_state import MemberState
-from layerscope.training.state import TrainingState
 
 
 def save_project(
@@ -43,7 +45,7 @@ def without_data(project: Project, progress: Progress = unwatched) -> Project:
         project.setup, dataset=None, pretrained=trained, former_usage=project.model.usage
     )
     bare = Project.begin(setup, project.state.parameters)
-    return replace(bare, margins=project.model.margins(progress))
+    return replace(bare, residual_quantiles=project.model.residual_quantiles(progress))
 
 
 class _Packer:
@@ -56,13 +58,13 @@ class _Packer:
     def whole(self, project: Project) -> schema.Saved:
         main, sweep = self._project(project, ""), project.experiments.sweep
         kept = tuple(
-            schema.SavedKept(run.name, run.merit, self._project(run.project, f"kept/{number}/"))
+            schema.SavedKept(run.name, run.score, self._project(run, f"kept/{number}/"))
             for number, run in enumerate(project.experiments.runs)
         )
         return schema.Saved(
             format="layerscope",
             version=schema.VERSION,
-            margins=project.margins,
+            residual_quantiles=project.residual_quantiles,
             kept=kept,
             sweep=self._sweep(sweep) if sweep else None,
             **asdict(main),
@@ -77,51 +79,48 @@ class _Packer:
             base, sweep.axes, sweep.fixed, sweep.repeats, sweep.folds, sweep.outcomes, has_start
         )
 
-    def _project(self, project: Project, folder: str) -> schema.SavedProject:
+    def _project(self, project: Run, folder: str) -> schema.SavedProject:
         state, history = project.state, project.state.history
         self.arrays |= {f"{folder}start": project.start, f"{folder}history": history.table}
         checkpoints = tuple(
             schema.SavedCheckpoint(
                 each.settings.as_values(),
-                self._moment(each.state, each.epoch, f"{folder}checkpoints/{each.epoch}/"),
+                self._state(each.state, each.epoch, f"{folder}checkpoints/{each.epoch}/"),
             )
-            for each in state.film.checkpoints
+            for each in state.checkpoints.entries
         )
         run = schema.SavedRun(
             marks=history.marks,
             curves=history.names,
             checkpoints=checkpoints,
-            **asdict(self._moment(state, state.epoch, folder)),
+            **asdict(self._state(state, state.epoch, folder)),
         )
         return schema.SavedProject(run=run, **asdict(self._setup(project.setup, folder)))
 
-    def _moment(self, state: TrainingState, epoch: int, folder: str) -> schema.SavedMoment:
-        self.arrays |= {f"{folder}parameters": state.parameters, f"{folder}memory": state.memory}
+    def _state(self, state: EpochState, epoch: int, folder: str) -> schema.SavedState:
+        self.arrays[f"{folder}parameters"] = state.parameters
+        self.arrays |= {f"{folder}solver/{name}": each for name, each in state.solver.items()}
         if any(member.best for member in state.members):
             pairs = zip(state.members, np.atleast_2d(state.parameters), strict=True)
             best = [s.best.parameters if s.best else own for s, own in pairs]
             self.arrays[f"{folder}best"] = np.stack(best) if len(best) > 1 else best[0]
-        first, *others = map(_standing, state.members)
-        return schema.SavedMoment(
+        return schema.SavedState(
             epochs=epoch,
             row=state.row,
             steps=state.steps,
             edited=state.edited,
-            grown=state.grown,
-            others=tuple(schema.SavedMember(**each) for each in others),
-            **first,
+            ramp=state.ramp,
+            members=tuple(map(_member, state.members)),
         )
 
     def _setup(self, setup: Setup, folder: str) -> schema.SavedSetup:
         return schema.SavedSetup(
             graph=setup.graph,
-            dtype=setup.dtype,
+            settings=values_of(setup),
             preparation=setup.preparation,
             training=setup.training.as_values(),
             data=self._data(setup.dataset, folder) if setup.dataset else None,
-            ensemble=setup.ensemble,
             physics=setup.physics,
-            interval=setup.interval,
             imported=setup.imported,
             pretrained=setup.pretrained,
             former_usage=setup.former_usage,
@@ -145,7 +144,7 @@ class _Packer:
             table.notices,
             dataset.usage,
             dataset.sample,
-            dataset.borrowed,
+            dataset.from_model,
             dataset.split.crossing,
             dataset.holdout.test_seen,
             shared,
@@ -155,6 +154,7 @@ class _Packer:
         )
 
 
-def _standing(member: MemberState) -> dict[str, Any]:
+def _member(member: MemberState) -> schema.SavedMember:
     best = member.best
-    return vars(member) | {"best": best and (best.epoch, best.score)}
+    values: dict[str, Any] = vars(member) | {"best": best and (best.epoch, best.score)}
+    return schema.SavedMember(**values)

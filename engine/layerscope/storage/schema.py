@@ -1,7 +1,4 @@
-"""What project.json holds. docs/file-format.md describes it.
-
-Whatever came after version 1 has a default, so older files are read as they are.
-"""
+"""What project.json holds. docs/file-format.md describes it."""
 
 from typing import Annotated, Any, Literal
 
@@ -47,7 +44,7 @@ class SavedData(Struct):
     notices: tuple[str, ...]
     usage: Usage
     sample: Sample | None
-    borrowed: bool
+    from_model: bool
     crossing: Count
     test_seen: bool
     folder: str = ""
@@ -57,51 +54,44 @@ class SavedData(Struct):
     provenance: SavedProvenance | None = None
 
 
-class SavedMember(Struct, kw_only=True):
+class SavedMember(Struct):
     schedule: ScheduleState
     best: tuple[Count, float] | None
     waited: Count
     to_beat: float | None
     kept_epoch: Count | None
-    resting: bool = False
+    stopped_early: bool = False
 
 
-class SavedMoment(SavedMember, kw_only=True):
-    """Its own member is that of the first member."""
-
+class SavedState(Struct, kw_only=True):
     epochs: Count
     row: Count
     steps: Annotated[int, Meta(ge=0, le=2**53)]
     edited: bool
-    grown: Annotated[float, Meta(ge=0, le=1)] = 0.0
-    others: tuple[SavedMember, ...] = ()
+    ramp: Annotated[float, Meta(ge=0, le=1)]
+    members: tuple[SavedMember, ...]
 
 
 class SavedCheckpoint(Struct):
     training: dict[str, Any]
-    moment: SavedMoment
+    state: SavedState
 
 
-class SavedRun(SavedMoment, kw_only=True):
+class SavedRun(SavedState, kw_only=True):
     marks: tuple[Mark, ...]
     curves: tuple[str, ...] = CURVES
     checkpoints: Annotated[tuple[SavedCheckpoint, ...], Meta(max_length=1000)] = ()
-    film: Annotated[tuple[Count, ...], Meta(max_length=1000)] = ()
-    """Version 1 kept only the weights of these epochs."""
 
 
 class SavedSetup(Struct, kw_only=True):
     graph: Graph
-    dtype: Annotated[str, Meta(pattern="^float(32|64)$")]
+    settings: dict[str, Any]
     preparation: Preparation
     training: dict[str, Any]
     data: SavedData | None
-    ensemble: int = 1
     physics: Physics = field(default_factory=Physics)
-    interval: int | None = None
     imported: bool = False
-    pretrained: bool | None = None
-    """None before version 3."""
+    pretrained: bool = False
     former_usage: Usage | None = None
 
 
@@ -111,7 +101,7 @@ class SavedProject(SavedSetup, kw_only=True):
 
 class SavedKept(Struct):
     name: str
-    merit: ValidationScore | None
+    score: ValidationScore | None
     project: SavedProject
 
 
@@ -128,6 +118,6 @@ class SavedSweep(Struct):
 class Saved(SavedProject, kw_only=True):
     format: Literal["layerscope"]
     version: int
-    margins: ResidualQuantiles | None = None
+    residual_quantiles: ResidualQuantiles | None = None
     kept: tuple[SavedKept, ...] = ()
     sweep: SavedSweep | None = None

@@ -1,12 +1,10 @@
 """Checkpoints of a run, which thin out so as to stay within a fixed memory."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
+from layerscope.training.epoch_state import EpochState
 from layerscope.training.settings import Training
-
-if TYPE_CHECKING:
-    from layerscope.training.state import TrainingState
 
 BUDGET = 64 * 2**20
 _EVENLY_SPACED = 128
@@ -18,47 +16,49 @@ _EARLY = 100
 class Checkpoint:
     epoch: int
     settings: Training
-    state: "TrainingState"
-    """Without its history and its film. It is never changed."""
+    state: EpochState
+    """It is never changed."""
 
 
 @dataclass(frozen=True)
 class Checkpoints:
-    checkpoints: tuple[Checkpoint, ...] = ()
+    entries: tuple[Checkpoint, ...] = ()
 
     @property
     def epochs(self) -> list[int]:
-        return [each.epoch for each in self.checkpoints]
+        return [each.epoch for each in self.entries]
 
-    def after(self, state: "TrainingState", settings: Training) -> "Checkpoints":
-        """With a checkpoint of the present epoch, if one is due. The first always stays."""
-        room = BUDGET // state.nbytes
+    def after(
+        self, now: int, settings: Training, nbytes: int, copy_state: Callable[[], EpochState]
+    ) -> "Checkpoints":
+        """With a checkpoint of the epoch `now`, if one is due. The first always stays."""
+        room = BUDGET // nbytes
         if room < 2:
             return self
         early = room >= _EVENLY_SPACED + _EARLY
-        stride = 1 << (state.epoch // min(room - 1, _EVENLY_SPACED)).bit_length()
+        stride = 1 << (now // min(room - 1, _EVENLY_SPACED)).bit_length()
 
         def stays(epoch: int) -> bool:
             return epoch % stride == 0 or (early and _is_round(epoch))
 
-        if self.checkpoints and not stays(state.epoch):
+        if self.entries and not stays(now):
             return self
-        first, later = self.checkpoints[:1], self.checkpoints[1:]
+        first, later = self.entries[:1], self.entries[1:]
         kept = [each for each in later if stays(each.epoch)]
-        return Checkpoints((*first, *kept, Checkpoint(state.epoch, settings, state.moment())))
+        return Checkpoints((*first, *kept, Checkpoint(now, settings, copy_state())))
 
     def nearest(self, epoch: float, latest: int) -> Checkpoint | None:
         """None if the run's `latest` epoch is as near."""
-        found = min(self.checkpoints, key=lambda each: abs(each.epoch - epoch), default=None)
+        found = min(self.entries, key=lambda each: abs(each.epoch - epoch), default=None)
         return found if found and abs(found.epoch - epoch) < abs(latest - epoch) else None
 
     def until(self, epoch: int) -> "Checkpoints":
-        return Checkpoints(tuple(each for each in self.checkpoints if each.epoch <= epoch))
+        return Checkpoints(tuple(each for each in self.entries if each.epoch <= epoch))
 
     def spread_out(self, growth: float = 1.12) -> list[Checkpoint]:
         """Some of the checkpoints from epoch 1 on, ever further apart."""
         chosen: list[Checkpoint] = []
-        for each in self.checkpoints:
+        for each in self.entries:
             if each.epoch >= (chosen[-1].epoch * growth if chosen else 1):
                 chosen.append(each)
         return chosen

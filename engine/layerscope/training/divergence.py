@@ -16,6 +16,8 @@ def diverged(
     heaviest = float(np.abs(state.parameters).max())
     if state.edited and heaviest > 1e4:
         cause = f"A weight or bias of {heaviest:.3g} is too large to train from."
+    elif settings.optimizer.rate is None:
+        cause = "The cost is not finite. Scale the data, or start from new weights."
     elif rate * settings.l2 >= 2:
         cause = (
             f"The L2 penalty {settings.l2:g} is too strong for the learning rate {rate:g}, so each "

@@ -3,13 +3,11 @@
 import math
 from collections.abc import Callable
 
-import numpy as np
-
 from layerscope.arrays import Array
 from layerscope.network.network import Network
 from layerscope.network.passes import Workspace, comfortable_rows
 from layerscope.training.examples import Examples, classes_of
-from layerscope.training.losses import LOSSES
+from layerscope.training.objective import DataLoss
 
 
 class Evaluation:
@@ -20,15 +18,14 @@ class Evaluation:
             network.graph, network.parameters, math.ceil(len(examples) / parts)
         )
         self._t = space.buffer(network.graph.outputs)
-        z, activation = space.stages[-1].z, network.layers[-1].activation
-        self._terms = LOSSES[loss].terms(space.forward, z, space.output, self._t, activation)
-        self._factor = LOSSES[loss].factor(network.graph.outputs) / len(examples)
+        self._loss = DataLoss(loss, space, self._t, len(examples))
         self._loaded = -1
 
     def measure(self, out: Array, yield_control: Callable[[], None] | None = None) -> None:
         """Write each member's loss into out[0], and if the targets are classes its accuracy."""
         examples, space = self._examples, self._space
-        total = right = 0.0
+        total: Array | float = 0.0
+        right = 0.0
         for start in range(0, len(examples), space.rows):
             if start and yield_control:
                 yield_control()
@@ -39,14 +36,12 @@ class Evaluation:
                 space.x_and_one[..., :count, :] = examples.x_and_one[part]
                 self._t[..., :count, :] = examples.t[part]
             space.forward.run()
-            terms = self._terms[..., :count, :]
-            if examples.weights is not None:
-                terms *= examples.weights[part]
-            total += terms.sum((-2, -1), np.float64)
+            weights = None if examples.weights is None else examples.weights[part]
+            total += self._loss.value(weights, count)
             if examples.classes is not None:
                 right += (classes_of(space.output[..., :count, :]) == examples.classes[part]).sum(
                     -1
                 )
-        out[0] = total * self._factor
+        out[0] = total
         if examples.classes is not None:
             out[1] = right / len(examples)

@@ -16,11 +16,11 @@ class ExtraCost(Protocol):
     weights: Array
     draws: int
     """How many random numbers a step takes for each member."""
-    grows: bool
-    """Whether it comes in gradually."""
+    ramps: bool
+    """Whether it is ramped up over the first steps."""
 
     def add_gradient(
-        self, gradient: Array, streams: Sequence[np.random.Generator], grown: float
+        self, gradient: Array, streams: Sequence[np.random.Generator], ramp: float
     ) -> Array:
         """At points drawn from each member's stream. Returns each member's cost there."""
 

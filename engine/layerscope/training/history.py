@@ -26,6 +26,8 @@ class Mark:
 
     epoch: float
     text: str
+    new_loss: bool = False
+    """Whether the curves show another loss from here on."""
 
 
 class History:
@@ -43,7 +45,7 @@ class History:
         self.marks = marks
         self.lineage = object()
         """Shared by histories of which one is the beginning of the other."""
-        self._borrowed = False
+        self._shared = False
 
     def __len__(self) -> int:
         return self._length
@@ -51,12 +53,12 @@ class History:
     def append(self, values: Array, names: tuple[str, ...] = CURVES) -> None:
         if names != self.names:
             values = self._widened(names, values)
-        if self._borrowed:
-            self.lineage, self._borrowed = object(), False
+        if self._shared:
+            self.lineage, self._shared = object(), False
         if self._length == self._table.shape[1]:
-            grown = np.empty((len(self.names), max(64, 2 * self._length)))
-            grown[:, : self._length] = self._table
-            self._table = grown
+            longer = np.empty((len(self.names), max(64, 2 * self._length)))
+            longer[:, : self._length] = self._table
+            self._table = longer
         self._table[:, self._length] = values
         self._length += 1
 
@@ -75,7 +77,7 @@ class History:
     def copy(self) -> "History":
         """Takes no time: the copy moves to a table of its own only if it grows."""
         other = copy.copy(self)
-        other._table, other._borrowed = self.table, True
+        other._table, other._shared = self.table, True
         return other
 
     @property

@@ -26,7 +26,7 @@ class MemberState:
     to_beat: float | None = None
     kept_epoch: int | None = None
     """The earlier epoch whose weights a stop brought back, until training goes on."""
-    resting: bool = False
+    stopped_early: bool = False
     """Whether it has stopped early, and waits for the other members."""
 
     def copy(self) -> "MemberState":
@@ -46,4 +46,4 @@ class MemberState:
             self.kept_epoch = self.best.epoch
 
     def forget_best(self) -> None:
-        self.best, self.waited, self.to_beat, self.resting = None, 0, None, False
+        self.best, self.waited, self.to_beat, self.stopped_early = None, 0, None, False

@@ -11,6 +11,7 @@ from layerscope.training.evaluation import Evaluation
 from layerscope.training.examples import Examples
 from layerscope.training.extra_cost import ExtraCost
 from layerscope.training.history import CURVES, SPREADS
+from layerscope.training.objective import Cost
 
 CURVE_ROWS = 2000
 """Past this many training rows, a fixed sample stands in for the train curve."""
@@ -32,7 +33,8 @@ class EpochMetrics:
         self._extra, self._ensemble = extra, network.members > 1
         self.names = (*CURVES, *(extra.names if extra else ()))
         self._values = np.full((len(self.names), network.members), np.nan)
-        self.names += SPREADS * self._ensemble
+        if self._ensemble:
+            self.names += SPREADS
         self._parts = [
             (Evaluation(network, examples, loss), self._values[place:4:2])
             for place, examples in enumerate((train, validation))
@@ -54,10 +56,11 @@ class EpochMetrics:
         """What an early stop lowers. Without validation rows, the training rows stand in."""
         losses, accuracies = self._parts[-1][1]
         found: Array = -accuracies if accuracy else losses
-        if self._extra:
-            found = found + self._extra.weights @ self._values[len(CURVES) :]
         scores: list[float] = found.tolist()
-        return scores
+        if self._extra is None:
+            return scores
+        extras = self._extra.weights @ self._values[len(CURVES) :]
+        return [Cost(s, extra=e).total for s, e in zip(scores, extras.tolist(), strict=True)]
 
     def entry(self, rates: list[float]) -> Array:
         """A value for each name. An ensemble has its members' mean, lowest and highest."""

@@ -1,22 +1,17 @@
 """Every setting of a run."""
 
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from layerscope.errors import LayerscopeError
-from layerscope.settings import SEED, Settings, Spec, differences, setting, specs
+from layerscope.settings import SEED, Settings, Spec, differences, setting, specs, values_of
 from layerscope.training.losses import LOSSES
-from layerscope.training.optimizers import (
-    OPTIMIZER,
-    OPTIMIZER_SETTINGS,
-    OPTIMIZERS,
-    Adam,
-    Optimizer,
-)
+from layerscope.training.objective import Penalties
 from layerscope.training.schedules import SCHEDULES
+from layerscope.training.solvers import OPTIMIZER, OPTIMIZER_SETTINGS, OPTIMIZERS, Adam
+from layerscope.training.solvers.optimizer import Optimizer
 
-NEW_LOSS = "Loss:"
-"""Begins the mark on the curves from which they show another loss."""
+_WITHOUT_EFFECT = {"batch_size": None, "clip": None, "schedule": "constant", "l1": 0.0}
 
 
 def _count(label: str, text: str, blank: str, option: str | None = None) -> Spec:
@@ -103,7 +98,7 @@ class Training(Settings):
         _count(
             "Patience",
             "Epochs without a better score before an early stop. Automatic is 60 epochs and at "
-            "least 1,200 steps without a gain of 0.1%.",
+            "least 1,200 steps without a gain of 0.1%, or what suits a full-batch optimizer.",
             "auto",
         ),
     )
@@ -116,6 +111,18 @@ class Training(Settings):
                 f"optimizer must be an object such as Adam(lr=0.001), not {self.optimizer!r}."
             )
 
+    @property
+    def in_effect(self) -> "Training":
+        """Without what the optimizer ignores, which is kept for a return to another one."""
+        ignored: dict[str, Any] = {
+            name: off for name, off in _WITHOUT_EFFECT.items() if name in self.optimizer.ignores
+        }
+        return replace(self, **ignored) if ignored else self
+
+    @property
+    def penalties(self) -> Penalties:
+        return Penalties(self.in_effect.l1, self.l2)
+
     def changed(self, **values: Any) -> "Training":
         """A copy with new values for any of its own or its optimizer's settings.
 
@@ -124,7 +131,7 @@ class Training(Settings):
         optimizer = values.pop("optimizer", self.optimizer)
         if isinstance(optimizer, str):
             kind = OPTIMIZERS[OPTIMIZER.check(optimizer)]
-            optimizer = self.optimizer if kind is type(self.optimizer) else kind(kind.good_rate)
+            optimizer = self.optimizer if kind is type(self.optimizer) else kind.usual()
         own = {name: values.pop(name) for name in specs(Training) if name in values}
         result = replace(self, optimizer=optimizer, **own)
         for name in values.keys() - specs(type(optimizer)).keys():
@@ -135,8 +142,7 @@ class Training(Settings):
 
     def as_values(self) -> dict[str, Any]:
         """Flat and by name, as `changed` takes them."""
-        own = {name: getattr(self, name) for name in specs(Training)}
-        return {"optimizer": self.optimizer.name, **asdict(self.optimizer), **own}
+        return {"optimizer": self.optimizer.name, **values_of(self.optimizer), **values_of(self)}
 
     @classmethod
     def from_values(cls, values: dict[str, Any]) -> "Training":
@@ -145,7 +151,8 @@ class Training(Settings):
     def differences_from(self, old: "Training") -> list[str]:
         found = differences(replace(old, loss=self.loss), self)
         if old.loss != self.loss:  # the earlier part of the curves is still the old loss
-            found.insert(0, f"{NEW_LOSS} {self.loss} after {old.loss}")
+            found.insert(0, f"Loss: {self.loss} after {old.loss}")
         if type(old.optimizer) is type(self.optimizer):
             return differences(old.optimizer, self.optimizer) + found
-        return [f"{self.optimizer.label} at {self.optimizer.lr:g}", *found]
+        label, rate = self.optimizer.label, self.optimizer.rate
+        return [label if rate is None else f"{label} at {rate:g}", *found]

@@ -1,11 +1,13 @@
 """Everything that a run needs to go on. Saving, undo and rewinding copy this one thing."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field, fields, replace
+from typing import Self
 
 import numpy as np
 
 from layerscope.arrays import Array
-from layerscope.training.checkpoints import Checkpoints
+from layerscope.training.checkpoints import Checkpoint, Checkpoints
+from layerscope.training.epoch_state import EpochState
 from layerscope.training.history import History, Mark
 from layerscope.training.member_state import MemberState
 from layerscope.training.schedules import ScheduleState
@@ -13,27 +15,14 @@ from layerscope.training.settings import Training
 
 
 @dataclass
-class TrainingState:
-    parameters: Array
-    """Flat, or with a row for each member of an ensemble."""
-    memory: Array
-    """The optimizer's arrays, each in the shape of the parameters."""
-    members: list[MemberState]
-    steps: int = 0
-    """Steps since the optimizer's memory was empty."""
-    row: int = 0
-    """Training rows already used in the epoch under way."""
-    edited: bool = False
-    """Whether weights or layers were edited after the curves were last measured."""
-    grown: float = 0.0
-    """How far the physics terms have come in, from 0 to 1."""
+class TrainingState(EpochState):
     history: History = field(default_factory=History)
-    film: Checkpoints = field(default_factory=Checkpoints)
+    checkpoints: Checkpoints = field(default_factory=Checkpoints)
 
     @classmethod
     def begin(cls, parameters: Array, settings: Training) -> "TrainingState":
         members = [MemberState() for _ in np.atleast_2d(parameters)]
-        return cls(parameters, _empty_memory(parameters, settings), members)
+        return cls(parameters, settings.optimizer.empty_state(parameters), members)
 
     @property
     def epoch(self) -> int:
@@ -54,36 +43,40 @@ class TrainingState:
     def kept_epoch(self) -> int | None:
         return self.members[0].kept_epoch if len(self.members) == 1 else None
 
-    @property
-    def nbytes(self) -> int:
-        """Of the weights, the best weights and the optimizer's memory."""
-        return 2 * self.parameters.nbytes + self.memory.nbytes
+    def copy(self) -> Self:
+        other = super().copy()
+        other.history = self.history.copy()
+        return other
 
-    def copy(self) -> "TrainingState":
-        return replace(
-            self,
-            parameters=self.parameters.copy(),
-            memory=self.memory.copy(),
-            members=[each.copy() for each in self.members],
-            history=self.history.copy(),
+    def without_past(self) -> EpochState:
+        """A copy."""
+        return EpochState(*(getattr(self, each.name) for each in fields(EpochState))).copy()
+
+    def keep_checkpoint(self, settings: Training) -> None:
+        """Of the present epoch, if one is due."""
+        self.checkpoints = self.checkpoints.after(
+            self.epoch, settings, self.nbytes, self.without_past
         )
 
-    def moment(self) -> "TrainingState":
-        """A copy without the past."""
-        return replace(self.copy(), history=History(), film=Checkpoints())
+    def at(self, checkpoint: Checkpoint) -> "TrainingState":
+        return TrainingState(
+            **vars(checkpoint.state.copy()),
+            history=self.history.until(checkpoint.epoch),
+            checkpoints=self.checkpoints.until(checkpoint.epoch),
+        )
 
     def member(self, index: int) -> "TrainingState":
         """One member of an ensemble, as views of this state."""
         return replace(
             self,
             parameters=self.parameters[index],
-            memory=self.memory[:, index],
+            solver=self.solver_of(index),
             members=[self.members[index]],
-            film=Checkpoints(),
+            checkpoints=Checkpoints(),
         )
 
     def restart_optimizer(self, settings: Training) -> None:
-        self.memory, self.steps = _empty_memory(self.parameters, settings), 0
+        self.solver, self.steps = settings.optimizer.empty_state(self.parameters), 0
 
     def restart_schedule(self) -> None:
         for member in self.members:
@@ -99,9 +92,11 @@ class TrainingState:
         for member in self.members:
             member.forget_best()
 
-    def adapt(self, old: Training, new: Training) -> None:
-        """Drop whatever a change of settings has made meaningless."""
-        if replace(old.optimizer, lr=new.optimizer.lr) != new.optimizer:
+    def adapt(self, old: Training, new: Training, rows: int, label: str = "") -> None:
+        """Mark a change of settings on the curves, and drop whatever it has made meaningless."""
+        changes = filter(None, [label, *new.differences_from(old)])
+        self.mark(", ".join(changes), rows, new_loss=old.loss != new.loss)
+        if not new.optimizer.keeps_state_of(old.optimizer):
             self.restart_optimizer(new)
         if _schedule_inputs(old) != _schedule_inputs(new):
             self.restart_schedule()
@@ -109,20 +104,16 @@ class TrainingState:
             self.forget_best()
         if (old.early_stop, old.patience) != (new.early_stop, new.patience):
             for member in self.members:
-                member.waited, member.resting = 0, False
+                member.waited, member.stopped_early = 0, False
 
-    def mark(self, text: str, rows: int) -> None:
+    def mark(self, text: str, rows: int, new_loss: bool = False) -> None:
         """Note a change on the curves of a run under way, which has `rows` training rows."""
         if self.started and text:
-            self.history.marks += (Mark(self.epoch + self.row / rows, text),)
-
-
-def _empty_memory(parameters: Array, settings: Training) -> Array:
-    return np.zeros((settings.optimizer.moments, *parameters.shape), parameters.dtype)
+            self.history.marks += (Mark(self.epoch + self.row / rows, text, new_loss),)
 
 
 def _schedule_inputs(s: Training) -> tuple[object, ...]:
-    return s.optimizer.lr, s.schedule, s.schedule_length, s.schedule_factor, s.loss
+    return s.optimizer.rate, s.schedule, s.schedule_length, s.schedule_factor, s.loss
 
 
 def _yardstick(s: Training) -> tuple[object, ...]:

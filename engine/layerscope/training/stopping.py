@@ -18,14 +18,15 @@ class Stopping:
         self._settings, self._state = settings, state
         self._early = settings.early_stop != "off"
         span = max(10, math.ceil(200 / steps_per_epoch))
-        self._patience = settings.patience or 6 * span
+        self._patience = settings.patience or settings.optimizer.patience or 6 * span
         self._length = settings.schedule_length or SCHEDULES[settings.schedule].length or span
         self.stopped: str | None = None
         """Why the last epoch ended the run, if it did."""
 
     def rates(self) -> list[float]:
+        """NaN for an optimizer that has none."""
         settings = self._settings
-        share, lr = SCHEDULES[settings.schedule].share, settings.optimizer.lr
+        share, lr = SCHEDULES[settings.schedule].share, settings.optimizer.rate or math.nan
         length, factor = self._length, settings.schedule_factor
         return [lr * share(each.schedule, length, factor) for each in self._state.members]
 
@@ -33,47 +34,47 @@ class Stopping:
     def epochs_left(self) -> float:
         """Until the settings stop the run, should the validation score never improve again."""
         to_limit = (self._settings.epochs or 0) - self._state.epoch
-        waited = min(each.waited for each in self._state.members if not each.resting)
+        waited = min(each.waited for each in self._state.members if not each.stopped_early)
         to_stop = self._patience - waited if self._early else math.inf
         return min(to_limit if to_limit > 0 else math.inf, to_stop)
 
     def go_on(self) -> None:
         self.stopped = None
         for member in self._state.members:
-            member.kept_epoch = member.kept_epoch if member.resting else None
+            member.kept_epoch = member.kept_epoch if member.stopped_early else None
 
-    def judge(self, gauge: EpochMetrics, growing: bool) -> bool:
+    def judge(self, metrics: EpochMetrics, ramping: bool) -> bool:
         """The epoch that was just measured. Returns whether any member stopped.
 
-        While physics terms are still coming in, scores are not yet comparable.
+        While physics terms are still ramping up, scores are not yet comparable.
         """
         state, settings = self._state, self._settings
         epoch, margin, stops = state.epoch + 1, 0 if settings.patience else 1e-3, False
-        none_rested = not any(member.resting for member in state.members)
+        none_stopped = not any(member.stopped_early for member in state.members)
         for member, parameters, loss, score in zip(
             state.members,
             np.atleast_2d(state.parameters),
-            gauge.train_losses,
-            gauge.scores(settings.early_stop == "accuracy"),
+            metrics.train_losses,
+            metrics.scores(settings.early_stop == "accuracy"),
             strict=True,
         ):
-            if member.resting or (growing and settings.schedule == "plateau"):
+            if member.stopped_early or (ramping and settings.schedule == "plateau"):
                 continue
             member.schedule.observe(loss, self._length)
-            if not growing:
+            if not ramping:
                 member.judge(epoch, score, parameters, margin)
             if self._early and member.waited >= self._patience:
-                member.resting, member.waited = True, 0
-            if self._early and (member.resting or epoch == settings.epochs):
+                member.stopped_early, member.waited = True, 0
+            if self._early and (member.stopped_early or epoch == settings.epochs):
                 member.keep_best(epoch, parameters)
                 stops = True
-        if stops and all(member.resting for member in state.members):
-            self.stopped = f"the {gauge.judged_rows} {settings.early_stop} stopped improving"
+        if stops and all(member.stopped_early for member in state.members):
+            self.stopped = f"the {metrics.judged_rows} {settings.early_stop} stopped improving"
             for member in state.members:
-                member.resting = False
+                member.stopped_early = False
         elif epoch == settings.epochs:
             self.stopped = AT_THE_LIMIT
-        elif stops and none_rested:  # the mean curve is about to jump
+        elif stops and none_stopped:  # the mean curve is about to jump
             state.history.marks += (Mark(epoch, "Members begin to stop at their best"),)
         return stops
 

@@ -1,9 +1,8 @@
-"""Epochs of shuffled mini-batches, with their curves, schedule and stop."""
+"""A run's epochs: a solver takes the steps, and each epoch's end is measured and judged."""
 
 import math
 from collections.abc import Callable
 from contextlib import AbstractContextManager
-from functools import partial
 from typing import Any, NoReturn
 
 import numpy as np
@@ -11,25 +10,22 @@ import numpy as np
 from layerscope.arrays import Array, finite_numbers
 from layerscope.errors import LayerscopeError
 from layerscope.network.network import Network
-from layerscope.randomness import Purpose
 from layerscope.settings import specs
 from layerscope.training.divergence import diverged
 from layerscope.training.examples import Examples, Rows
-from layerscope.training.extra_cost import ExtraCost
+from layerscope.training.full_batch import FullBatchSolver
 from layerscope.training.history import History
 from layerscope.training.losses import LOSSES, check_pairing
 from layerscope.training.metrics import EpochMetrics
-from layerscope.training.optimizers import Optimizer
-from layerscope.training.random_streams import RandomStreams
+from layerscope.training.mini_batches import MiniBatchSolver
+from layerscope.training.objective import Batch, noise_per_row
 from layerscope.training.settings import Training
+from layerscope.training.solver import MakeExtra, Problem, Solver
+from layerscope.training.solvers.first_order import FirstOrder
+from layerscope.training.solvers.optimizer import FullBatch, Optimizer
 from layerscope.training.state import TrainingState
-from layerscope.training.step import Batch, Update, flush_tiny, noise_per_row
 from layerscope.training.stopping import Stopping
 from layerscope.training.threads import blas_threads
-
-GROWING_STEPS = 5000
-"""An extra cost comes in over half the epoch limit, and without a limit over these steps."""
-_FLUSH_EVERY = 128
 
 
 class Trainer:
@@ -43,10 +39,10 @@ class Trainer:
         *,
         settings: Training | None = None,
         state: TrainingState | None = None,
-        extra: ExtraCost | None = None,
+        make_extra: MakeExtra | None = None,
         **values: Any,
     ) -> None:
-        self.network, self.extra = network, extra
+        self.network, self._make_extra = network, make_extra
         settings = (settings or Training()).changed(**values)
         self._rows = [
             rows if isinstance(rows, Examples) else Examples.checked(rows, network, name)
@@ -55,7 +51,8 @@ class Trainer:
         ]
         self.state = state or TrainingState.begin(network.parameters, settings)
         self.keeps_checkpoints = False
-        """Whether to keep checkpoints."""
+        self.yield_control: Callable[[], None] | None = None
+        """Called now and then during long work on many rows."""
         self._settings = settings
         self._build(settings)
 
@@ -72,26 +69,20 @@ class Trainer:
         self._build(self._settings.changed(**values))
 
     def _build(self, settings: Training) -> None:
-        network = self.network
-        self._train, self._validation = _prepared(network, self._rows, settings)
-        self.state.adapt(self._settings, settings)
-        self.state.mark(", ".join(settings.differences_from(self._settings)), len(self._train))
+        network, in_effect = self.network, settings.in_effect
+        self._train, validation = _prepared(network, self._rows, settings)
+        self.state.adapt(self._settings, settings, len(self._train))
         self._settings = settings
-        self.batch_size = min(settings.batch_size or len(self._train), len(self._train))
-        self.steps_per_epoch = math.ceil(len(self._train) / self.batch_size)
-        self._referee = Stopping(settings, self.state, self.steps_per_epoch)
-        self.yield_control: Callable[[], None] | None = None
-        """Called now and then while many rows are scored."""
-
-        self._gradient = np.zeros_like(network.parameters)
-        self._update = Update(network.graph, self.state, settings, self._gradient)
-        self._batches: dict[int, Batch] = {}
-        self._batch(self.batch_size)
-        self._draws: RandomStreams | None = None
-        self._safe = self.state.copy()
-        self._gauge = EpochMetrics(
-            network, self._train, self._validation, settings.loss, self.extra
+        self.solver = solver_for(
+            Problem(network, self._train, in_effect, self.state, self._make_extra)
         )
+        self.batch_size = self.solver.batch_size
+        self.steps_per_epoch = math.ceil(len(self._train) / self.batch_size)
+        self._stopping = Stopping(in_effect, self.state, self.steps_per_epoch)
+        self._epoch_start = self.state.without_past()
+        extra = self._make_extra(network) if self._make_extra else None
+        self._ramps = extra is not None and extra.ramps
+        self._metrics = EpochMetrics(network, self._train, validation, settings.loss, extra)
 
     @property
     def history(self) -> History:
@@ -100,16 +91,16 @@ class Trainer:
     @property
     def rate(self) -> float:
         """The learning rate of the epoch under way; in an ensemble, the highest."""
-        return max(self._referee.rates())
+        return max(self._stopping.rates())
 
     @property
     def stopped(self) -> str | None:
         """Why the last epoch ended the run, if it did."""
-        return self._referee.stopped
+        return self._stopping.stopped
 
     @property
     def epochs_left(self) -> float:
-        return self._referee.epochs_left
+        return self._stopping.epochs_left
 
     def threads(self) -> AbstractContextManager[object]:
         """The context in which `advance` repeats bit for bit."""
@@ -126,14 +117,14 @@ class Trainer:
             raise LayerscopeError("Nothing would stop this run. Give epochs, or set early_stop.")
         finite_numbers(state.parameters, self.network.dtype, "The network's parameters")
         end = math.inf if epochs is None else state.epoch + epochs
-        self._referee.stopped = None
+        self._stopping.stopped = None
         steps = max(1, min(2048, 10**9 // (state.parameters.size * self.batch_size)))
         with self.threads():
             while state.epoch < end and not self.stopped:
                 if go_on and not go_on():
                     return self.history.copy()
                 self.advance(steps)
-        self._referee.keep_best()
+        self._stopping.keep_best()
         return self.history.copy()
 
     def step(self) -> None:
@@ -144,128 +135,72 @@ class Trainer:
     def gradient(self, rows: Array | None = None) -> Network:
         """∂C/∂W and ∂C/∂b over some training rows, or all, as a network's weights and biases."""
         chosen = np.arange(len(self._train))[slice(None) if rows is None else rows]
-        gradient = np.empty_like(self._gradient)
-        batch = Batch(self.network, self._train, len(chosen), self.settings, gradient)
-        batch.rows[:] = chosen
-        self._coming_draws().fill(batch.noise)
-        batch.plan.run()
-        self.add_extra_gradient(gradient, self.extra)
-        return Network.around(self.network.graph, gradient)
-
-    def add_extra_gradient(self, gradient: Array, extra: ExtraCost | None) -> float:
-        """At the coming step's points. Returns the cost there, summed over the members."""
-        if extra is None:
-            return 0.0
-        return float(
-            extra.add_gradient(gradient, self._coming_draws().points, self.state.grown).sum()
+        network, settings = self.network, self.settings
+        gradient = np.empty_like(network.parameters)
+        dropout = "dropout" not in settings.optimizer.ignores
+        batch = Batch(
+            network, self._train, len(chosen), settings.loss, settings.penalties, gradient, dropout
         )
+        batch.rows[:] = chosen
+        self.solver.coming_noise(batch.noise)
+        batch.plan.run()
+        self.add_extra(network, gradient)
+        return Network.around(network.graph, gradient)
+
+    def add_extra(self, network: Network, gradient: Array) -> float:
+        """The coming step's extra terms, for these weights or others. Returns their cost."""
+        if self._make_extra is None:
+            return 0.0
+        return self.solver.add_extra(self._make_extra(network), gradient)
 
     def coming_batch(self) -> tuple[Examples, Array | None]:
         """A single network's rows for the next step, and the noise behind its dropout masks."""
-        draws = self._coming_draws()
-        rows = draws.order[self.state.row :][: self.batch_size]
+        rows = self.solver.coming_rows()
         noise = np.empty((noise_per_row(self.network.graph), len(rows)), np.float32)
-        return self._train.subset(rows), draws.fill(noise) if draws.noise else None
-
-    def last_masks(self, member: int = 0) -> list[Array | None]:
-        """For each layer with dropout, the mask of the first row of the latest batch."""
-        masks = (stage.mask for stage in self._latest.space.stages)
-        return [m if m is None else np.atleast_2d(m[..., 0, :])[member].copy() for m in masks]
-
-    def _coming_draws(self) -> RandomStreams:
-        state, used = self.state, {}
-        if noise := noise_per_row(self.network.graph):
-            used[Purpose.DROPOUT] = state.row * noise // 2
-        if self.extra:
-            used[Purpose.PHYSICS] = state.row // self.batch_size * self.extra.draws
-        return RandomStreams(
-            self.settings.seed, self.network.members, state.epoch, len(self._train), used
-        )
+        return self._train.subset(rows), self.solver.coming_noise(noise)
 
     def advance(self, steps: int) -> None:
         """Take up to `steps` steps, but none past the epoch's end. Call it inside `threads`."""
-        state, rows = self.state, len(self._train)
-        self._referee.go_on()
-        if self.keeps_checkpoints and not (state.started or state.film.checkpoints):
-            state.film = state.film.after(state, self.settings)
+        state = self.state
+        self._stopping.go_on()
+        if self.keeps_checkpoints and not (state.started or state.checkpoints.entries):
+            state.keep_checkpoint(self.settings)
         if state.row == 0:
             self.network.graph.clear_absent(state.parameters)
-            np.copyto(self._safe.parameters, state.parameters)
-            np.copyto(self._safe.memory, state.memory)
-            self._safe.steps, self._safe.row, self._safe.grown = state.steps, 0, state.grown
-        draws = self._draws = self._draws or self._coming_draws()
+            self._epoch_start.return_to(state)
         with np.errstate(all="ignore"):
-            whole = min(steps, (rows - state.row) // self.batch_size)
-            self._descend(draws, self.batch_size, whole)
-            if whole < steps and state.row < rows:
-                self._descend(draws, rows - state.row, 1)
+            self.solver.advance(steps, self._stopping.rates(), self.yield_control)
             if not np.isfinite(state.parameters).all():
                 self._give_up()
-            if state.row == rows:
+            if state.row == len(self._train):
                 self._finish_epoch()
 
-    def _descend(self, draws: RandomStreams, size: int, steps: int) -> None:
-        """The hot loop: every name is local."""
-        if not steps:
-            return
-        state, batch, update = self.state, self._batch(size), self._update
-        rates, order = self._referee.rates(), draws.order
-        rate, rows, k = max(rates), batch.rows, update.coefficients
-        if update.apart:
-            pairs = zip(rates, state.members, strict=True)
-            update.shares[:, 0] = [0 if s.resting else r / (rate or 1) for r, s in pairs]
-        calls: list[Callable[[], object]] = [
-            *[partial(draws.fill, batch.noise)] * bool(draws.noise),
-            *batch.plan.calls,
-            *[partial(self._apply_extra, draws)] * bool(self.extra),
-            *update.plan.calls,
-        ]
-        coefficients = self.settings.optimizer.coefficients
-        for start in range(state.row, state.row + steps * size, size):
-            state.row = end = start + size
-            state.steps = step = state.steps + 1
-            rows[...] = order[..., start:end]
-            k[...] = coefficients(rate, step)
-            for call in calls:
-                call()
-            if not step % _FLUSH_EVERY:
-                flush_tiny(state)
-
-    def _batch(self, size: int) -> Batch:
-        if size not in self._batches:
-            self._batches[size] = Batch(
-                self.network, self._train, size, self.settings, self._gradient
-            )
-        self._latest = self._batches[size]
-        return self._latest
-
-    def _apply_extra(self, draws: RandomStreams) -> None:
-        state, extra, epochs = self.state, self.extra, self.settings.epochs
-        assert extra is not None
-        extra.add_gradient(self._gradient, draws.points, state.grown)
-        steps = epochs * self.steps_per_epoch / 2 if epochs else GROWING_STEPS
-        state.grown = min(1.0, state.grown + 1 / steps)
-
     def _finish_epoch(self) -> None:
-        state, gauge, rates = self.state, self._gauge, self._referee.rates()
-        gauge.measure(self.yield_control)
-        if not math.isfinite(sum(gauge.train_losses)):
+        state, metrics, rates = self.state, self._metrics, self._stopping.rates()
+        metrics.measure(self.yield_control)
+        if not math.isfinite(sum(metrics.train_losses)):
             self._give_up()
-        growing = self.extra is not None and self.extra.grows and state.grown < 1
-        if self._referee.judge(gauge, growing) and self.network.members > 1:
-            gauge.measure(
-                self.yield_control
-            )  # members go back to different epochs, which no curve has
-        state.history.append(gauge.entry(rates), gauge.names)
-        state.row, state.edited, self._draws = 0, False, None
+        some_stopped = self._stopping.judge(metrics, ramping=self._ramps and state.ramp < 1)
+        if some_stopped and self.network.members > 1:
+            # Members went back to different epochs, which no point of the curves has measured.
+            metrics.measure(self.yield_control)
+        state.history.append(metrics.entry(rates), metrics.names)
+        state.row, state.edited = 0, False
         if self.keeps_checkpoints:
-            state.film = state.film.after(state, self.settings)
+            state.keep_checkpoint(self.settings)
 
     def _give_up(self) -> NoReturn:
-        state, safe = self.state, self._safe
-        state.parameters[...], state.memory[...] = safe.parameters, safe.memory
-        state.steps, state.row, state.grown, self._draws = safe.steps, safe.row, safe.grown, None
-        raise diverged(self.settings, self.rate, self._train, state)
+        self.state.return_to(self._epoch_start)
+        self.solver = solver_for(self.solver.problem)  # its random streams had moved on
+        raise diverged(self.settings, self.rate, self._train, self.state)
+
+
+def solver_for(problem: Problem) -> Solver:
+    optimizer = problem.settings.optimizer
+    if isinstance(optimizer, FullBatch):
+        return FullBatchSolver(problem, optimizer)
+    assert isinstance(optimizer, FirstOrder)
+    return MiniBatchSolver(problem, optimizer)
 
 
 def _prepared(

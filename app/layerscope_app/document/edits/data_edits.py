@@ -152,7 +152,7 @@ def _restart(
     replacing: bool = False,
 ) -> None:
     old = document.setup
-    if old.dataset and dataset.table is old.dataset.table and dataset.borrowed:
+    if old.dataset and dataset.table is old.dataset.table and dataset.from_model:
         setup = old.with_preparation(dataset.preparation, dataset)
     else:
         setup = replace(old.with_data(dataset), pretrained=False, imported=False)

@@ -59,7 +59,7 @@ class ExperimentCommands(QObject):
 
     def restore(self, run: KeptRun) -> None:
         self._document.jobs.cancel("data")
-        self._document.begin(f"Restore {run.name}", run.project.setup, lambda _: run.project.copy())
+        self._document.begin(f"Restore {run.name}", run.setup, lambda _: Project.copy_of(run))
 
     @property
     def sweeping(self) -> bool:

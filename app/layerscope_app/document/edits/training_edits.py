@@ -27,7 +27,7 @@ def choose_optimizer(document: Document, name: str) -> None:
     old = document.setup.training.optimizer
     document.set_training(optimizer=name)
     new = document.setup.training.optimizer
-    if old.lr not in (old.good_rate, new.lr):
-        keep = f"Keep {old.lr:g}", partial(document.set_training, lr=old.lr)
-        text = f"{new.label} starts at its usual learning rate, {new.lr:g}."
+    if old.rate and new.rate and old.rate not in (old.usual().rate, new.rate):
+        keep = f"Keep {old.rate:g}", partial(document.set_training, lr=old.rate)
+        text = f"{new.label} starts at its usual learning rate, {new.rate:g}."
         document.notices.post("mended", Notice(text, mends=(keep,)))

@@ -61,17 +61,16 @@ class UndoStack(QObject):
     def push(self, step: UndoEntry) -> None:
         self.done.append(step)
         self.undone.clear()
-        total, datasets, checkpoints = 0, set[Dataset](), set[Checkpoint]()
+        total, datasets, counted = 0, set[Dataset](), set[Checkpoint]()
         for kept, old in enumerate(reversed(self.done)):
             setup = old.setup
-            if old.whole:  # the weights, the start, the best and the optimizer's memory
-                arrays = 3 + setup.training.optimizer.moments
-                size = setup.ensemble * setup.graph.length * np.dtype(setup.dtype).itemsize
-                film = set(old.project.state.film.checkpoints if old.project else ()) - checkpoints
-                total += size * arrays * (1 + len(film))
-                checkpoints |= film
+            if old.whole:
+                checkpoints = set(old.project.state.checkpoints.entries if old.project else ())
+                total += _state_bytes(setup) * (1 + len(checkpoints - counted))
+                counted |= checkpoints
             if setup.dataset and setup.dataset not in datasets:
-                total += setup.dataset.nbytes * bool(datasets)
+                if datasets:  # the latest is in use anyway
+                    total += setup.dataset.nbytes
                 datasets.add(setup.dataset)
             if total > BUDGET and kept:
                 del self.done[:-kept]
@@ -89,3 +88,11 @@ class UndoStack(QObject):
         destination.append(source.pop())
         self.changed.emit()
         return destination[-1]
+
+
+def _state_bytes(setup: Setup) -> int:
+    """Of the weights, the start, the best weights and the solver's state."""
+    one = np.empty(1, setup.dtype)
+    solver = setup.training.optimizer.empty_state(one).values()
+    for_each = 3 * one.nbytes + sum(each.nbytes for each in solver)
+    return for_each * setup.ensemble * setup.graph.length

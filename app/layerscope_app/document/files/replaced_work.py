@@ -22,7 +22,7 @@ class ReplacedProject:
 
 
 def _is_attached(setup: Setup) -> bool:
-    return setup.dataset is not None and setup.dataset.borrowed
+    return setup.dataset is not None and setup.dataset.from_model
 
 
 class ReplacedWork(QObject):

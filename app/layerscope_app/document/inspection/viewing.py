@@ -167,9 +167,11 @@ class Viewing(QObject):
         """Epochs, and each layer's gradient length then. Each call adds some checkpoints."""
         snapshot, now = self._snapshot, self.training_pass
         assert now is not None
-        film, until = snapshot.film, time.perf_counter() + _HISTORY_SECONDS
+        checkpoints, until = snapshot.checkpoints, time.perf_counter() + _HISTORY_SECONDS
         parameters_at = {
-            c.epoch: c.state.parameters for c in film.spread_out() if c.epoch < snapshot.epoch
+            c.epoch: c.state.parameters
+            for c in checkpoints.spread_out()
+            if c.epoch < snapshot.epoch
         }
         self._sizes = {
             e: each for e, each in self._sizes.items() if parameters_at.get(e) is each[0]

@@ -95,7 +95,9 @@ class Worksheet(QObject):
             trainer = self.project.trainer
             _check_size(network.graph.length, trainer.batch_size)
             examples, noise = trainer.coming_batch()
-            return TracedStep.of(network, examples, setup.training, noise, self.project.add_physics)
+            return TracedStep.of(
+                network, examples, setup.training, noise, self.project.trainer.add_extra
+            )
         rows = self.typed if source == "typed" else (self._probe.signals.x, self._probe_target())
         _check_size(network.graph.length, len(rows[0]))
         examples = Examples.checked(rows, network, "typed")

@@ -1,5 +1,8 @@
 """Says why a run stopped or diverged, with the mend beside it."""
 
+from collections.abc import Callable
+from functools import partial
+
 from PySide6.QtCore import QObject
 
 from layerscope.project.project import Project
@@ -27,17 +30,17 @@ class StopNotices(QObject):
             return
         self._told, setup = snapshot.problem or snapshot.stopped, snapshot.setup
         if snapshot.problem:
-            mend = "Reset with a tenth of the rate", self._retry_slower
-            document.notices.post(
-                "run", Notice(snapshot.problem, True, (mend,) * bool(setup.dataset))
-            )
+            mends: tuple[tuple[str, Callable[[], None]], ...] = ()
+            if setup.dataset and (rate := setup.training.optimizer.rate):
+                mends = (("Reset with a tenth of the rate", partial(self._retry_at, rate / 10)),)
+            document.notices.post("run", Notice(snapshot.problem, True, mends))
         elif snapshot.stopped:
             text = f"Training stopped at epoch {snapshot.epoch:,} because {snapshot.stopped}."
             if snapshot.kept_epoch:
                 text += f" The weights are those of epoch {snapshot.kept_epoch:,}, the best."
             elif setup.ensemble > 1 and setup.training.early_stop != "off":
                 text += " Each member has the weights of its own best epoch."
-            mends = (("Train on", self._lift_limit),) * (snapshot.stopped == AT_THE_LIMIT)
+            mends = (("Train on", self._lift_limit),) if snapshot.stopped == AT_THE_LIMIT else ()
             document.notices.post("run", Notice(text, mends=mends))
         else:
             document.notices.clear("run")
@@ -46,7 +49,6 @@ class StopNotices(QObject):
         self._document.set_training(epochs=None)
         self._document.connection.play()
 
-    def _retry_slower(self) -> None:
-        setup = self._document.setup
-        setup = setup.with_training(lr=setup.training.optimizer.lr / 10)
+    def _retry_at(self, rate: float) -> None:
+        setup = self._document.setup.with_training(lr=rate)
         self._document.begin("Reset", setup, lambda project: Project.begin(setup, project.start))

@@ -1,0 +1,72 @@
+"""A setup with the state of its training: enough to predict, to score and to train on."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import Self
+
+from layerscope.arrays import Array
+from layerscope.errors import LayerscopeError
+from layerscope.model.dataset import Dataset
+from layerscope.model.model import Model
+from layerscope.network.network import Network
+from layerscope.physics.cost import PhysicsCost
+from layerscope.setup.setup import Setup
+from layerscope.training.state import TrainingState
+from layerscope.training.trainer import Trainer
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    setup: Setup
+    state: TrainingState
+    start: Array
+    """The parameters that the run started from."""
+
+    @classmethod
+    def begin(cls, setup: Setup, start: Array | None = None) -> Self:
+        """At epoch 0, from the given parameters or from fresh ones of the setup's seed."""
+        if start is None:
+            setup = replace(setup, pretrained=False) if setup.pretrained else setup
+            start = setup.fresh_parameters()
+        start = start.astype(setup.dtype, copy=False)
+        return cls(setup, TrainingState.begin(start.copy(), setup.training), start)
+
+    @classmethod
+    def copy_of(cls, run: "Run") -> Self:
+        return cls(run.setup, run.state.copy(), run.start)
+
+    def copy(self) -> Self:
+        """Without the trainer's buffers, and unaffected by further training."""
+        return replace(self, state=self.state.copy())
+
+    @property
+    def model(self) -> Model:
+        """The live model: training changes it in place."""
+        setup = self.setup
+        return Model(
+            setup.preparation,
+            Network.around(setup.graph, self.state.parameters),
+            setup.interval,
+            setup.dataset,
+            setup.unknown_rows,
+            setup.dataset.usage if setup.dataset else setup.former_usage,
+        )
+
+    @property
+    def dataset(self) -> Dataset:
+        if self.setup.dataset is None:
+            raise LayerscopeError("This network has no data to train on. Give it a table.")
+        return self.setup.dataset
+
+    @cached_property
+    def trainer(self) -> Trainer:
+        setup = self.setup
+        trainer = Trainer(
+            self.model.network,
+            *self.dataset.for_training(setup.dtype),
+            settings=setup.training,
+            state=self.state,
+            make_extra=partial(PhysicsCost, setup.physics, setup.terms) if setup.physics else None,
+        )
+        trainer.keeps_checkpoints = True
+        return trainer
