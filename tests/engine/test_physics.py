@@ -4,7 +4,8 @@ import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import layerscope as ls
-from layerscope.formulas.parsing import FormulaError
+from layerscope.formulas.formula import Apply, Constant, Derivative, Value
+from layerscope.formulas.parsing import FormulaError, parse_law
 from layerscope.physics.terms import Terms
 
 SPRING = "d(x,t,2) + 0.4*d(x,t) + 4*x = 0"
@@ -73,6 +74,15 @@ def test_derivatives_are_in_the_tables_units(law):
     assert cost(law) < 1e-5 * cost(law + " + 1")
 
 
+def test_the_parser_keeps_constants_and_derivatives_as_nodes():
+    assert parse_law("d(x,t,2) = 3", ["s", "t"], ["x"]).residual.nodes == (
+        Value(2),
+        Derivative(operand=0, column=1, order=2),
+        Constant(3.0),
+        Apply("-", (1, 2)),
+    )
+
+
 @pytest.mark.parametrize(("seconds", "metres", "rest"), [(1, 1, 0), (1e-3, 1e5, 7e5)])
 def test_the_spring_is_followed_beyond_the_data_in_any_units(seconds, metres, rest):
     t, beyond = np.linspace(0, 8 / 3, 200), np.linspace(8 / 3, 8, 99)
@@ -137,7 +147,9 @@ def test_a_run_with_terms_repeats_across_a_save_in_mid_epoch(tmp_path):
         ("d(a,kind) = 1", "▸kind"),
         ("d(a,t,9) = 1", "▸9.*order"),
         ("d(d(a,t,3),t,2) = 1", "fourth"),
+        ("a = d(d(d(d(" + "a+" * 99 + "a,t),t),t),t)", r"a = ▸d\(.*passes 3,000 steps"),
         ("t = 1", "no target"),
+        ("d(t,t) = 1", "no target"),
         ("a = b = 1", "a = b ▸="),
         ("__import__('os').system('x') = a", "▸__import__"),
     ],

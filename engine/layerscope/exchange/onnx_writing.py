@@ -13,7 +13,7 @@ from onnx import TensorProto, helper, numpy_helper
 from layerscope.exchange.card import KEY, card_of, model_from, tensor_name, tensors
 from layerscope.exchange.category_patterns import Patterns, category_patterns
 from layerscope.exchange.onnx_file import OnnxFile
-from layerscope.formulas.formula import OPERATIONS, Apply, Formula, Value
+from layerscope.formulas.formula import OPERATIONS, Apply, Constant, Formula, Value
 from layerscope.model.model import Model
 from layerscope.model.preparation import FARTHEST
 from layerscope.model.variable import Variable
@@ -214,15 +214,16 @@ class _Writer:
 
     def _formula(self, formula: Formula, values: str, columns: list[int]) -> str:
         names: list[Any] = []
-        for step in formula.steps:
-            if isinstance(step, Apply):
-                operands = (names[place] for place in step.operands)
-                names.append(self.op(OPERATIONS[step.operation].onnx, *operands))
-            elif isinstance(step, Value):
-                names.append(self._picked(values, [columns[step.column]]))
+        for node in formula.nodes:
+            if isinstance(node, Apply):
+                operands = (names[place] for place in node.operands)
+                names.append(self.op(OPERATIONS[node.operation].onnx, *operands))
+            elif isinstance(node, Value):
+                names.append(self._picked(values, [columns[node.column]]))
             else:
-                names.append(step)
-        if any(isinstance(step, Value) for step in formula.steps):
+                assert isinstance(node, Constant)  # only laws have derivatives
+                names.append(node.value)
+        if any(isinstance(node, Value) for node in formula.nodes):
             return str(names[-1])
         return self.op("Add", names[-1], self.op("Mul", self._picked(values, [0]), 0))
 

@@ -11,7 +11,7 @@ from layerscope.arrays import Array
 from layerscope.data.reading.cells import GAPS_AMONG_NUMBERS, NUMBERS, RESPELLINGS, Marks
 from layerscope.data.reading.options import Reading
 from layerscope.exchange.card import tensors
-from layerscope.formulas.formula import OPERATIONS, Apply, Formula, Value
+from layerscope.formulas.formula import OPERATIONS, Apply, Constant, Formula, Value
 from layerscope.model.model import Model
 from layerscope.model.preparation import FARTHEST, Preparation
 from layerscope.model.variable import Variable
@@ -295,7 +295,7 @@ def _encoding(preparation: Preparation, xp: str) -> Iterator[str]:
     for number, (variable, formula) in enumerate(
         zip(preparation.derived, preparation.formulas, strict=True)
     ):
-        yield from _steps(formula, f"d{number + 1}", xp)
+        yield from _formula_lines(formula, f"d{number + 1}", xp)
         scaled = _scaled(f"d{number + 1}", variable, xp)
         nodes.append(f"{xp}.nan_to_num({scaled}).clip({-FARTHEST:g}, {FARTHEST:g}),")
     yield "nodes = ["
@@ -304,20 +304,22 @@ def _encoding(preparation: Preparation, xp: str) -> Iterator[str]:
     yield f"return {xp}.stack(nodes, 1)"
 
 
-def _steps(formula: Formula, name: str, xp: str) -> Iterator[str]:
+def _formula_lines(formula: Formula, name: str, xp: str) -> Iterator[str]:
     """A line for each operation, since Python refuses deeply nested brackets."""
     words: list[str] = []
-    for place, step in enumerate(formula.steps):
-        if isinstance(step, Value):
-            words.append(f"x{step.column + 1}")
+    for place, node in enumerate(formula.nodes):
+        if isinstance(node, Value):
+            words.append(f"x{node.column + 1}")
             continue
-        if isinstance(step, Apply):
-            operands = [words[each] for each in step.operands]
-            call = f"{xp}.{OPERATIONS[step.operation].function.__name__}({operands[0]})"
-            text = f" {_INFIX[step.operation]} ".join(operands) if len(operands) > 1 else call
+        if isinstance(node, Apply):
+            operands = [words[each] for each in node.operands]
+            call = f"{xp}.{OPERATIONS[node.operation].function.__name__}({operands[0]})"
+            text = f" {_INFIX[node.operation]} ".join(operands) if len(operands) > 1 else call
         else:
-            text = f"{xp}.full_like(raw[:, 0], {step if math.isfinite(step) else 'np.inf'})"  # type: ignore[arg-type]
-        words.append(name if place == len(formula.steps) - 1 else f"{name}_{place}")
+            assert isinstance(node, Constant)  # only laws have derivatives
+            number = node.value if math.isfinite(node.value) else "np.inf"
+            text = f"{xp}.full_like(raw[:, 0], {number})"
+        words.append(name if place == len(formula.nodes) - 1 else f"{name}_{place}")
         yield f"{words[-1]} = {text}"
     if words[-1] != name:
         yield f"{name} = {words[-1]}"

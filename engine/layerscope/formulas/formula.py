@@ -1,7 +1,7 @@
-"""A formula as a list of steps, which can be worked out, differentiated or translated."""
+"""A formula as a list of nodes, which can be evaluated, differentiated or translated."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
@@ -40,19 +40,15 @@ OPERATIONS = FUNCTIONS | {
     "max": _entry(np.maximum, "Max", lambda r, a, b: a > b, lambda r, a, b: a <= b),
 }
 
-Shift = tuple[int, ...]
-"""For each column, how many spacings away from the point a value is taken."""
+
+@dataclass(frozen=True)
+class Constant:
+    value: float
 
 
 @dataclass(frozen=True)
 class Value:
-    column: int
-    shift: Shift
-
-
-@dataclass(frozen=True)
-class Spacing:
-    """The distance between the points of a central difference along a column."""
+    """A number that the caller supplies for a column."""
 
     column: int
 
@@ -61,56 +57,73 @@ class Spacing:
 class Apply:
     operation: str
     operands: tuple[int, ...]
-    """The places of earlier steps."""
+    """The places of earlier nodes."""
 
 
-Step = float | Value | Spacing | Apply
+@dataclass(frozen=True)
+class Derivative:
+    operand: int
+    """The place of an earlier node."""
+    column: int
+    """The input by which it is taken."""
+    order: int
+    position: int = field(default=0, compare=False)
+    """Where it starts in the formula's text, for error messages."""
+
+
+Node = Constant | Value | Apply | Derivative
 
 
 @dataclass(frozen=True)
 class Formula:
-    steps: tuple[Step, ...]
-    """The last gives the result."""
+    nodes: tuple[Node, ...]
+    """In postfix order: each follows its operands, and the last gives the result."""
 
     def __call__(self, rows: Array) -> Array:
         """For rows × columns, a value for each row."""
-        return np.broadcast_to(self.worked(lambda leaf: rows[:, leaf.column])[-1], len(rows))
+        return np.broadcast_to(self.evaluate(lambda leaf: rows[:, leaf.column])[-1], len(rows))
 
-    def worked(self, look_up: Callable[[Value | Spacing], Array]) -> list[Array]:
-        """The value of every step."""
+    def evaluate(self, look_up: Callable[[Value], Array]) -> list[Array]:
+        """The value of every node. Derivatives must first be replaced by arithmetic."""
         values: list[Array] = []
-        for step in self.steps:
-            if isinstance(step, Apply):
-                operands = [values[place] for place in step.operands]
-                values.append(OPERATIONS[step.operation].function(*operands))
+        for node in self.nodes:
+            if isinstance(node, Apply):
+                operands = [values[place] for place in node.operands]
+                values.append(OPERATIONS[node.operation].function(*operands))
+            elif isinstance(node, Constant):
+                values.append(np.array(node.value))
             else:
-                values.append(np.array(step) if isinstance(step, float) else look_up(step))
+                assert isinstance(node, Value)
+                values.append(look_up(node))
         return values
 
-    def leading_to(self, first_column: int) -> set[int]:
-        """The places of the steps that hang on a column from `first_column` on."""
+    def dependent_nodes(self, first_column: int) -> set[int]:
+        """The places of the nodes that depend on a column from `first_column` on."""
         found: set[int] = set()
-        for place, step in enumerate(self.steps):
-            if isinstance(step, Apply):
-                if not found.isdisjoint(step.operands):
-                    found.add(place)
-            elif isinstance(step, Value) and step.column >= first_column:
+        for place, node in enumerate(self.nodes):
+            if isinstance(node, Apply):
+                depends = not found.isdisjoint(node.operands)
+            elif isinstance(node, Derivative):
+                depends = node.operand in found
+            else:
+                depends = isinstance(node, Value) and node.column >= first_column
+            if depends:
                 found.add(place)
         return found
 
     def slopes(
         self, values: list[Array], start: Array, wanted: set[int]
     ) -> list[tuple[Value, Array]]:
-        """The chain rule, from `start` at the result back through the `wanted` steps."""
+        """The chain rule, from `start` at the result back through the `wanted` nodes."""
         back, found = {len(values) - 1: start}, []
         for place in sorted(wanted, reverse=True):
-            step, slope = self.steps[place], back.get(place)
-            if slope is not None and isinstance(step, Value):
-                found.append((step, slope))
-            elif slope is not None and isinstance(step, Apply):
-                operands = [values[each] for each in step.operands]
-                rules = OPERATIONS[step.operation].slopes
-                for each, rule in zip(step.operands, rules, strict=True):
+            node, slope = self.nodes[place], back.get(place)
+            if slope is not None and isinstance(node, Value):
+                found.append((node, slope))
+            elif slope is not None and isinstance(node, Apply):
+                operands = [values[each] for each in node.operands]
+                rules = OPERATIONS[node.operation].slopes
+                for each, rule in zip(node.operands, rules, strict=True):
                     if each in wanted:
                         share = slope * rule(values[place], *operands)
                         back[each] = back[each] + share if each in back else share

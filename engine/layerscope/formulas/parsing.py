@@ -2,28 +2,22 @@
 
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from typing import NoReturn
+from dataclasses import dataclass
+from typing import NoReturn, Self
 
 import numpy as np
 
 from layerscope import limits
 from layerscope.errors import LayerscopeError
-from layerscope.formulas.formula import FUNCTIONS, Apply, Formula, Spacing, Step, Value
+from layerscope.formulas.formula import FUNCTIONS, Apply, Constant, Derivative, Formula, Node, Value
 from layerscope.names import NameIndex, listed
 
 _BINDING = {"+": 1, "-": 1, "*": 2, "/": 2, "^": 4}
 _SIGN = 3
 _DEEPEST = 100
-_MOST_STEPS = 3000
+_ORDERS = (1, 2, 3, 4)
 _SPELLINGS = {"−": "-", "×": "*", "·": "*", "**": "^", "==": "=", "ln": "log"} | {
     spelling: sign for sign, rest in ((">", "≥"), ("<", "≤")) for spelling in (f"{sign}=", rest)
-}
-_CENTRAL_DIFFERENCES = {
-    1: {-1: -0.5, 1: 0.5},
-    2: {-1: 1.0, 0: -2.0, 1: 1.0},
-    3: {-2: -0.5, -1: 1.0, 1: -1.0, 2: 0.5},
-    4: {-2: 1.0, -1: -4.0, 0: 6.0, 1: -4.0, 2: 1.0},
 }
 _NAME = r"[^\W\d]\w*"
 _TOKEN = re.compile(
@@ -36,11 +30,19 @@ class FormulaError(LayerscopeError):
     place = 0
     """Of the mistake, in characters from the start."""
 
+    @classmethod
+    def at(cls, text: str, place: int, problem: str) -> Self:
+        marked = f"{text[max(0, place - 30) : place]}▸{text[place : place + 30]}"
+        error = cls(f"In the formula {marked}, at character {place + 1}: {problem}.")
+        error.place = place
+        return error
+
 
 @dataclass(frozen=True)
 class Law:
     """Its columns are the inputs and then the targets."""
 
+    text: str
     residual: Formula
     """Zero where the law holds."""
     difference: Formula
@@ -65,21 +67,21 @@ def parse_law(text: str, inputs: Sequence[str | None], targets: Sequence[str]) -
 
 
 class _Parser:
-    """Each method appends steps, and returns the place of the last."""
+    """Each method appends nodes, and returns the place of the last."""
 
     def __init__(self, text: str, names: Sequence[str | None], inputs: int | None) -> None:
         limits.FORMULA.check(len(text), "The formula")
-        self._text, self._inputs, self._here = text, inputs, (0,) * (inputs or 0)
+        self._text, self._inputs = text, inputs
         self._tokens = list(_TOKEN.finditer(text))[::-1]
         self._columns = {name: index for index, name in enumerate(names) if name is not None}
         self._index = NameIndex(self._columns)
-        self._steps: list[Step] = []
+        self._nodes: list[Node] = []
         self._order = self._highest = 0
 
     def formula(self) -> Formula:
         self._expression(0, 0)
         self._end()
-        return Formula(tuple(self._steps))
+        return Formula(tuple(self._nodes))
 
     def law(self) -> Law:
         left, sign = self._expression(0, 0), self._next
@@ -91,15 +93,18 @@ class _Parser:
             self._tokens.pop()
             right = self._expression(0, 0)
             gap = self._apply("-", *((right, left) if sign == ">" else (left, right)))
-            difference = difference if violations else Formula(tuple(self._steps))
-            violations.append(gap if sign == "=" else self._apply("max", gap, self._add(0.0)))
+            difference = difference if violations else Formula(tuple(self._nodes))
+            if sign == "=":
+                violations.append(gap)
+            else:
+                violations.append(self._apply("max", gap, self._add(Constant(0.0))))
             left = right
         self._end()
         for violation in violations[:-1]:
-            self._apply("+", len(self._steps) - 1, violation)
-        if not difference.leading_to(self._inputs or 0):
+            self._apply("+", len(self._nodes) - 1, violation)
+        if not difference.dependent_nodes(self._inputs or 0):
             self._fail("no target appears, so it says nothing about the network")
-        return Law(Formula(tuple(self._steps)), difference, sign == "=", self._highest)
+        return Law(self._text, Formula(tuple(self._nodes)), difference, sign == "=", self._highest)
 
     def _end(self) -> None:
         if self._next in ("'", "′"):
@@ -144,71 +149,54 @@ class _Parser:
             if word == "d" and self._inputs is not None:
                 return self._derivative(depth)
         if token.lastgroup == "number":
-            step: Step = float(word.replace("−", "-"))
+            node: Node = Constant(float(word.replace("−", "-")))
         elif word in ("pi", "π") and self._index.find(word) is None:
-            step = np.pi
+            node = Constant(np.pi)
         else:
-            step = Value(self._column(), self._here)
+            node = Value(self._column())
         self._tokens.pop()
-        return self._add(step)
+        return self._add(node)
 
     def _derivative(self, depth: int) -> int:
+        position = self._tokens[-1].start()
         del self._tokens[-2:]
-        start, outer, self._order = len(self._steps), self._order, 0
-        self._expression(0, depth)
+        outer, self._order = self._order, 0
+        operand = self._expression(0, depth)
         self._expect(",", "a comma and an input are missing, as in d(x,t)")
-        if (column := self._column()) >= len(self._here):
+        if (column := self._column()) >= (self._inputs or 0):
             self._fail("a derivative is taken by an input, and this is a target")
         self._tokens.pop()
         order = 1
         if self._next == ",":
             self._tokens.pop()
-            if self._next not in map(str, _CENTRAL_DIFFERENCES):
+            if self._next not in map(str, _ORDERS):
                 self._fail("the order must be 1, 2, 3 or 4")
             order = int(self._tokens.pop()[0])
-        if self._order + order > max(_CENTRAL_DIFFERENCES):
+        if self._order + order > max(_ORDERS):
             self._fail("derivatives go up to the fourth order")
         self._expect(")", "a closing bracket is missing")
         self._order = max(outer, self._order + order)
         self._highest = max(self._highest, self._order)
-        return self._central_difference(start, column, order)
-
-    def _central_difference(self, start: int, column: int, order: int) -> int:
-        """Replaces the steps from `start` on by a weighted sum of shifted copies."""
-        inner, total = self._steps[start:], None
-        del self._steps[start:]
-        for away, weight in _CENTRAL_DIFFERENCES[order].items():
-            moved = len(self._steps) - start
-            for step in inner:
-                if isinstance(step, Value):
-                    shift = (n + away * (i == column) for i, n in enumerate(step.shift))
-                    step = replace(step, shift=tuple(shift))
-                elif isinstance(step, Apply):
-                    step = replace(step, operands=tuple(each + moved for each in step.operands))
-                self._add(step)
-            term = self._apply("*", len(self._steps) - 1, self._add(weight))
-            total = term if total is None else self._apply("+", total, term)
-        power = self._apply("^", self._add(Spacing(column)), self._add(float(order)))
-        return self._apply("/", total or 0, power)
+        return self._add(Derivative(operand, column, order, position))
 
     def _column(self) -> int:
         word = self._tokens[-1][0] if self._tokens else ""
         name = word[1:-1].replace('""', '"') if word.startswith('"') else word
         found = self._index.find(name)
         if found is None:
-            law = self._inputs is not None
+            expected, functions = "a number input", list(FUNCTIONS)
+            if self._inputs is not None:
+                expected += " or a target"
+                functions.insert(0, "d(x,t)")
             self._fail(
-                f"“{name}” is not a number input{' or a target' * law}. "
-                f"Use {listed(map(quoted, self._columns), 8)}, "
-                f"and the functions {'d(x,t), ' * law}{', '.join(FUNCTIONS)}"
+                f"“{name}” is not {expected}. Use {listed(map(quoted, self._columns), 8)}, "
+                f"and the functions {', '.join(functions)}"
             )
         return list(self._columns.values())[found]
 
-    def _add(self, step: Step) -> int:
-        if len(self._steps) >= _MOST_STEPS:
-            self._fail(f"with its derivatives written out, it passes {_MOST_STEPS:,} steps")
-        self._steps.append(step)
-        return len(self._steps) - 1
+    def _add(self, node: Node) -> int:
+        self._nodes.append(node)
+        return len(self._nodes) - 1
 
     def _apply(self, operation: str, *operands: int) -> int:
         return self._add(Apply(operation, operands))
@@ -225,7 +213,4 @@ class _Parser:
 
     def _fail(self, problem: str) -> NoReturn:
         place = self._tokens[-1].start() if self._tokens else len(self._text)
-        marked = f"{self._text[max(0, place - 30) : place]}▸{self._text[place : place + 30]}"
-        error = FormulaError(f"In the formula {marked}, at character {place + 1}: {problem}.")
-        error.place = place
-        raise error
+        raise FormulaError.at(self._text, place, problem)

@@ -12,9 +12,10 @@ _POOL_CELLS = 2**20
 
 
 class CollocationPoints:
-    """A fixed pool of points over the ranges, in the order of their distance from the data.
+    """A fixed pool of points over the ranges, sorted by their distance from the training rows.
 
-    They lie evenly along each input, or along its logarithm if it goes in as one.
+    They form a Latin hypercube sample: evenly spaced along each input, or along its logarithm if
+    the network reads that, and paired at random between inputs.
     """
 
     def __init__(self, physics: Physics, preparation: Preparation, spacing: float) -> None:
@@ -29,26 +30,35 @@ class CollocationPoints:
                 np.array(physics.bounds(preparation), np.float64).T,
             )
         )
+        # An input's extent is the first of these widths that is not zero.
         widths = np.array([np.ptp(data, axis=0), np.ptp(whole, axis=0), np.ones(len(inputs))])
         extents = np.choose((widths > 0).argmax(0), widths)
         count, rng = min(_POOL, _POOL_CELLS // len(inputs)), stream(0, Purpose.SAMPLE)
         shares = np.array([rng.permutation(count) + 0.5 for _ in inputs]).T / count
+        # Categories are whole numbers: widen their range by one, and round down.
         even = whole[0] + shares * (widths[1] + coded)
         even[:, coded] //= 1
         distances = (np.abs(even - even.clip(*data)) / extents).max(1)
         even = even[np.lexsort((*even.T[:1], distances))]
         self.phases: Array = np.pi * ((even - data[0]) / extents).sum(1)
-        """Of a wave with half a period across the training rows in each input."""
+        """At each point, the phase of the wave by which `Terms` scales residuals. It has half a
+        period across the training rows in each input."""
         self.points: Array = np.exp(even, out=even, where=logs)
-        # A power of two is added without rounding, however far from zero an input lies.
+        # Spacings are powers of two, so that x ± h is rarely rounded, even where x is large.
         steps = 2 ** np.round(np.log2(spacing * extents))
         self.spacings: Array = steps * np.where(logs, self.points, 1)
-        self.turns: Array = np.pi * steps / extents
-        """How far that wave moves on in one spacing."""
+        self.phase_steps: Array = np.pi * steps / extents
+        """For each input, how much that phase grows over one spacing."""
         self._near = max(count // 50, int((distances == 0).sum()))
+        """How many points lie within the range of the training rows; at least 2% of the pool."""
 
     def picked(self, shares: Array, grown: float) -> Array:
-        """One point from each of equal stretches of the pool, as far out as it has grown."""
+        """Indices of a stratified sample of the pool.
+
+        The points in use are cut into equal strata, one for each of `shares`, which says from 0
+        to 1 where in its stratum to pick. As `grown` goes from 0 to 1, the points in use widen
+        from those near the training rows to the whole pool.
+        """
         count, reach = shares.shape[-1], self._near + grown * (len(self.points) - self._near)
         places: Array = ((np.arange(count) + shares) * (reach / count)).astype(np.intp)
         return places

@@ -10,6 +10,7 @@ from layerscope.formulas.formula import Apply, Value
 from layerscope.formulas.parsing import Law, parse_law
 from layerscope.model.preparation import Preparation
 from layerscope.names import NameIndex, listed, plain
+from layerscope.physics.finite_differences import discretise
 from layerscope.settings import Settings, Spec, setting
 
 
@@ -81,9 +82,12 @@ class Physics:
             raise LayerscopeError("Physics terms are for quantities, and this task has classes.")
         columns = (*preparation.inputs, *preparation.targets)
         for term in self.terms:
-            steps = term.law(preparation).residual.steps
+            # Discretising also refuses a law that grows too long.
+            nodes = discretise(term.law(preparation), len(preparation.inputs)).residual.nodes
             logged = (
-                steps[s.operands[0]] for s in steps if isinstance(s, Apply) and s.operation == "log"
+                nodes[node.operands[0]]
+                for node in nodes
+                if isinstance(node, Apply) and node.operation == "log"
             )
             for column in (each.column for each in logged if isinstance(each, Value)):
                 if column >= len(preparation.inputs) and not columns[column].log:
