@@ -13,8 +13,10 @@ from threadpoolctl import threadpool_limits
 
 import layerscope as ls
 from layerscope.network.activations import ACTIVATIONS
+from layerscope.training import solvers
 from layerscope.training.losses import LOSSES
-from layerscope.training.solvers import OPTIMIZERS
+
+FIRST_ORDER = {name: kind for name, kind in solvers.OPTIMIZERS.items() if kind().rate}
 
 # sizes, batch, training rows, epochs a timing
 ROWS = [
@@ -52,7 +54,7 @@ def trainer(sizes, batch, rows, activation="relu", loss="mse", optimizer="adam",
         (x[:rows], t[:rows]),
         (x[rows:], t[rows:]),
         loss=loss,
-        optimizer=OPTIMIZERS[optimizer](lr=1e-3),
+        optimizer=FIRST_ORDER[optimizer](lr=1e-3),
         batch_size=batch,
     )
 
@@ -135,7 +137,7 @@ def peers():
 
 def choices():
     print("Cost of each choice, as a multiple of the Adam and ReLU step (the dearest four)")
-    tables = {"activation": ACTIVATIONS, "loss": LOSSES, "optimizer": OPTIMIZERS, "dropout": [0.1]}
+    tables = {"activation": ACTIVATIONS, "loss": LOSSES, "optimizer": FIRST_ORDER, "dropout": [0.1]}
     for sizes, batch, rows, epochs in ROWS:
         plain, costs = trainer(sizes, batch, rows).run, {}
         for setting, table in tables.items():

@@ -9,7 +9,9 @@ from torch.nn import functional
 
 import layerscope as ls
 from layerscope.network.activations import ACTIVATIONS
-from layerscope.training.solvers import OPTIMIZERS
+from layerscope.training import solvers
+
+FIRST_ORDER = {name: kind for name, kind in solvers.OPTIMIZERS.items() if kind().rate}
 
 THEIR_OPTIMIZERS = {
     "sgd": optim.SGD,
@@ -61,9 +63,9 @@ def compare(ours, theirs, activation="tanh", output="linear", loss=functional.ms
 
 
 @pytest.mark.parametrize("activation", ACTIVATIONS)
-@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize("name", FIRST_ORDER)
 def test_thirty_steps_with_default_settings(name, activation):
-    compare(OPTIMIZERS[name](), THEIR_OPTIMIZERS[name], activation)
+    compare(FIRST_ORDER[name](), THEIR_OPTIMIZERS[name], activation)
 
 
 @pytest.mark.parametrize(

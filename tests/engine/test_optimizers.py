@@ -8,7 +8,9 @@ from layerscope.data.builtin import Sample
 from layerscope.model.dataset import Dataset
 from layerscope.project.project import Project
 from layerscope.setup.setup import Setup
-from layerscope.training.solvers import OPTIMIZERS
+from layerscope.training import solvers
+
+FIRST_ORDER = {name: kind for name, kind in solvers.OPTIMIZERS.items() if kind().rate}
 
 
 def one_weight(optimizer, w, target, **settings):
@@ -35,9 +37,9 @@ HAND_WORKED = {
 }
 
 
-@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize("name", FIRST_ORDER)
 def test_two_steps_by_hand(name):
-    trainer = one_weight(OPTIMIZERS[name](lr=0.05 if name == "rmsprop" else 0.1), 1, 0)
+    trainer = one_weight(FIRST_ORDER[name](lr=0.05 if name == "rmsprop" else 0.1), 1, 0)
     for expected in HAND_WORKED[name]:
         trainer.step()
         assert trainer.network.weights[0].item() == pytest.approx(expected, rel=1e-6)
@@ -56,23 +58,23 @@ def test_clipping_shortens_only_a_long_gradient(clip, expected):
     assert trainer.network.weights[0].item() == pytest.approx(expected)
 
 
-@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize("name", FIRST_ORDER)
 def test_l2_changes_the_weights(name):
     found = []
     for l2 in (0, 1):
-        trainer = one_weight(OPTIMIZERS[name](lr=0.1), 1, 1.5, l2=l2)
+        trainer = one_weight(FIRST_ORDER[name](lr=0.1), 1, 1.5, l2=l2)
         trainer.run(5)
         found.append(trainer.network.weights[0].item())
     assert found[1] < found[0] - 0.01
 
 
-@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize("name", FIRST_ORDER)
 def test_frozen_absent_and_cut_parameters_stay(name):
     layers = [ls.Layer(3, "tanh", frozen=True), ls.Layer(2, bias=False, cuts=[(1, 2, 0)])]
     net = ls.Network(2, layers)
     before, rng = net.copy(), np.random.default_rng(0)
     data = rng.normal(size=(20, 2)), rng.normal(size=(20, 2))
-    ls.Trainer(net, data, optimizer=OPTIMIZERS[name](), l1=0.1, l2=0.1).run(3)
+    ls.Trainer(net, data, optimizer=FIRST_ORDER[name](), l1=0.1, l2=0.1).run(3)
     assert net.parameter_count == 9 + 5
     assert (net.weights[0] == before.weights[0]).all()
     assert not net.biases[0].any()
@@ -81,7 +83,7 @@ def test_frozen_absent_and_cut_parameters_stay(name):
     assert (net.weights[1] != before.weights[1]).sum() == 5
 
 
-@pytest.mark.parametrize("name", OPTIMIZERS)
+@pytest.mark.parametrize("name", FIRST_ORDER)
 def test_each_good_rate_learns_the_circle(name):
     setup = Setup.for_data(Dataset.built_in(Sample("circle"))).with_training(optimizer=name)
     assert Project.begin(setup).trainer.run(150).validation_accuracy[-1] >= 0.95

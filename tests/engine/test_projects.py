@@ -81,6 +81,21 @@ def test_the_saved_version_2_project_opens_whole():
     assert len(project.trainer.run(1)) == epoch + 1
 
 
+@pytest.mark.parametrize(
+    ("version", "rewind", "place", "weight"),
+    [(1, {}, 1, -0.81354183), (1, {"rewind": 4}, 1, -0.83128315), (2, {}, 0, 0.72301608)],
+)
+def test_released_projects_go_on_to_the_weights_that_0_2_reached(
+    tmp_path, version, rewind, place, weight
+):
+    old = VERSION_1.with_name(f"version-{version}.layerscope")
+    ls.save(load_project(old), new := tmp_path / "new.layerscope")
+    for path in (old, new):
+        project = open_project(path, **rewind)
+        project.trainer.run(5)
+        assert project.state.parameters.ravel()[place] == pytest.approx(weight, abs=1e-5)
+
+
 def test_a_model_without_data_predicts_and_takes_a_table(tmp_path):
     table = pd.DataFrame({"x": np.linspace(0, 1, 50), "y": np.linspace(0, 1, 50) ** 2})
     model = ls.fit(table, target="y", epochs=5)

@@ -77,7 +77,9 @@ def test_validation_rows_do_not_shape_the_weights():
 def test_dropout_keeps_the_mean_output():
     net = ls.Network(1, [ls.Layer(50, "sigmoid", dropout=0.1), ls.Layer(1)], dtype="float64")
     examples = Examples.checked((np.ones(4000), np.ones(4000)), net, "training")
-    batch = Batch(net, examples, 4000, ls.Training(), np.empty_like(net.parameters))
+    batch = Batch(
+        net, examples, 4000, "mse", ls.Training().penalties, np.empty_like(net.parameters)
+    )
     batch.noise[:] = np.random.default_rng(0).random(batch.noise.shape)
     batch.plan.run()
     passed_on = batch.space.stages[1].read[:, :-1]
@@ -165,7 +167,7 @@ def test_memory_behind_dead_nodes_never_turns_denormal():
     run.run(1)
     net.biases[0] = -100
     run.run(150)
-    sizes = np.abs(run.state.memory)
+    sizes = np.abs([*run.state.solver.values()])
     assert sizes[sizes > 0].min() >= np.finfo("float32").tiny
 
 

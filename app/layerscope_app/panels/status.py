@@ -55,8 +55,9 @@ class StatusBar(QStatusBar):
             )
         if snapshot.kept_epoch:
             parts.append(f"weights of epoch {snapshot.kept_epoch:,}")
-        if setup.training.schedule != "constant" and snapshot.epoch:
-            parts.append(f"rate {snapshot.history.rate[-1]:.3g}")
+        rates = snapshot.history.rate
+        if setup.training.in_effect.schedule != "constant" and len(rates) and rates[-1] >= 0:
+            parts.append(f"rate {rates[-1]:.3g}")
         self.summary.setText("   ·   ".join(parts))
 
     def _show_job(self) -> None:

@@ -64,7 +64,7 @@ class Toolbar(QToolBar):
             partial(training_edits.choose_optimizer, document),
         )
         self._add_labelled(pace, 78)
-        self._add_labelled(optimizer, 116)
+        self._add_labelled(optimizer, 108)
         self._rate = self._add_labelled(optimizer_field(document, "lr"), 82)
         self._batch = self._add_labelled(training_field(document, "batch_size"), 66)
         document.setup_changed.connect(self._arrange)

@@ -52,13 +52,13 @@ class CollocationPoints:
         self._near = max(count // 50, int((distances == 0).sum()))
         """How many points lie within the range of the training rows; at least 2% of the pool."""
 
-    def picked(self, shares: Array, grown: float) -> Array:
+    def picked(self, shares: Array, ramp: float) -> Array:
         """Indices of a stratified sample of the pool.
 
         The points in use are cut into equal strata, one for each of `shares`, which says from 0
-        to 1 where in its stratum to pick. As `grown` goes from 0 to 1, the points in use widen
+        to 1 where in its stratum to pick. As `ramp` goes from 0 to 1, the points in use widen
         from those near the training rows to the whole pool.
         """
-        count, reach = shares.shape[-1], self._near + grown * (len(self.points) - self._near)
+        count, reach = shares.shape[-1], self._near + ramp * (len(self.points) - self._near)
         places: Array = ((np.arange(count) + shares) * (reach / count)).astype(np.intp)
         return places

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from layerscope.data.builtin import Sample
 from layerscope.data.usage import Usage
+from layerscope.model.intervals import INTERVAL
 from layerscope.network.layer import Layer
 from layerscope.settings import Settings, specs
 from layerscope.setup.setup import Setup
@@ -30,6 +31,7 @@ def described(setup: Setup) -> dict[str, str]:
         "Physics weight": _joined(f"{term.weight:g}" for term in setup.physics.terms),
         "Range": _joined(map(str, setup.physics.ranges)),
     }
+    del found[INTERVAL.label]  # it changes no weight
     if dataset := setup.dataset:
         usage = dataset.usage
         found |= _shown(dataset.sample or Sample()) | {"Data": dataset.table.name} | _shown(usage)

@@ -91,7 +91,10 @@ class History:
         if name not in self.names:
             return np.empty(0)
         values: Array = self.table[self.names.index(name)]
-        return values[:0] if np.isnan(values[:1]).all() and not name.startswith(TERM) else values
+        if name.startswith(TERM):
+            return values
+        # Only the rate can come and go, with the optimizer.
+        return values[:0] if np.isnan(values if name == "rate" else values[:1]).all() else values
 
     @property
     def terms(self) -> dict[str, Array]:
