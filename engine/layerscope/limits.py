@@ -20,6 +20,7 @@ class Limit:
 LAYERS = Limit(64, "layers")
 NODES = Limit(4096, "nodes")
 PARAMETERS = Limit(20_000_000, "parameters")
+CURVATURE = Limit(2000, "parameters")
 SIGNALS = Limit(250_000_000, "signals (rows × nodes)")
 COLUMNS = Limit(2000, "columns")
 CELLS = Limit(50_000_000, "cells")

@@ -18,7 +18,7 @@ from layerscope.project.project import Project
 from layerscope.settings import Spec, specs
 from layerscope.setup.attaching import fitted_to, misfit, usage_for
 from layerscope.setup.changes import Effect, effect_of
-from layerscope.setup.options import configured
+from layerscope.setup.options import configured, configured_afresh
 from layerscope.setup.setup import Setup
 
 if TYPE_CHECKING:
@@ -98,7 +98,7 @@ def open_project(source: "Source", table: "Source | None" = None, **settings: An
             f"{sample.name} is built in, so it has no {', '.join(named.reading)} to set."
         )
     dataset = Dataset.built_in(sample, **named.usage) if sample else _from_table(source, named)
-    return Project.begin(configured(Setup.for_data(dataset), **named.setup))
+    return Project.begin(configured_afresh(Setup.for_data(dataset), **named.setup))
 
 
 def _from_table(source: "Source", named: NamedSettings, model: Setup | None = None) -> Dataset:

@@ -30,7 +30,7 @@ class Spec:
 
     def check(self, value: Any) -> Any:
         """The value in its plain form, or an error that says what is allowed."""
-        if value is None and self.blank:
+        if self.blank and (value is None or (isinstance(value, str) and value == self.blank)):
             return None
         if self.choices is not None:
             for name in self.choices:

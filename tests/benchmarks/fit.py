@@ -1,53 +1,66 @@
-"""Test RMSE of the default recipe, against scikit-learn's MLPRegressor on the same five splits.
+"""Test RMSE and time of the default for a table, against the best of four peers.
 
-It always takes the bundled concrete table. LAYERSCOPE_TABLES may name a folder with any of TABLES.
+The peers are fitted to the training and validation rows together. LAYERSCOPE_TABLES may name a
+folder with any of the real tables in problems.py.
 """
 
 import logging
-import os
-import statistics
+import time
 import warnings
-from pathlib import Path
+from statistics import geometric_mean
 
 import numpy as np
-from sklearn.neural_network import MLPRegressor
+from peers import PEERS
+from problems import FUNCTIONS, HELD_OUT, sources
+from threadpoolctl import threadpool_limits
 
 import layerscope as ls
-from layerscope_resources import FOLDER
 
-TABLES = {
-    "winequality-red.csv": {"target": "quality"},
-    "auto-mpg.data": {"target": "mpg"},
-    "ENB2012_data.xlsx": {"target": ["Y1", "Y2"]},
-    "AirQualityUCI_cut.csv": {"target": "C6H6(GT)", "missing": -200},
-    "Carnot_uncertain_long.csv": {"target": 3},
-    "test_peak.dat": {"target": "y"},
-}
+SEEDS = (4, 5)
 
 
-def ratio(path, settings):
-    """Both get the same training rows, with inputs and targets scaled."""
-    ours, theirs = [], []
-    for split in range(5):
-        project = ls.train(path, split_seed=split, **settings)
-        train, test = (project.dataset.examples(part, "float64") for part in ("train", "test"))
-        with warnings.catch_warnings(action="ignore"):
-            peer = MLPRegressor(max_iter=1000, random_state=split).fit(train.x, train.t.squeeze())
-        for errors, model in ((ours, project.model.network), (theirs, peer)):
-            errors.append(
-                np.sqrt(((model.predict(test.x).reshape(test.t.shape) - test.t) ** 2).mean())
-            )
-    found = np.mean(ours) / np.mean(theirs)
-    print(f"{path.name:28} {found:.2f}")
-    return found
+def timed(work, *arguments, **settings):
+    began = time.perf_counter()
+    return work(*arguments, **settings), time.perf_counter() - began
+
+
+def compared(source, settings, fresh, seed):
+    """Our error over the best peer's and over Adam's, our time over the GP's, and our seconds."""
+    ours, seconds = timed(ls.train, source, split_seed=seed, **settings)
+    adam = ls.train(source, split_seed=seed, optimizer="adam", **settings)
+    dataset, preparation = ours.dataset, ours.setup.preparation
+    train, held, test = (dataset.examples(part, "float64") for part in dataset.rows)
+    new, true = test.x, test.t
+    if fresh is not None:
+        new = preparation.encode(fresh.to_numpy()[:, :-1])
+        true = preparation.encode_targets(fresh.to_numpy()[:, -1:])
+
+    def error(predicted):
+        return np.sqrt(np.mean((predicted - true) ** 2))
+
+    x, t, errors, times = np.vstack([train.x, held.x]), np.vstack([train.t, held.t]), {}, {}
+    for name, peer in PEERS.items():
+        each = [timed(peer, x, target, new) for target in t.T]
+        errors[name] = error(np.column_stack([predicted for predicted, _ in each]))
+        times[name] = sum(taken for _, taken in each)
+    own, of_adam = (error(run.model.network.predict(new)) for run in (ours, adam))
+    return own / min(errors.values()), own / of_adam, seconds / times["GP"], seconds
 
 
 def main():
     logging.getLogger("layerscope").disabled = True
-    ratio(FOLDER / "data" / "concrete.csv", {"target": 9})
-    folder = Path(os.environ.get("LAYERSCOPE_TABLES", "."))
-    ratios = [
-        ratio(folder / name, each) for name, each in TABLES.items() if (folder / name).exists()
-    ]
-    if ratios:
-        print(f"Geometric mean of these {len(ratios)}: {statistics.geometric_mean(ratios):.2f}")
+    ls.train("concrete", epochs=1)  # imports are not timed
+    found = {}
+    with warnings.catch_warnings(action="ignore"), threadpool_limits(1):
+        for seed in SEEDS:
+            for name, *problem in sources(seed):
+                found.setdefault(name, []).append(compared(*problem, seed))
+    means = {name: list(map(geometric_mean, zip(*runs, strict=True))) for name, runs in found.items()}
+    exact = [name for name in FUNCTIONS if not FUNCTIONS[name][-1]]
+    groups = {"all": means, "held out": HELD_OUT & means.keys(), "noise-free": exact}
+    for label, names in groups.items():
+        columns = zip(*(means[name] for name in names), strict=True)
+        means = means | {f"{label} ({len(names)})": list(map(geometric_mean, columns))}
+    print(f"{'':28}over the best peer   over Adam   time over GP   seconds")
+    for name, (over_peer, over_adam, over_gp, seconds) in means.items():
+        print(f"{name:28}{over_peer:18.2f}{over_adam:12.2f}{over_gp:15.2f}{seconds:10.1f}")

@@ -55,7 +55,7 @@ def check(layers, inputs, training, seed=0, weighted=False):
     weights = rng.uniform(0.5, 2, (ROWS, 1)) if weighted else 1
     examples = Examples.checked((x, t, weights) if weighted else (x, t), net, "training")
     gradient = np.empty_like(net.parameters)
-    batch = Batch(net, examples, ROWS, training.loss, training.penalties, gradient)
+    batch = Batch(net, examples, ROWS, training.loss, training.penalties(), gradient)
     batch.rows[:] = range(ROWS)
     batch.noise[:] = rng.random(batch.noise.shape)
     batch.plan.run()

@@ -78,7 +78,7 @@ def test_dropout_keeps_the_mean_output():
     net = ls.Network(1, [ls.Layer(50, "sigmoid", dropout=0.1), ls.Layer(1)], dtype="float64")
     examples = Examples.checked((np.ones(4000), np.ones(4000)), net, "training")
     batch = Batch(
-        net, examples, 4000, "mse", ls.Training().penalties, np.empty_like(net.parameters)
+        net, examples, 4000, "mse", ls.Training().penalties(), np.empty_like(net.parameters)
     )
     batch.noise[:] = np.random.default_rng(0).random(batch.noise.shape)
     batch.plan.run()

@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from layerscope.model.intervals import INTERVAL
 from layerscope.model.prediction import flag_notice, predict_for, write_csv
+from layerscope.model.uncertainty import INTERVAL
 from layerscope.opening import load_any
 from layerscope_app.cli.options import Parser, add_reading, add_repeated, add_spec
 from layerscope_app.cli.summary import tell

@@ -148,12 +148,12 @@ def chain_lines(traced_step: TracedStep, parameter: Parameter, row: int) -> Line
     line: list[Group] = [[slope, Atom(" = "), *summed, signal, Atom("·"), delta]]
     terms, weight = _sum(pairs), parameter.value(traced_step.network)
     for strength, general_form, value in (
-        (settings.penalties.l2, " + λ₂ w", weight),
-        (settings.penalties.l1, " + λ₁ sign w", (weight > 0) - (weight < 0)),
+        (traced_step.l2_of(parameter), " + λ₂ w", weight),
+        (settings.penalties().l1 if source else 0, " + λ₁ sign w", (weight > 0) - (weight < 0)),
     ):
-        if strength and source:
+        if strength:
             line.append([Atom(general_form)])
-            terms.append([Atom(f" + {strength:g}·"), _number(value)])
+            terms.append([Atom(f" + {significant(strength)}·"), _number(value)])
     if traced_step.cost.extra:
         line.append([Atom(" + physics")])
         terms.append([Atom(" + "), _number(parameter.value(traced_step.physics_gradient))])

@@ -15,6 +15,7 @@ from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
 from layerscope.training.objective import Batch
 from layerscope.training.settings import Training
+from layerscope.training.solvers.optimizer import SolverState
 
 _PRODUCTS = 40_000_000
 _SIGNALS = 150_000
@@ -38,7 +39,11 @@ class Pass:
 
 
 def backpropagate(
-    network: Network, examples: Examples, settings: Training, noise: Array | None = None
+    network: Network,
+    examples: Examples,
+    settings: Training,
+    noise: Array | None = None,
+    solver: SolverState | None = None,
 ) -> Pass:
     """Dropout is off unless `noise` is given."""
     gradient = np.empty_like(network.parameters)
@@ -47,7 +52,7 @@ def backpropagate(
         examples,
         len(examples),
         settings.loss,
-        settings.penalties,
+        settings.penalties(solver),
         gradient,
         dropout=noise is not None,
     )

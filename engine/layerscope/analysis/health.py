@@ -99,7 +99,7 @@ def _overfitting(settings: Training, history: History) -> Finding | None:
     """Since the last change, validation has risen well above its best, and above training."""
     since = math.ceil(history.marks[-1].epoch if history.marks else 0)
     train, held = history.train[since:], history.validation[since:]
-    if len(held) < 30:
+    if len(held) < 30 or settings.l2 is None:
         return None
     stride = 1 + len(held) // 3000
     train, held = train[::stride], held[::stride]
@@ -113,7 +113,7 @@ def _overfitting(settings: Training, history: History) -> Finding | None:
         f"The validation loss has risen from {best:.3g} to {now:.3g}, while the training "
         f"loss fell to {fitted:.3g}."
     )
-    l2 = 10 * settings.l2 or 0.01
+    l2 = 10 * (settings.l2 or 0) or 0.01
     return Finding("Overfitting", evidence, f"Set L2 to {l2:g}", {"l2": l2})
 
 

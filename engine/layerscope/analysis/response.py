@@ -24,6 +24,8 @@ class Response:
     """Likewise for the targets in their own units, or for each class's probability."""
     members: Array
     """The same for each member of an ensemble, of which `outputs` is the mean."""
+    raw: Array
+    """The rows of the grid."""
 
 
 def respond(
@@ -50,6 +52,5 @@ def respond(
     )
     each = np.array([on_grid(values) for values in decoded])
     with np.errstate(all="ignore"):
-        return Response(
-            axes, tuple(ticks), [on_grid(y) for y in signals.columns], each.mean(0), each
-        )
+        mean = on_grid(model.mean_for(signals.x)) if model.merged else each.mean(0)
+        return Response(axes, tuple(ticks), [on_grid(y) for y in signals.columns], mean, each, raw)

@@ -9,7 +9,6 @@ import numpy as np
 from layerscope.analysis.baselines import constant_output, linear_model
 from layerscope.arrays import Array
 from layerscope.model.dataset import Dataset
-from layerscope.model.intervals import bounds
 from layerscope.model.model import Model
 from layerscope.names import listed
 from layerscope.progress import Progress, between, unwatched
@@ -92,20 +91,23 @@ def score_parts(
         )
         if model.unknown_rows and part != "train":
             found[part] = replace(found[part], remarks=(UNKNOWN_ROWS, *found[part].remarks))
-        if part == "test" and (widths := model.half_widths(stretch)) is not None:
-            covered = _coverage(dataset, rows, ours, widths, model.interval or 0)
+        if part == "test" and model.interval:
+            covered = _coverage(model, dataset, rows, model.interval, stretch)
             found[part] = replace(found[part], intervals=covered)
     dataset.holdout.test_seen |= "test" in found
     return found
 
 
 def _coverage(
-    dataset: Dataset, rows: Array, predicted: Array, half_widths: Array, level: int
+    model: Model, dataset: Dataset, rows: Array, level: int, progress: Progress
 ) -> tuple[Coverage, ...]:
     targets, true = dataset.preparation.targets, dataset.raw_targets(rows)
-    low, high = bounds(targets, predicted, half_widths)
+    uncertainty = model.uncertainty(progress)
+    raw, sigmas = dataset.raw_inputs(rows), dataset.sigmas(rows)
+    low, high = model.bounds(uncertainty, raw, level, sigmas, progress).whole
+    assert uncertainty is not None
     covered, widths = ((low <= true) & (true <= high)).mean(0), (high - low).mean(0)
-    sizes = 1 / len(rows) + 1 / len(dataset.rows["validation"])
+    sizes = 1 / len(rows) + 1 / uncertainty.rows
     luck = 2 * (level * (100 - level) * sizes) ** 0.5 / 100
     return tuple(
         Coverage(target.name, level, float(covered[k]), float(widths[k]), luck)

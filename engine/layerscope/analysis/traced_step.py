@@ -11,12 +11,13 @@ from layerscope.analysis.node_sum import NodeRef, Parameter
 from layerscope.arrays import Array
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.network import Network
+from layerscope.training.evidence import with_balanced_outputs
 from layerscope.training.examples import Examples
 from layerscope.training.mini_batches import Update
-from layerscope.training.objective import Cost, Objective
+from layerscope.training.objective import Cost, Objective, balances_outputs
 from layerscope.training.settings import Training
 from layerscope.training.solvers.first_order import FirstOrder
-from layerscope.training.solvers.optimizer import FullBatch
+from layerscope.training.solvers.optimizer import FullBatch, SolverState
 from layerscope.training.state import TrainingState
 
 NUDGE = 1e-6
@@ -53,9 +54,12 @@ class Change:
 class TracedStep:
     network: Network
     settings: Training
+    examples: Examples
+    """As given. Those of `rows` may be weighted further."""
     rows: Pass
     noise: Array | None
     add_physics: AddPhysics | None
+    solver: SolverState | None
     cost: Cost
     physics_gradient: Network
     """The terms' share of the gradient."""
@@ -68,13 +72,20 @@ class TracedStep:
         settings: Training,
         noise: Array | None = None,
         add_physics: AddPhysics | None = None,
+        solver: SolverState | None = None,
     ) -> "TracedStep":
-        rows = backpropagate(network, examples, settings, noise)
-        share = Network.around(network.graph, np.zeros_like(network.parameters))
-        extra = add_physics(network, share.parameters) if add_physics else 0.0
+        weighted = examples
+        if balances_outputs(network, settings.loss, settings.penalties(solver)):
+            weighted = with_balanced_outputs(network, examples)
+        rows = backpropagate(network, weighted, settings, noise, solver)
+        share, cost = _with_physics(network, rows, add_physics)
         rows.gradient.parameters += share.parameters
-        cost = replace(rows.batch.cost(), extra=extra)
-        return cls(network, settings, rows, noise, add_physics, cost, share)
+        return cls(network, settings, examples, rows, noise, add_physics, solver, cost, share)
+
+    def l2_of(self, parameter: Parameter) -> float:
+        graph = self.network.graph
+        each = self.settings.penalties(self.solver).curvature(graph)
+        return parameter.among(graph, graph.blocks(each))
 
     def chain(self, node: NodeRef, row: int) -> Chain:
         graph, j = self.network.graph, node.node
@@ -114,14 +125,11 @@ class TracedStep:
         for nudge in (NUDGE, -NUDGE):
             parameters = self.network.parameters.astype(np.float64)
             parameter.block(graph, parameters, (1, 1))[...] += nudge
-            nudged = TracedStep.of(
-                Network.around(graph, parameters),
-                replace(examples, **wide),
-                self.settings,
-                self.noise,
-                self.add_physics,
+            nudged = Network.around(graph, parameters)
+            rows = backpropagate(
+                nudged, replace(examples, **wide), self.settings, self.noise, self.solver
             )
-            costs.append(nudged.cost.total)
+            costs.append(_with_physics(nudged, rows, self.add_physics)[1].total)
         return (costs[0] - costs[1]) / (2 * NUDGE)
 
     def stepped(self, state: TrainingState, rate: float | None) -> tuple[TrainingState, Array]:
@@ -137,7 +145,7 @@ class TracedStep:
             trial, settings = self.network.copy(), self.settings
             add_extra = partial(self.add_physics, trial) if self.add_physics else None
             objective = Objective(
-                trial, self.rows.examples, settings.loss, settings.penalties, add_extra
+                trial, self.examples, settings.loss, settings.penalties(after.solver), add_extra
             )
             with np.errstate(all="ignore"):
                 optimizer.step(objective, after.parameters, after.solver)
@@ -159,3 +167,12 @@ class TracedStep:
         old, new = shown(state), shown(after)
         quantities = {name: (old[name], new[name]) for name in new}
         return Change(at(gradient), quantities, at(state.parameters), at(after.parameters))
+
+
+def _with_physics(
+    network: Network, rows: Pass, add_physics: AddPhysics | None
+) -> tuple[Network, Cost]:
+    """The terms' share of the gradient, and the whole cost."""
+    share = Network.around(network.graph, np.zeros_like(network.parameters))
+    extra = add_physics(network, share.parameters) if add_physics else 0.0
+    return share, replace(rows.batch.cost(), extra=extra)

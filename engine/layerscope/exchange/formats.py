@@ -57,7 +57,7 @@ def chosen_format(path: Path, name: str | None) -> str:
 def write_model(model: Model, path: Path, name: str | None = None) -> None:
     chosen = FORMATS[chosen_format(path, name)]
     content = getattr(importlib.import_module(f"{__package__}.{chosen.module}"), chosen.writer)(
-        model
+        model.as_one()
     )
     with replacing(path) as draft:
         draft.write_bytes(content)

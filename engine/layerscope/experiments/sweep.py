@@ -15,7 +15,7 @@ from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
 from layerscope.settings import Settings, Spec, setting
 from layerscope.setup.changes import start_for
-from layerscope.setup.options import configured, stopping_by_itself
+from layerscope.setup.options import configured_afresh, stopping_by_itself
 from layerscope.setup.setup import Setup
 
 OF_THE_ROWS = ("shares", "sigma")
@@ -166,7 +166,7 @@ class Sweep(Settings):
             setup, dataset = setup.with_preparation(revised.preparation, revised), revised
         if not self.folds:
             check_rankable(dataset)
-        return configured(setup, **settings)
+        return configured_afresh(setup, **settings)
 
     def start_of(self, setup: Setup) -> Array | None:
         """For one of its runs. None stands for fresh weights."""

@@ -89,6 +89,7 @@ class Lesson:
         data, sizes, layers = (settings.pop(key, None) for key in ("data", "sizes", "layers"))
         if self.seed is not None:
             settings["seed"] = self.seed
+        settings.setdefault("optimizer", "adam")  # a lesson reads the same whatever the default
         if sizes:
             project = Project.begin(configured(Setup.from_sizes(str(sizes)), **settings))
         elif data in SETS:

@@ -19,9 +19,11 @@ from layerscope.data.table import Table
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.model.preparation import Preparation
+from layerscope.model.support import MOST_ROWS, Support
 from layerscope.model.variable import UNSEEN
 from layerscope.parallel import mapped
 from layerscope.progress import Progress, between, unwatched
+from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
 
 _CELLS_AT_ONCE = 2**17
@@ -210,7 +212,7 @@ class Dataset:
             with np.errstate(over="ignore"):
                 t = self.preparation.encode_targets(self.raw_targets(rows)).astype(dtype, "F")
                 if weights is not None:
-                    weights = (weights / self._mean_precision).astype(dtype, "F")
+                    weights = (weights / self.mean_precision).astype(dtype, "F")
             self._examples[part, dtype] = Examples(x_and_one, t, weights)
         return self._examples.get((part, dtype))
 
@@ -222,6 +224,13 @@ class Dataset:
         assert train is not None
         return train, self.examples("validation", dtype, progress)
 
+    @cached_property
+    def support(self) -> Support | None:
+        rows = self.rows["train"]
+        if len(rows) > MOST_ROWS:
+            rows = stream(0, Purpose.SAMPLE).choice(rows, MOST_ROWS, replace=False)
+        return Support.of(self.preparation.encode(self.raw_inputs(rows)).astype(np.float64))
+
     @property
     def nbytes(self) -> int:
         return len(self.table) * 8 * (len(self.table.columns) + len(self.preparation.nodes))
@@ -231,13 +240,10 @@ class Dataset:
         sigmas = self.sigmas(rows)
         if sigmas is None:
             return None
-        targets = self.preparation.targets
-        stretch = np.where([t.log for t in targets], self.raw_targets(rows), 1)
-        precision: Array = (stretch * [t.spread for t in targets] / sigmas) ** 2
-        return precision
+        return self.preparation.scaled_sigmas(sigmas, self.raw_targets(rows)) ** -2
 
     @cached_property
-    def _mean_precision(self) -> float:
+    def mean_precision(self) -> float:
         """Weights average 1 over the training rows, so rates and penalties keep their meaning."""
         precision = self._precision(self.rows["train"])
         return 1 if precision is None else float(precision.mean())

@@ -1,6 +1,7 @@
 """A network with the preparation of its columns. It works without the data."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -9,8 +10,10 @@ from layerscope.arrays import Array
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.model.dataset import Dataset
-from layerscope.model.intervals import ResidualQuantiles
 from layerscope.model.preparation import Preparation
+from layerscope.model.support import Support
+from layerscope.model.uncertainty import Uncertainty
+from layerscope.network.merging import can_merge, merged
 from layerscope.network.network import Network, Signals
 from layerscope.network.passes import comfortable_rows
 from layerscope.progress import Progress, unwatched
@@ -22,23 +25,52 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
+class Summary:
+    """What a model keeps of its rows when it leaves them behind."""
+
+    uncertainty: Uncertainty | None = None
+    support: Support | None = None
+
+
+@dataclass(frozen=True)
+class Bounds:
+    """Each is low and high × rows × targets, in the targets' own units."""
+
+    whole: Array
+    """To hold a new row."""
+    curve: Array
+    """To hold the true curve, without the noise."""
+
+
+@dataclass(frozen=True)
 class Model:
     preparation: Preparation
     network: Network
     interval: int | None = None
     """The percentage that its predictions' intervals are to cover, if they have any."""
-    calibration: Dataset | ResidualQuantiles | None = None
-    """The rows that size an interval, or what was kept of them."""
+    calibration: Dataset | Summary = field(default_factory=Summary)
+    """The rows behind its intervals and flags, or what was kept of them."""
     unknown_rows: bool = False
     """Whether the weights were trained on rows that may be among the held-out ones."""
     usage: Usage | None = None
     """How the columns of its training table were used."""
+    merged: bool = False
+    """Whether an ensemble predicts as one wider network, from the mean of its members' z."""
+    converged: bool = False
+    """Whether its optimizer takes the weights near a minimum of the cost."""
 
     def predict(self, rows: "Source | Array", **options: Any) -> "pd.DataFrame":
         """For a file, a data frame or an array: the targets in their own units, then flags."""
         from layerscope.model.prediction import predict_for  # pandas is slow to import
 
         return predict_for(self, rows, **options)
+
+    def as_one(self) -> "Model":
+        """A merged ensemble as the one network that it amounts to. Any other model as it is."""
+        network = self.network
+        if self.merged and network.members > 1 and can_merge(network.graph, network.members):
+            return Model(self.preparation, merged(network))
+        return self
 
     def member(self, index: int) -> "Model":
         if self.network.members == 1:
@@ -64,7 +96,7 @@ class Model:
         return logarithms
 
     def mean_for(self, x: Array) -> Array:
-        each = self.each_for(x)
+        each = self.as_one().each_for(x)
         found: Array = each.mean(0) if len(each) > 1 else each[0]
         return found
 
@@ -75,26 +107,56 @@ class Model:
             pieces.append(self.outputs(dataset.raw_inputs(rows[start : start + stride])))
         return np.concatenate(pieces)
 
-    def residual_quantiles(self, progress: Progress = unwatched) -> ResidualQuantiles | None:
-        """None for classes, and without validation rows."""
+    @property
+    def support(self) -> Support | None:
+        return self.calibration.support
+
+    def uncertainty(self, progress: Progress = unwatched) -> Uncertainty | None:
+        """None for classes, and where neither rows nor their summary belong to these weights."""
         source = self.calibration
         if not isinstance(source, Dataset):
-            return source
-        if self.preparation.classes or not len(rows := source.rows["validation"]):
+            return source.uncertainty
+        if self.preparation.classes:
             return None
-        outputs = self.outputs_at(source, rows, progress)
-        return ResidualQuantiles.of(self.preparation.targets, source.raw_targets(rows), outputs)
+        weights = self.network.parameters.tobytes()  # training may change them in place
+        if weights not in self._uncertainties:
+            found = Uncertainty.of(self.in_float64().network, source, self.converged, progress)
+            self._uncertainties.clear()
+            self._uncertainties[weights] = found
+        return self._uncertainties[weights]
 
-    def half_widths(self, progress: Progress = unwatched) -> Array | None:
-        """Of each target's interval, if the model is to give any."""
-        if self.interval is None:
-            return None
-        if (residual_quantiles := self.residual_quantiles(progress)) is None:
+    @cached_property
+    def _uncertainties(self) -> dict[bytes, Uncertainty]:
+        return {}
+
+    def summary(self, progress: Progress = unwatched) -> Summary:
+        return Summary(self.uncertainty(progress), self.support)
+
+    def bounds(
+        self,
+        uncertainty: Uncertainty | None,
+        raw: Array,
+        level: int,
+        sigmas: Array | None = None,
+        progress: Progress = unwatched,
+    ) -> Bounds:
+        """Around the predictions for raw rows, with their σ where they have any."""
+        if uncertainty is None:
             raise LayerscopeError(
-                "An interval is for a regression, and is sized on validation rows. "
+                "An interval is for a regression, and is sized on its rows. "
                 "This model has none for its present weights."
             )
-        return residual_quantiles.at(self.interval)
+        preparation, exact = self.preparation, self.in_float64()
+        x = preparation.encode(raw)
+        with np.errstate(all="ignore"):
+            predicted = exact.mean_for(x)
+            if sigmas is not None:
+                sigmas = preparation.scaled_sigmas(sigmas, predicted)
+            band = uncertainty.band(exact.network, x, level, sigmas, progress)
+            sides = np.array([-1, 1])[:, None, None]
+            return Bounds(
+                *(preparation.decode(band.centre + sides * w) for w in (band.whole, band.curve))
+            )
 
     def in_float64(self) -> "Model":
         wide = Network.around(self.network.graph, self.network.parameters.astype(np.float64))

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import Any, TextIO
+from typing import TYPE_CHECKING, Any, TextIO
 
 import numpy as np
 import pandas as pd
@@ -14,27 +14,29 @@ from layerscope.data.reading.options import Reading
 from layerscope.data.reading.read import Source, read
 from layerscope.data.table import Table, spelled
 from layerscope.errors import LayerscopeError
-from layerscope.model.intervals import INTERVAL, bounds
-from layerscope.model.model import Model
+from layerscope.model.flags import flags_for
 from layerscope.model.preparation import Preparation, by_position
+from layerscope.model.uncertainty import INTERVAL
 from layerscope.model.variable import UNSEEN
-from layerscope.names import listed
 from layerscope.network.passes import comfortable_rows
 from layerscope.progress import Progress, between, unwatched
+
+if TYPE_CHECKING:
+    from layerscope.model.model import Model
 
 _RUNS_AS_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?")
 
 
 def predict_for(
-    model: Model,
+    model: "Model",
     source: Source | Array | list[Any],
     progress: Progress = unwatched,
     spread: bool = False,
     ignore: Iterable[str | int] = (),
     **options: Any,
 ) -> pd.DataFrame:
-    model = replace(model, interval=INTERVAL.check(options.pop("interval", model.interval)))
+    level = INTERVAL.check(options.pop("interval", model.interval))
     if spread and model.network.members == 1:
         raise LayerscopeError("Only an ensemble has a spread between seeds.")
     preparation = model.preparation
@@ -50,7 +52,7 @@ def predict_for(
     found.check_settled(used, training=False)
     if table.named and not all(map(table.get, names)):
         table = replace(table, notices=(*table.notices, by_position(used)))
-    return predict_table(model, table, between(progress, 0.6, 1), spread)
+    return predict_table(model, table, between(progress, 0.6, 1), spread, level)
 
 
 def _as_frame(rows: Array | list[Any], names: list[str]) -> pd.DataFrame:
@@ -60,24 +62,30 @@ def _as_frame(rows: Array | list[Any], names: list[str]) -> pd.DataFrame:
         raise LayerscopeError(f"The rows must be N × {len(names):,}, as the inputs are.") from None
 
 
-def predict_table(model: Model, table: Table, progress: Progress, spread: bool) -> pd.DataFrame:
+def predict_table(
+    model: "Model", table: Table, progress: Progress, spread: bool, level: int | None
+) -> pd.DataFrame:
     """It runs in float64, so that a row's prediction does not hang on the rows around it."""
     preparation, network, exact = model.preparation, model.network, model.in_float64()
-    half_widths = exact.half_widths(between(progress, 0, 0))
+    uncertainty = model.uncertainty(between(progress, 0, 0)) if level else None
+    sigmas = _sigmas(model, table) if level else None
     # One row without a logarithm gets no prediction, and must not cost the others theirs.
     pairs = zip(preparation.inputs, preparation.input_columns(table), strict=True)
     columns = [replace(variable, log=False).read(column) for variable, column in pairs]
     logs = np.array([variable.log for variable in preparation.inputs])
     stride = 4 * comfortable_rows(network.graph, network.members)
-    outputs, deviations, flags = [], [], []
+    outputs, deviations, flags, ends = [], [], [], []
     for start in range(0, len(table), stride):
         progress(start / len(table))
         raw = np.array([values[start : start + stride] for values in columns]).T
-        each = exact.each_for(preparation.encode(raw))
-        each[:, (logs & (raw <= 0)).any(1)] = np.nan
-        outputs.append(each.mean(0))
-        deviations += [each.std(0, ddof=1)] if spread else []
-        flags.append(_flags(preparation, raw))
+        x, blank = preparation.encode(raw), np.where((logs & (raw <= 0)).any(1), np.nan, 0)[:, None]
+        outputs.append(exact.mean_for(x) + blank)
+        if spread:
+            deviations.append(exact.each_for(x).std(0, ddof=1) + blank)
+        if level:
+            own = None if sigmas is None else sigmas[start : start + stride]
+            ends.append(model.bounds(uncertainty, raw, level, own).whole + blank)
+        flags.append(flags_for(preparation, model.support, raw))
     values = np.concatenate(outputs)
     names = quantities = [target.name for target in preparation.targets]
     found = list(values.T)
@@ -86,10 +94,9 @@ def predict_table(model: Model, table: Table, progress: Progress, spread: bool) 
         names = [*names, *quantities]
         labels = np.array(classes, object)[values.argmax(1)]
         found.insert(0, np.where(np.isnan(values[:, 0]), "", labels))
-    if half_widths is not None:
-        ends = bounds(preparation.targets, values, half_widths)
-        names = names + [f"{n} {model.interval}% {end}" for n in names for end in ("low", "high")]
-        found += list(ends.transpose(2, 0, 1).reshape(-1, len(values)))
+    if level:
+        names = names + [f"{n} {level}% {end}" for n in names for end in ("low", "high")]
+        found += list(np.concatenate(ends, 1).transpose(2, 0, 1).reshape(-1, len(values)))
     if spread:
         names = names + [f"{name} spread between seeds" for name in quantities]
         found += list(np.concatenate(deviations).T)
@@ -101,28 +108,13 @@ def predict_table(model: Model, table: Table, progress: Progress, spread: bool) 
     return frame
 
 
-def _flags(preparation: Preparation, raw: Array) -> Array:
-    inputs = preparation.inputs
-    coded = np.array([variable.categories is not None for variable in inputs])
-    outside = (raw < [v.low for v in inputs]) | (raw > [v.high for v in inputs])
-    causes = {
-        "outside the training range": outside & ~coded & preparation.from_data,
-        "unseen category": coded & (raw == UNSEEN),
-        "gap filled": np.isnan(raw),
-        "no logarithm and so no prediction": (raw <= 0) & [variable.log for variable in inputs],
-    }
-    marks, flags = np.stack(list(causes.values()), axis=1), np.full(len(raw), "", object)
-    texts: dict[bytes, str] = {}
-    for row in np.flatnonzero(marks.any((1, 2))):
-        key = marks[row].tobytes()
-        if key not in texts:
-            texts[key] = "; ".join(
-                f"{cause}: {listed((inputs[i].name for i in np.flatnonzero(which)), 5)}"
-                for cause, which in zip(causes, marks[row], strict=True)
-                if which.any()
-            )
-        flags[row] = texts[key]
-    return flags
+def _sigmas(model: "Model", table: Table) -> Array | None:
+    """The new table's own, where it has the columns that gave them in training."""
+    columns = [table.get(name) for name in (model.usage.sigmas if model.usage else ())]
+    if not any(columns):
+        return None
+    missing = np.full(len(table), np.nan)
+    return np.column_stack([c.as_numbers().values if c else missing for c in columns])
 
 
 def _flag_changed_constants(preparation: Preparation, table: Table, flags: Array) -> None:

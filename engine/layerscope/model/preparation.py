@@ -151,6 +151,12 @@ class Preparation:
         """The missing marks that are numbers."""
         return numbers_among(self.missing_marks)
 
+    def scaled_sigmas(self, sigmas: Array, targets: Array) -> Array:
+        """The σ of raw targets, carried through their logarithm and scaling."""
+        stretch = np.where([target.log for target in self.targets], targets, 1)
+        found: Array = sigmas / (stretch * [target.spread for target in self.targets])
+        return found
+
     def like_training(self, reading: Reading) -> Reading:
         """With the training table's kinds of input and marks for a gap."""
         # As text, a column keeps each spelling, and the model's own categories then decide.

@@ -163,6 +163,8 @@ class Graph:
             ]
             rng = stream(seed, Purpose.WEIGHTS, layer_id)
             block[:-1] = layer.scale * draw.draw(rng, len(block) - 1, layer.size)
+            if draw.adjust:
+                draw.adjust(rng, block, seed)
         self.clear_absent(flat)
         return flat
 

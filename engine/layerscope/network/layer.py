@@ -56,7 +56,8 @@ class Layer(Settings):
         "auto",
         Spec(
             "Initialiser",
-            "How fresh weights are drawn. Automatic picks He for the ReLU family, else Glorot.",
+            "How fresh weights are drawn. Automatic picks He for the ReLU family, else Glorot. "
+            "Spread, for a first layer on scaled inputs, also places each node among the rows.",
             choices={"auto": "automatic", **INITIALISERS},
         ),
     )

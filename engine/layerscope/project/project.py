@@ -10,8 +10,7 @@ from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
 from layerscope.experiments.kept_runs import Experiments, KeptRun
 from layerscope.model.dataset import Dataset
-from layerscope.model.intervals import ResidualQuantiles
-from layerscope.model.model import Model
+from layerscope.model.model import Model, Summary
 from layerscope.randomness import member_seeds
 from layerscope.setup.changes import Effect, carried, restart_from
 from layerscope.setup.recipes import TO_TUNE
@@ -25,8 +24,8 @@ from layerscope.training.losses import LOSSES
 @dataclass(frozen=True, eq=False)
 class Project(Run):
     experiments: Experiments = field(default_factory=Experiments)
-    residual_quantiles: ResidualQuantiles | None = None
-    """For a model without its rows. An edit of the weights voids them."""
+    summary: Summary = field(default_factory=Summary)
+    """For a model without its rows. An edit of the weights voids its uncertainty."""
 
     @classmethod
     def around(cls, model: Model) -> "Project":
@@ -43,16 +42,17 @@ class Project(Run):
             imported=True,
             pretrained=True,
             former_usage=model.usage,
+            merged=model.merged,
         )
         return replace(
             cls.begin(setup, network.parameters.copy()),
-            residual_quantiles=model.residual_quantiles(),
+            summary=model.summary(),
         )
 
     @property
     def model(self) -> Model:
         model = super().model
-        return model if self.setup.dataset else replace(model, calibration=self.residual_quantiles)
+        return model if self.setup.dataset else replace(model, calibration=self.summary)
 
     def member(self, index: int) -> "Project":
         """One member of an ensemble as a run of its own, to be read only."""
@@ -101,7 +101,7 @@ class Project(Run):
     def edited(self, setup: Setup, label: str = "") -> "Project":
         """The same run under new settings, layers or derived inputs, marked on its curves."""
         old, state, start = self.setup, self.state.copy(), self.start
-        quantiles = self.residual_quantiles
+        summary = self.summary
         state.adapt(old.training, setup.training, setup.train_rows, label)
         if setup.graph != old.graph or setup.preparation is not old.preparation:
             state.parameters, start = (
@@ -111,10 +111,13 @@ class Project(Run):
             state.restart_optimizer(setup.training)
             state.forget_best()
             state.restart_schedule()
-            state.checkpoints, quantiles = Checkpoints(), None
+            state.checkpoints = Checkpoints()
+            summary = Summary(
+                support=summary.support if setup.preparation is old.preparation else None
+            )
         if setup.physics != old.physics:
             state.forget_best()
-        return Project(setup, state, start, self.experiments, quantiles)
+        return Project(setup, state, start, self.experiments, summary)
 
     def with_value(
         self, parameter: Parameter, value: float | Array, label: str = "", member: int = 0
@@ -130,7 +133,9 @@ class Project(Run):
         state.note_edit()
         state.mark(label, self.setup.train_rows)
         start = self.start if state.started else state.parameters.copy()
-        return Project(self.setup, state, start, self.experiments)
+        return Project(
+            self.setup, state, start, self.experiments, Summary(support=self.summary.support)
+        )
 
     def stepped_on(self, rows: Examples) -> "Project":
         """After one step of the optimizer on rows that are not the project's own."""

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 
 from layerscope.data.builtin import Sample
 from layerscope.data.usage import Usage
-from layerscope.model.intervals import INTERVAL
+from layerscope.model.uncertainty import INTERVAL
 from layerscope.network.layer import Layer
 from layerscope.settings import Settings, specs
 from layerscope.setup.setup import Setup

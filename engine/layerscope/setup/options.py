@@ -10,6 +10,7 @@ from layerscope.network.layer import Layer
 from layerscope.settings import specs
 from layerscope.setup import physics_options
 from layerscope.setup.changes import REDRAWING
+from layerscope.setup.recipes import affordable, epoch_limit, first_order_recipe, needs_first_order
 from layerscope.setup.setup import Setup
 
 FOR_HIDDEN = ("activation", "alpha", "dropout")
@@ -18,7 +19,42 @@ MOST_EPOCHS = 10_000
 """Where a run without a window ends if no score stops it sooner."""
 
 
+def configured_afresh(setup: Setup, **values: Any) -> Setup:
+    """For a run from fresh weights. Where a table's default cannot serve, the other one does."""
+    values = _with_implied(values)
+    if _is_table_default(setup):
+        plain = _on_first_order_recipe(setup)
+        if needs_first_order(values):
+            return configured(plain, **values)
+        if "hidden" in values:
+            graph = _with_layers_and_training(plain, hidden=values["hidden"]).graph
+            if "optimizer" not in values and not affordable(graph, setup.train_rows):
+                return configured(plain, **values)
+            setup = setup.with_training(epochs=epoch_limit(graph, setup.train_rows))
+    elif "optimizer" in values and not needs_first_order(values):
+        values.setdefault("dtype", "float64")  # its curvature needs the digits
+    return configured(setup, **values)
+
+
+def _with_implied(values: dict[str, Any]) -> dict[str, Any]:
+    automatic = values.get("l2", 0) in (None, "auto")
+    return {"optimizer": "lm", **values} if automatic else dict(values)
+
+
+def _is_table_default(setup: Setup) -> bool:
+    if setup.dataset is None or setup.pretrained or not setup.uses_curvature:
+        return False
+    return setup.graph == Setup.for_data(setup.dataset).graph
+
+
+def _on_first_order_recipe(setup: Setup) -> Setup:
+    assert setup.dataset is not None
+    plain = Setup.for_data(setup.dataset, first_order_recipe(setup.dataset))
+    return replace(plain, training=setup.first_order_training, interval=setup.interval)
+
+
 def configured(setup: Setup, **values: Any) -> Setup:
+    values = _with_implied(values)
     if values.pop("new_weights", False):
         setup = replace(setup, pretrained=False)
     elif setup.pretrained and (redrawing := [name for name in REDRAWING if name in values]):
@@ -32,6 +68,12 @@ def configured(setup: Setup, **values: Any) -> Setup:
         setup.physics, *(values.pop(name, None) for name in ("physics", "physics_weight", "range"))
     )
     physics.check(setup.preparation)
+    if setup.uses_curvature and (needs_first_order(values) or physics):
+        if physics.differential(setup.preparation) and _is_table_default(setup):
+            setup = _on_first_order_recipe(setup)  # the run starts anew anyway
+        setup = replace(setup, training=setup.first_order_training)
+    if "ensemble" in values:
+        setup = replace(setup, merged=False)
     values = physics_options.defaults(setup, physics, values) | values
     own = {name: values.pop(name) for name in specs(Setup) if name in values}
     return replace(_with_layers_and_training(setup, **values), physics=physics, **own)
@@ -53,6 +95,8 @@ def _with_layers_and_training(
     if hidden is not None:
         like = [layer.activation for layer in layers] or ["tanh"]
         layers = [Layer(size, like[min(k, len(like) - 1)]) for k, size in enumerate(hidden)]
+        if layers and setup.graph.layers[0].initialiser == "spread":
+            layers[0] = replace(layers[0], initialiser="spread")
         output = replace(output, id=None, skips=())
     for_all = {name: values.pop(name) for name in FOR_ALL_LAYERS if name in values}
     for_hidden = {name: values.pop(name) for name in FOR_HIDDEN if name in values}

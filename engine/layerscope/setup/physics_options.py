@@ -7,7 +7,7 @@ from typing import Any
 
 from layerscope.errors import LayerscopeError
 from layerscope.physics.settings import Physics, Range, Term
-from layerscope.setup.recipes import SOLVING_STEPS, TO_SOLVE, recipe_for
+from layerscope.setup.recipes import SOLVING_STEPS, TO_SOLVE, first_order_recipe
 from layerscope.setup.setup import Setup
 
 Ranges = str | Iterable[str] | Mapping[str, Sequence[float]]
@@ -61,6 +61,6 @@ def defaults(setup: Setup, physics: Physics, given: Mapping[str, Any]) -> dict[s
         found["optimizer"] = training.optimizer
     if not dataset.from_model and given.get("hidden", hidden):
         found["activation"] = [layer.activation for layer in TO_SOLVE.hidden]
-        if [x.size for x in hidden] == [x.size for x in recipe_for(dataset).hidden]:
+        if [x.size for x in hidden] == [x.size for x in first_order_recipe(dataset).hidden]:
             found["hidden"] = [layer.size for layer in TO_SOLVE.hidden]
     return found

@@ -7,7 +7,7 @@ from typing import Self
 from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
 from layerscope.model.dataset import Dataset
-from layerscope.model.model import Model
+from layerscope.model.model import Model, Summary
 from layerscope.network.network import Network
 from layerscope.physics.cost import PhysicsCost
 from layerscope.setup.setup import Setup
@@ -47,9 +47,11 @@ class Run:
             setup.preparation,
             Network.around(setup.graph, self.state.parameters),
             setup.interval,
-            setup.dataset,
+            setup.dataset or Summary(),
             setup.unknown_rows,
             setup.dataset.usage if setup.dataset else setup.former_usage,
+            setup.merged,
+            setup.uses_curvature,
         )
 
     @property

@@ -13,8 +13,8 @@ from layerscope.arrays import Array
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.model.dataset import Dataset
-from layerscope.model.intervals import INTERVAL, rows_needed, too_few_rows
 from layerscope.model.preparation import Preparation
+from layerscope.model.uncertainty import INTERVAL
 from layerscope.network.editing import reconnected
 from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
@@ -23,9 +23,18 @@ from layerscope.physics.start import spread_over_the_range
 from layerscope.physics.terms import Terms
 from layerscope.randomness import member_seeds
 from layerscope.settings import DTYPE, ENSEMBLE, Settings, setting, specs, values_of
-from layerscope.setup.recipes import TO_WATCH, Recipe, kind_of_recipe, recipe_for
+from layerscope.setup.recipes import (
+    TO_FIT,
+    TO_WATCH,
+    Recipe,
+    first_order_recipe,
+    kind_of_recipe,
+    needs_first_order,
+    recipe_for,
+)
 from layerscope.training.losses import LOSSES, check_pairing
 from layerscope.training.settings import Training
+from layerscope.training.solvers import LevenbergMarquardt
 
 _terms = lru_cache(4)(Terms)
 
@@ -46,11 +55,14 @@ class Setup(Settings):
     """Whether runs start from weights that came with a model, and not from fresh ones."""
     former_usage: Usage | None = None
     """For a model without its rows: how their columns were used, so that a new table is alike."""
+    merged: bool = False
+    """Whether an ensemble predicts as one wider network, as the default for a table does."""
 
     def __post_init__(self) -> None:
         super().__post_init__()
         training = self.training
         check_pairing(training.loss, self.graph.layers[-1])
+        training.optimizer.check(self.graph, training.loss, bool(self.physics))
         self.graph.check_members(self.ensemble)
         self.physics.check(self.preparation)
         if self.interval and self.preparation.classes:
@@ -59,10 +71,6 @@ class Setup(Settings):
             return
         if self.physics:
             self.terms  # noqa: B018 (it refuses a term that has no value)
-        if self.interval and (held := len(self.dataset.rows["validation"])) < rows_needed(
-            self.interval
-        ):
-            raise LayerscopeError(too_few_rows(self.interval, held))
         if self.preparation.classes is None:
             for wanted, what in (
                 (training.loss == "cross-entropy", "Cross-entropy"),
@@ -93,7 +101,10 @@ class Setup(Settings):
             output = Layer(outputs, _probabilities(outputs))
             training = replace(training, loss="cross-entropy")
         graph = reconnected(len(preparation.nodes), [*recipe.hidden, output])
-        return cls(preparation, graph, training, dataset)
+        merged = recipe.ensemble > 1
+        return cls(
+            preparation, graph, training, dataset, recipe.dtype, recipe.ensemble, merged=merged
+        )
 
     @classmethod
     def from_sizes(cls, text: str, activation: str = "sigmoid") -> "Setup":
@@ -108,6 +119,19 @@ class Setup(Settings):
     @property
     def train_rows(self) -> int:
         return len(self.dataset.rows["train"]) if self.dataset else 0
+
+    @property
+    def uses_curvature(self) -> bool:
+        return isinstance(self.training.optimizer, LevenbergMarquardt)
+
+    @property
+    def first_order_training(self) -> Training:
+        """What Levenberg–Marquardt gives way to, when asked for something that it cannot take."""
+        old = self.training
+        usual = (first_order_recipe(self.dataset) if self.dataset else TO_FIT).training
+        return replace(
+            usual, loss=old.loss, class_weights=old.class_weights, l2=old.l2 or 0.0, seed=old.seed
+        )
 
     @property
     def subject(self) -> str:
@@ -157,6 +181,8 @@ class Setup(Settings):
         if graph.outputs != self.graph.outputs:
             raise LayerscopeError("The data sets the size of the output layer.")
         training = self.training
+        if self.uses_curvature and graph.length > limits.CURVATURE.most:
+            training = self.first_order_training
         if not LOSSES[training.loss].suits(graph.layers[-1]):
             training = replace(training, loss="mse")
         preparation = self.preparation
@@ -172,7 +198,9 @@ class Setup(Settings):
 
     def with_training(self, **values: Any) -> "Setup":
         """An output that the new loss does not suit is made to give the classes' probabilities."""
-        training, graph = self.training.changed(**values), self.graph
+        leaves = self.uses_curvature and needs_first_order(values)
+        training = (self.first_order_training if leaves else self.training).changed(**values)
+        graph = self.graph
         *hidden, output = graph.layers
         if not LOSSES[training.loss].suits(output):
             output = replace(output, activation=_probabilities(output.size))
@@ -195,18 +223,16 @@ class Setup(Settings):
         old, new = self.preparation, dataset.preparation
         same_task = (old.classes is None) == (new.classes is None)
         loses_physics = self.physics and not (same_task and _names(old) <= _names(new))
-        if kind_of_recipe(dataset) != kind_of_recipe(self.dataset):
+        if _default_for(dataset) != _default_for(self.dataset):
             return Setup.for_data(dataset).with_training(seed=self.training.seed)
-        interval = self.interval
-        if new.classes or (interval and len(dataset.rows["validation"]) < rows_needed(interval)):
-            interval = None
+        interval = None if new.classes else self.interval
         if loses_physics:
             fresh = Setup.for_data(dataset).with_training(seed=self.training.seed)
-        elif same_task and self.dataset and len(new.output_names) == self.graph.outputs:
+            return replace(fresh, interval=interval)
+        if same_task and self.dataset and len(new.output_names) == self.graph.outputs:
             return replace(self, interval=interval).with_preparation(new, dataset)
-        else:
-            fresh = Setup.for_data(dataset, Recipe(self.graph.layers[:-1], self.training))
-            fresh = replace(fresh, physics=self.physics, dtype=self.dtype)
+        fresh = Setup.for_data(dataset, Recipe(self.graph.layers[:-1], self.training))
+        fresh = replace(fresh, physics=self.physics, dtype=self.dtype, merged=self.merged)
         own: dict[str, Any] = values_of(self) | {"interval": interval}
         return replace(fresh, **own)
 
@@ -233,6 +259,11 @@ class Setup(Settings):
             dataset=dataset,
             former_usage=None,
         )
+
+
+def _default_for(dataset: Dataset | None) -> tuple[object, ...]:
+    optimizer = recipe_for(dataset).training.optimizer if dataset else TO_WATCH.training.optimizer
+    return kind_of_recipe(dataset), optimizer
 
 
 def parse_sizes(text: str) -> list[int]:

@@ -26,7 +26,7 @@ from layerscope.project.project import Project
 from layerscope.settings import specs
 from layerscope.setup.run import Run
 from layerscope.setup.setup import Setup
-from layerscope.storage import migrations, schema
+from layerscope.storage import migrations, schema, summaries
 from layerscope.training.checkpoints import Checkpoint, Checkpoints
 from layerscope.training.epoch_state import EpochState
 from layerscope.training.history import CURVES, History
@@ -90,12 +90,9 @@ class _Loader:
             for number, each in enumerate(saved.kept)
         )
         _require(all(run.setup.dataset for run in runs), "a kept run has no data")
-        widths = saved.residual_quantiles.half_widths if saved.residual_quantiles else ()
-        _require(all(len(each) == saved.graph.outputs for each in widths), "bad intervals")
+        summary = summaries.read_summary(saved, project.setup, self._array)
         experiments = Experiments(runs, self._sweep(saved.sweep) if saved.sweep else None)
-        return replace(
-            project, experiments=experiments, residual_quantiles=saved.residual_quantiles
-        )
+        return replace(project, experiments=experiments, summary=summary)
 
     def _sweep(self, saved: schema.SavedSweep) -> Sweep:
         base = self._setup(saved.base, "sweep/")
@@ -119,6 +116,7 @@ class _Loader:
             imported=saved.imported,
             pretrained=saved.pretrained,
             former_usage=saved.former_usage,
+            merged=saved.merged,
             **saved.settings,
         )
 

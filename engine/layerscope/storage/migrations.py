@@ -35,7 +35,11 @@ def _to_version_2(saved: Json) -> None:
 
 def _to_version_3(saved: Json) -> None:
     _project(saved)
-    saved["residual_quantiles"] = saved.get("margins")
+    if margins := saved.get("margins"):  # one half-width for all rows: a multiple of a unit noise
+        noise = {"mean": 1.0, "log_level": 0.0}
+        by_target = list(zip(*margins["half_widths"], strict=True))
+        learnt = [{"noise": noise, "multipliers": each} for each in by_target]
+        saved["uncertainty"] = {"learnt": learnt, "rows": margins["rows"]} if learnt else None
     for kept in saved.get("kept", ()):
         kept["score"] = kept["merit"]
         _project(kept["project"])

@@ -19,7 +19,7 @@ from layerscope.project.project import Project
 from layerscope.settings import values_of
 from layerscope.setup.run import Run
 from layerscope.setup.setup import Setup
-from layerscope.storage import schema
+from layerscope.storage import schema, summaries
 from layerscope.training.epoch_state import EpochState
 from layerscope.training.member_state import MemberState
 
@@ -45,7 +45,7 @@ def without_data(project: Project, progress: Progress = unwatched) -> Project:
         project.setup, dataset=None, pretrained=trained, former_usage=project.model.usage
     )
     bare = Project.begin(setup, project.state.parameters)
-    return replace(bare, residual_quantiles=project.model.residual_quantiles(progress))
+    return replace(bare, summary=project.model.summary(progress))
 
 
 class _Packer:
@@ -64,7 +64,8 @@ class _Packer:
         return schema.Saved(
             format="layerscope",
             version=schema.VERSION,
-            residual_quantiles=project.residual_quantiles,
+            uncertainty=summaries.pack_uncertainty(project.summary.uncertainty, self.arrays),
+            support=summaries.pack_support(project.summary.support, self.arrays),
             kept=kept,
             sweep=self._sweep(sweep) if sweep else None,
             **asdict(main),
@@ -124,6 +125,7 @@ class _Packer:
             imported=setup.imported,
             pretrained=setup.pretrained,
             former_usage=setup.former_usage,
+            merged=setup.merged,
         )
 
     def _data(self, dataset: Dataset, folder: str) -> schema.SavedData:

@@ -8,8 +8,8 @@ from layerscope.analysis.validation_score import ValidationScore
 from layerscope.data.builtin import Sample
 from layerscope.data.usage import Usage
 from layerscope.experiments.sweep import RunResult
-from layerscope.model.intervals import ResidualQuantiles
 from layerscope.model.preparation import Preparation
+from layerscope.model.uncertainty import Calibration
 from layerscope.network.graph import Graph
 from layerscope.physics.settings import Physics
 from layerscope.training.history import CURVES, Mark
@@ -93,6 +93,7 @@ class SavedSetup(Struct, kw_only=True):
     imported: bool = False
     pretrained: bool = False
     former_usage: Usage | None = None
+    merged: bool = False
 
 
 class SavedProject(SavedSetup, kw_only=True):
@@ -115,9 +116,26 @@ class SavedSweep(Struct):
     has_start: bool = False
 
 
+class SavedUncertainty(Struct):
+    learnt: tuple[Calibration, ...]
+    given: tuple[Calibration, ...] = ()
+    rows: Count = 0
+    effective: float | None = None
+    parameters: Count = 0
+    """How many each member's posterior covers."""
+
+
+class SavedSupport(Struct):
+    rows: Annotated[int, Meta(ge=1)]
+    clusters: Annotated[int, Meta(ge=1)]
+    directions: Annotated[int, Meta(ge=1)]
+    reach: float
+
+
 class Saved(SavedProject, kw_only=True):
     format: Literal["layerscope"]
     version: int
-    residual_quantiles: ResidualQuantiles | None = None
+    uncertainty: SavedUncertainty | None = None
+    support: SavedSupport | None = None
     kept: tuple[SavedKept, ...] = ()
     sweep: SavedSweep | None = None

@@ -18,7 +18,7 @@ def diverged(
         cause = f"A weight or bias of {heaviest:.3g} is too large to train from."
     elif settings.optimizer.rate is None:
         cause = "The cost is not finite. Scale the data, or start from new weights."
-    elif rate * settings.l2 >= 2:
+    elif rate * (settings.l2 or 0) >= 2:
         cause = (
             f"The L2 penalty {settings.l2:g} is too strong for the learning rate {rate:g}, so each "
             "step overshoots zero. Lower the penalty or the rate."

@@ -20,13 +20,14 @@ class FullBatchSolver(Solver):
     def __init__(self, problem: Problem, optimizer: FullBatch) -> None:
         super().__init__(problem)
         self._optimizer = optimizer
+        optimizer.load()
         trial, settings = problem.network.member(0).copy(), problem.settings
         extra = problem.make_extra(trial) if problem.make_extra else None
         self.objective = Objective(
             trial,
             problem.train,
             settings.loss,
-            settings.penalties,
+            settings.penalties(problem.state.solver_of(0)),
             partial(self.add_extra, extra) if extra else None,
         )
 

@@ -24,12 +24,18 @@ class Loss(ABC):
     """Whether `slopes` are taken with respect to z, and not y."""
     slope_factor: ClassVar[float] = 1
     """A constant left out of `slopes`, where it would cost a call."""
+    has_curvature: ClassVar[bool] = False
+    """Whether `curvature_roots` holds for it."""
 
     @abstractmethod
     def terms(self, do: Plan, z: Array, y: Array, t: Array, activation: str) -> Array: ...
 
     def slopes(self, do: Plan, y: Array, t: Array) -> Array:
         return do(subtract, y, t)
+
+    def curvature_roots(self, y: Array, activation: str) -> list[Array]:
+        """For each row, vectors s such that Σ s sᵀ is the derivative of its `slopes`."""
+        return [np.broadcast_to(unit, y.shape) for unit in np.eye(y.shape[1])]
 
     def factor(self, outputs: int) -> float:
         return 1 / outputs
@@ -43,6 +49,7 @@ class MeanSquared(Loss):
     slope = "2 (y − t) / (N K)"
     formula = "(y − t)², averaged over rows and outputs"
     slope_factor = 2
+    has_curvature = True
 
     def terms(self, do: Plan, z: Array, y: Array, t: Array, activation: str) -> Array:
         return do(square, do(subtract, y, t))
@@ -87,6 +94,7 @@ class CrossEntropy(Loss):
     slope = "(y − t) / N"
     formula = "−ln of the probability given to the true class, averaged over rows"
     at_z = True
+    has_curvature = True
 
     def terms(self, do: Plan, z: Array, y: Array, t: Array, activation: str) -> Array:
         if activation == "softmax":  # t · (ln Σ eᶻ − z)
@@ -96,6 +104,12 @@ class CrossEntropy(Loss):
         tail = np.empty_like(z)  # ln(1 + e^−|z|) + max(0, z) − tz, in an order that keeps digits
         softplus(do, do(np.negative, do(np.absolute, z)), tail, 0)
         return do(add, tail, do(subtract, do(maximum, z, 0), do(multiply, t, z)))
+
+    def curvature_roots(self, y: Array, activation: str) -> list[Array]:
+        units = np.eye(y.shape[1])
+        if activation == "softmax":  # diag y − y yᵀ = Σₖ yₖ (eₖ − y)(eₖ − y)ᵀ
+            return [np.sqrt(y[:, k, None]) * (unit - y) for k, unit in enumerate(units)]
+        return [np.sqrt(y * (1 - y)) * unit for unit in units]
 
     def factor(self, outputs: int) -> float:
         return 1

@@ -82,7 +82,7 @@ class MiniBatchSolver(Solver):
                 problem.train,
                 size,
                 settings.loss,
-                settings.penalties,
+                settings.penalties(),
                 self._gradient,
             )
         self._latest = self._batches[size]

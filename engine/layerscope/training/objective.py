@@ -5,7 +5,7 @@ Each part is written here once. Solvers, curves and the Backward tab all ask thi
 
 import math
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -15,7 +15,9 @@ from layerscope.network.graph import Graph
 from layerscope.network.network import Network
 from layerscope.network.passes import Workspace, comfortable_rows
 from layerscope.network.plan import Plan
+from layerscope.training.evidence import with_balanced_outputs
 from layerscope.training.examples import Examples
+from layerscope.training.gauss_newton import GaussNewton
 from layerscope.training.losses import LOSSES
 
 AddExtra = Callable[[Array], float]
@@ -33,14 +35,27 @@ class Cost:
         return self.loss + self.penalty + self.extra
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Penalties:
     """λ₁ Σ|w| + ½ λ₂ Σw², over the weights and not the biases."""
 
     l1: float = 0.0
     l2: float = 0.0
+    each: Array | None = None
+    """In place of those, a λ₂ for every parameter, as the evidence sets them."""
+
+    def curvature(self, graph: Graph) -> Array:
+        """Each parameter's λ₂."""
+        if self.each is not None:
+            return self.each
+        found = np.zeros(graph.length)
+        for block in graph.blocks(found):
+            block[:-1] = self.l2
+        return found
 
     def value(self, network: Network) -> float:
+        if self.each is not None:
+            return float(np.vdot(self.each, np.square(network.parameters, dtype=np.float64))) / 2
         if not (self.l1 or self.l2):
             return 0.0
         weights = [w.astype(np.float64) for w in network.weights]
@@ -49,6 +64,8 @@ class Penalties:
         )
 
     def record_gradient(self, do: Plan, network: Network, gradient: Array) -> None:
+        if self.each is not None:
+            do(np.add, gradient, do(np.multiply, network.parameters, self.each), out=gradient)
         if not (self.l1 or self.l2):
             return
         for w, block in zip(network.weights, network.graph.blocks(gradient), strict=True):
@@ -146,6 +163,11 @@ def noise_per_row(graph: Graph) -> int:
     return nodes + nodes % 2
 
 
+def balances_outputs(network: Network, loss: str, penalties: Penalties) -> bool:
+    """With automatic penalties, each of several quantities has a noise level of its own."""
+    return penalties.each is not None and network.graph.outputs > 1 and not LOSSES[loss].at_z
+
+
 class Objective:
     """One network's cost over all the training rows, as a function of its parameters θ.
 
@@ -161,26 +183,58 @@ class Objective:
         penalties: Penalties,
         add_extra: AddExtra | None = None,
     ) -> None:
+        self._rows = examples
+        self._balances = balances_outputs(network, loss, penalties)
+        if penalties.each is not None:  # `reweigh` writes into these
+            penalties = replace(penalties, each=penalties.each.copy())
+        if self._balances:
+            examples = replace(examples, weights=np.ones_like(examples.t))
         self.network, self.examples, self.loss, self.penalties = network, examples, loss, penalties
         self._add_extra = add_extra
         self.between_blocks: Callable[[], None] | None = None
         self.passes = 0
         """How often the rows have gone forward and back."""
-        self._trainable = network.graph.trainable(network.dtype)
+        self._trainable = trainable = network.graph.trainable(network.dtype)
+        self.free = slice(None) if trainable is None else np.flatnonzero(trainable)
+        """The parameters that training may change."""
         self._block_gradient = np.empty_like(network.parameters)
         self._batches: dict[int, Batch] = {}
-        self._latest: tuple[Array, float, Array] | None = None
+        self._latest: tuple[Array, Cost, Array] | None = None
+
+    def cost(self, theta: Array) -> Cost:
+        return self._at(theta)[0]
 
     def cost_and_gradient(self, theta: Array) -> tuple[float, Array]:
+        cost, gradient = self._at(theta)
+        return cost.total, gradient
+
+    @cached_property
+    def gauss_newton(self) -> GaussNewton:
+        return GaussNewton(self.network, self.examples, self.loss)
+
+    def curvature(self, theta: Array) -> Array:
+        """The Gauss–Newton matrix of the summed loss, among the free parameters."""
+        self.network.parameters[...] = theta
+        return self.gauss_newton.matrix(self.between_blocks)[self.free][:, self.free]
+
+    def reweigh(self, theta: Array, penalties: Array) -> None:
+        """For automatic penalties: take these, and weigh several targets by their noise at θ."""
+        assert self.penalties.each is not None
+        self.penalties.each[...], self._latest = penalties, None
+        if self._balances and self.examples.weights is not None:
+            self.network.parameters[...] = theta
+            self.examples.weights[...] = with_balanced_outputs(self.network, self._rows).weights
+
+    def _at(self, theta: Array) -> tuple[Cost, Array]:
         """A step mostly starts where the last one ended, so the latest answer is kept."""
         if self._latest is None or not np.array_equal(theta, self._latest[0]):
             self._latest = theta.copy(), *self._evaluate(theta)
         return self._latest[1:]
 
-    def _evaluate(self, theta: Array) -> tuple[float, Array]:
+    def _evaluate(self, theta: Array) -> tuple[Cost, Array]:
         self.network.parameters[...] = theta
         self.passes += 1
-        rows, cost, gradient = len(self.examples), 0.0, np.zeros_like(theta)
+        rows, loss, gradient = len(self.examples), 0.0, np.zeros_like(theta)
         size = math.ceil(rows / math.ceil(rows / comfortable_rows(self.network.graph)))
         for start in range(0, rows, size):
             if self.between_blocks:
@@ -189,13 +243,13 @@ class Objective:
             batch = self._batch(count)
             batch.rows[:] = np.arange(start, start + count)
             batch.plan.run()
-            cost += count / rows * batch.cost().total
+            cost = batch.cost()
+            loss += count / rows * cost.loss
             gradient += count / rows * self._block_gradient
-        if self._add_extra:
-            cost += self._add_extra(gradient)
+        extra = self._add_extra(gradient) if self._add_extra else 0.0
         if self._trainable is not None:
             gradient *= self._trainable
-        return cost, gradient
+        return Cost(loss, cost.penalty, extra), gradient
 
     def _batch(self, size: int) -> Batch:
         if size not in self._batches:

@@ -9,7 +9,7 @@ from layerscope.training.losses import LOSSES
 from layerscope.training.objective import Penalties
 from layerscope.training.schedules import SCHEDULES
 from layerscope.training.solvers import OPTIMIZER, OPTIMIZER_SETTINGS, OPTIMIZERS, Adam
-from layerscope.training.solvers.optimizer import Optimizer
+from layerscope.training.solvers.optimizer import Optimizer, SolverState
 
 _WITHOUT_EFFECT = {"batch_size": None, "clip": None, "schedule": "constant", "l1": 0.0}
 
@@ -35,10 +35,15 @@ class Training(Settings):
             "batch",
         ),
     )
-    l2: float = setting(
+    l2: float | None = setting(
         0.0,
         Spec(
-            "L2 penalty", "Adds ½ λ₂ Σw² to the cost, which keeps weights small.", least=0, most=1e6
+            "L2 penalty",
+            "Adds ½ λ₂ Σw² to the cost, which keeps weights small. With Levenberg–Marquardt, "
+            "“auto” sets a penalty for each input and layer from the training rows.",
+            least=0,
+            most=1e6,
+            blank="auto",
         ),
     )
     l1: float = setting(
@@ -102,6 +107,17 @@ class Training(Settings):
             "auto",
         ),
     )
+    member_cutoff: float | None = setting(
+        None,
+        Spec(
+            "Member cutoff",
+            "When an ensemble stops, a member whose validation loss is more than this many times "
+            "the best takes a better member's weights, so that it cannot spoil the mean.",
+            least=1,
+            most=1e6,
+            blank="off",
+        ),
+    )
     seed: int = setting(0, SEED)
 
     def __post_init__(self) -> None:
@@ -109,6 +125,10 @@ class Training(Settings):
         if not isinstance(self.optimizer, Optimizer):
             raise LayerscopeError(
                 f"optimizer must be an object such as Adam(lr=0.001), not {self.optimizer!r}."
+            )
+        if self.l2 is None and not self.optimizer.sets_penalties:
+            raise LayerscopeError(
+                f"An automatic L2 penalty needs the optimizer lm, not {self.optimizer.label}."
             )
 
     @property
@@ -119,20 +139,27 @@ class Training(Settings):
         }
         return replace(self, **ignored) if ignored else self
 
-    @property
-    def penalties(self) -> Penalties:
+    def penalties(self, solver: SolverState | None = None) -> Penalties:
+        """Automatic ones are in the solver's state. Without it they are left out."""
+        if self.l2 is None:
+            return Penalties(each=solver["penalties"] if solver else None)
         return Penalties(self.in_effect.l1, self.l2)
 
     def changed(self, **values: Any) -> "Training":
         """A copy with new values for any of its own or its optimizer's settings.
 
-        An optimizer given by name starts from its good rate.
+        An optimizer given by name starts from its good rate. Where none is given, a rate or the
+        like brings Adam in for an optimizer that has none.
         """
+        if self.optimizer.rate is None and values.keys() & specs(Adam):
+            values.setdefault("optimizer", Adam.name)
         optimizer = values.pop("optimizer", self.optimizer)
         if isinstance(optimizer, str):
             kind = OPTIMIZERS[OPTIMIZER.check(optimizer)]
             optimizer = self.optimizer if kind is type(self.optimizer) else kind.usual()
         own = {name: values.pop(name) for name in specs(Training) if name in values}
+        if self.l2 is None and not getattr(optimizer, "sets_penalties", False):
+            own.setdefault("l2", 0.0)
         result = replace(self, optimizer=optimizer, **own)
         for name in values.keys() - specs(type(optimizer)).keys():
             if name in OPTIMIZER_SETTINGS:

@@ -96,7 +96,7 @@ class TrainingState(EpochState):
         """Mark a change of settings on the curves, and drop whatever it has made meaningless."""
         changes = filter(None, [label, *new.differences_from(old)])
         self.mark(", ".join(changes), rows, new_loss=old.loss != new.loss)
-        if not new.optimizer.keeps_state_of(old.optimizer):
+        if not new.optimizer.keeps_state_of(old.optimizer) or (old.l2 is None) != (new.l2 is None):
             self.restart_optimizer(new)
         if _schedule_inputs(old) != _schedule_inputs(new):
             self.restart_schedule()

@@ -1,5 +1,6 @@
 """After each epoch: each member's rate, its best weights, and whether the run stops."""
 
+import itertools
 import math
 
 import numpy as np
@@ -77,6 +78,23 @@ class Stopping:
         elif stops and none_stopped:  # the mean curve is about to jump
             state.history.marks += (Mark(epoch, "Members begin to stop at their best"),)
         return stops
+
+    def replace_poor_members(self, metrics: EpochMetrics) -> bool:
+        """Once the run has stopped and its members are measured. Returns whether there were any."""
+        state, cutoff = self._state, self._settings.member_cutoff
+        if not (self.stopped and cutoff):
+            return False
+        scores = np.nan_to_num(metrics.scores(accuracy=False), nan=np.inf)
+        ranked = np.argsort(scores, kind="stable")
+        good = max(1, int((scores <= cutoff * scores.min()).sum()))
+        for poor, better in zip(ranked[good:], itertools.cycle(ranked[:good])):
+            for values in (state.parameters, *state.solver.values()):
+                values[poor] = values[better]
+            state.members[poor] = state.members[better].copy()
+        if poor_ones := ", ".join(str(index + 1) for index in sorted(ranked[good:])):
+            text = f"Poor members take a better one's weights: {poor_ones}"
+            state.history.marks += (Mark(state.epoch + 1, text),)
+        return good < len(scores)
 
     def keep_best(self) -> None:
         state = self._state

@@ -71,6 +71,7 @@ class Trainer:
     def _build(self, settings: Training) -> None:
         network, in_effect = self.network, settings.in_effect
         self._train, validation = _prepared(network, self._rows, settings)
+        settings.optimizer.check(network.graph, settings.loss, self._make_extra is not None)
         self.state.adapt(self._settings, settings, len(self._train))
         self._settings = settings
         self.solver = solver_for(
@@ -137,9 +138,10 @@ class Trainer:
         chosen = np.arange(len(self._train))[slice(None) if rows is None else rows]
         network, settings = self.network, self.settings
         gradient = np.empty_like(network.parameters)
+        penalties = settings.penalties(self.state.solver)
         dropout = "dropout" not in settings.optimizer.ignores
         batch = Batch(
-            network, self._train, len(chosen), settings.loss, settings.penalties, gradient, dropout
+            network, self._train, len(chosen), settings.loss, penalties, gradient, dropout
         )
         batch.rows[:] = chosen
         self.solver.coming_noise(batch.noise)
@@ -183,6 +185,8 @@ class Trainer:
         some_stopped = self._stopping.judge(metrics, ramping=self._ramps and state.ramp < 1)
         if some_stopped and self.network.members > 1:
             # Members went back to different epochs, which no point of the curves has measured.
+            metrics.measure(self.yield_control)
+        if self._stopping.replace_poor_members(metrics):
             metrics.measure(self.yield_control)
         state.history.append(metrics.entry(rates), metrics.names)
         state.row, state.edited = 0, False

@@ -13,7 +13,7 @@ from layerscope.network.activations import ACTIVATIONS
 from layerscope.progress import Progress, between
 from layerscope.project.project import Project
 from layerscope.setup.attaching import fitted_to, misfit
-from layerscope.setup.options import configured
+from layerscope.setup.options import configured_afresh
 from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
 from layerscope_app.document.document import Document
@@ -157,5 +157,5 @@ def _restart(
     else:
         setup = replace(old.with_data(dataset), pretrained=False, imported=False)
     if settings:
-        setup = configured(setup, **settings)
+        setup = configured_afresh(setup, **settings)
     document.begin(label, setup, lambda project: project.restarted(setup), replacing)

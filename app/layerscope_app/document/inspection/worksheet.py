@@ -96,7 +96,12 @@ class Worksheet(QObject):
             _check_size(network.graph.length, trainer.batch_size)
             examples, noise = trainer.coming_batch()
             return TracedStep.of(
-                network, examples, setup.training, noise, self.project.trainer.add_extra
+                network,
+                examples,
+                setup.training,
+                noise,
+                trainer.add_extra,
+                self.project.state.solver,
             )
         rows = self.typed if source == "typed" else (self._probe.signals.x, self._probe_target())
         _check_size(network.graph.length, len(rows[0]))

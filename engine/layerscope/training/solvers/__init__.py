@@ -11,9 +11,20 @@ from layerscope.training.solvers.first_order import (
     RMSprop,
 )
 from layerscope.training.solvers.lbfgs import LBFGS
+from layerscope.training.solvers.levenberg_marquardt import LevenbergMarquardt
 from layerscope.training.solvers.optimizer import Optimizer
 
-__all__ = ["SGD", "Momentum", "Nesterov", "AdaGrad", "RMSprop", "Adam", "AdamW", "LBFGS"]  # noqa: RUF022 (the order of the menu)
+__all__ = [  # noqa: RUF022 (the order of the menu)
+    "SGD",
+    "Momentum",
+    "Nesterov",
+    "AdaGrad",
+    "RMSprop",
+    "Adam",
+    "AdamW",
+    "LBFGS",
+    "LevenbergMarquardt",
+]
 
 OPTIMIZERS: dict[str, type[Optimizer]] = {
     kind.name: kind for kind in (globals()[name] for name in __all__)

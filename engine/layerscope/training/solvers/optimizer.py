@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar, Self
 
 from layerscope.arrays import Array
+from layerscope.network.graph import Graph
 from layerscope.settings import Settings
 from layerscope.training.objective import Objective
 
@@ -21,6 +22,8 @@ class Optimizer(Settings, ABC):
     """The settings of a run that mean nothing to it. The window hides them."""
     patience: ClassVar[int | None] = None
     """The automatic patience in epochs, where it does not depend on the number of batches."""
+    sets_penalties: ClassVar[bool] = False
+    """Whether it can set the L2 penalties itself, which it keeps in its state as `penalties`."""
 
     def __init_subclass__(cls) -> None:
         cls.label = vars(cls).get("label", cls.__name__)
@@ -39,6 +42,12 @@ class Optimizer(Settings, ABC):
     def keeps_state_of(self, old: "Optimizer") -> bool:
         """Whether a run can go on with the arrays that `old` has built up."""
         return self == old
+
+    def check(self, graph: Graph, loss: str, physics: bool) -> None:
+        """Refuse a problem that it cannot take."""
+
+    def load(self) -> None:
+        """Import the libraries that its steps need."""
 
     @abstractmethod
     def empty_state(self, parameters: Array) -> SolverState: ...

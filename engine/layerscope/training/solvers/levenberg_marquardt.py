@@ -1,0 +1,121 @@
+"""Levenberg–Marquardt, with geodesic acceleration (Transtrum and Sethna, 2012)."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from layerscope import limits
+from layerscope.arrays import Array
+from layerscope.errors import LayerscopeError
+from layerscope.network.graph import Graph
+from layerscope.training import evidence
+from layerscope.training.cholesky import Cholesky, lapack
+from layerscope.training.losses import LOSSES
+from layerscope.training.objective import Objective
+from layerscope.training.solvers.optimizer import FullBatch, SolverState
+
+_MOST_TRIALS = 12
+_UP, _DOWN = 4, 5
+"""What the damping is multiplied by after a trial that fails, and divided by after a step."""
+_LEAST_DAMPING, _MOST_DAMPING = 1e-14, 1e12
+_MOST_ACCELERATION = 0.75
+"""As a share of the step. Beyond it the second-order correction cannot be trusted."""
+_EVIDENCE_EVERY = 3
+
+
+@dataclass(frozen=True)
+class LevenbergMarquardt(FullBatch):
+    name = "lm"
+    label = "Levenberg–Marquardt"
+    formula = (
+        "v = −(H + μ I)⁻¹ g\nH is the curvature JᵀJ with the penalties\n"
+        "w ← w + v + ½ a\na corrects for the bend of the path\nμ rises until the cost falls"
+    )
+    patience = 20
+    sets_penalties = True
+
+    def check(self, graph: Graph, loss: str, physics: bool) -> None:
+        if graph.length > (most := limits.CURVATURE.most):
+            raise LayerscopeError(
+                f"{self.label} takes up to {most:,} parameters, and this network has "
+                f"{graph.length:,}. Use smaller layers, or the optimizer adam or lbfgs."
+            )
+        if physics or not LOSSES[loss].has_curvature:
+            what = "physics terms" if physics else f"the loss {loss}"
+            raise LayerscopeError(f"{self.label} cannot take {what}. Use adam or lbfgs.")
+
+    def load(self) -> None:
+        lapack()
+
+    def empty_state(self, parameters: Array) -> SolverState:
+        members = parameters.shape[:-1]
+        return {
+            "damping": np.ones((*members, 1)),
+            "steps": np.zeros((*members, 1)),
+            "step_length": np.zeros((*members, 1)),
+            "last_cost": np.zeros((*members, 1)),
+            "scale": np.ones((*members, 1)),
+            "penalties": np.zeros(parameters.shape),
+        }
+
+    def shown(self, state: SolverState) -> dict[str, float]:
+        damping = state["damping"].item() / state["scale"].item()
+        return {"μ": damping, "|Δw|": state["step_length"].item()}
+
+    def step(self, objective: Objective, theta: Array, state: SolverState) -> None:
+        """It works on the summed loss, in whose units the damping is kept."""
+        automatic = objective.penalties.each is not None
+        scale = state["scale"][...] = objective.gauss_newton.scale
+        if automatic:
+            if not state["steps"].item():
+                state["penalties"][...] = evidence.FIRST_PENALTY / scale
+            objective.reweigh(theta, state["penalties"])
+        free = objective.free
+        cost, gradient = objective.cost_and_gradient(theta)
+        state["step_length"][...] = 0
+        if state["damping"].item() >= _MOST_DAMPING:  # no step lowered the cost last time
+            if cost == state["last_cost"].item():
+                return
+            state["damping"][...] = 1  # but an edit has changed the problem
+        state["last_cost"][...] = cost
+        penalties = scale * objective.penalties.curvature(objective.network.graph)[free]
+        curvature = objective.curvature(theta)
+        state["steps"] += 1
+        damping = state["damping"].item()
+        for _ in range(_MOST_TRIALS if len(penalties) else 0):
+            factor = Cholesky(curvature, penalties + damping)
+            if factor.exists:
+                step = _accelerated(objective, theta, factor, scale * gradient[free])
+                if (
+                    objective.cost_and_gradient(moved := (theta + step).astype(theta.dtype))[0]
+                    < cost
+                ):
+                    theta[...] = moved
+                    state["step_length"][...] = np.linalg.norm(step)
+                    if automatic and state["steps"].item() % _EVIDENCE_EVERY == 0:
+                        determined = 1 - (penalties + damping) * factor.inverse_diagonal
+                        state["penalties"][free] = _penalties(objective, theta, determined) / scale
+                    damping = max(_LEAST_DAMPING, damping / _DOWN)
+                    break
+            damping *= _UP
+        state["damping"][...] = damping
+
+
+def _accelerated(objective: Objective, theta: Array, factor: Cholesky, gradient: Array) -> Array:
+    free, step = objective.free, np.zeros(len(theta))
+    step[free] = velocity = -factor.solve(gradient)
+    acceleration = -factor.solve(objective.gauss_newton.bend(theta, step)[free])
+    if acceleration @ acceleration < _MOST_ACCELERATION**2 * (velocity @ velocity):
+        step[free] += acceleration / 2
+    return step
+
+
+def _penalties(objective: Objective, theta: Array, determined: Array) -> Array:
+    """By the evidence. What the damping still holds back counts as not yet determined."""
+    graph, free, determined = objective.network.graph, objective.free, determined.clip(0, 1)
+    groups = evidence.groups_of(graph)[free]
+    found = evidence.precisions(groups, theta[free], determined)
+    if LOSSES[objective.loss].at_z:  # probabilities have no noise level to find
+        return found
+    squares = 2 * objective.gauss_newton.scale * objective.cost(theta).loss
+    return found * evidence.noise_variance(squares, objective.examples.t.size, determined.sum())
