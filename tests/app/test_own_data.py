@@ -56,7 +56,7 @@ def test_a_dropped_table_becomes_a_fit_and_predictions(launch, table, tmp_path):
     ui.train_until_it_stops()
     ui.choose("oil", "<b>thin")
     ui.type("load", 4)
-    assert ui.document.probe.prediction[0] == pytest.approx(210, abs=3)
+    assert ui.document.probe.mean_prediction[0] == pytest.approx(210, abs=3)
     assert "wear ≈" in ui.equation()
     assert all(
         label.textFormat() == Qt.PlainText

@@ -10,11 +10,11 @@ import warnings
 from statistics import geometric_mean
 
 import numpy as np
-from peers import PEERS
-from problems import FUNCTIONS, HELD_OUT, sources
 from threadpoolctl import threadpool_limits
 
 import layerscope as ls
+from peers import PEERS
+from problems import FUNCTIONS, HELD_OUT, sources
 
 SEEDS = (4, 5)
 
@@ -55,7 +55,9 @@ def main():
         for seed in SEEDS:
             for name, *problem in sources(seed):
                 found.setdefault(name, []).append(compared(*problem, seed))
-    means = {name: list(map(geometric_mean, zip(*runs, strict=True))) for name, runs in found.items()}
+    means = {
+        name: list(map(geometric_mean, zip(*runs, strict=True))) for name, runs in found.items()
+    }
     exact = [name for name in FUNCTIONS if not FUNCTIONS[name][-1]]
     groups = {"all": means, "held out": HELD_OUT & means.keys(), "noise-free": exact}
     for label, names in groups.items():

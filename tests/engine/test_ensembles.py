@@ -81,9 +81,7 @@ def test_an_interval_of_a_log_is_a_factor_and_is_saved_without_the_rows(tmp_path
     assert_allclose(found["y 80% high"] / found.y, found.y / found["y 80% low"])
 
 
-def test_an_interval_needs_enough_validation_rows():
-    with pytest.raises(ls.LayerscopeError, match="needs 99 validation rows, and there are 15"):
-        ls.train(NOISY[:100], target="y", interval=99)
+def test_an_interval_is_refused_for_classes():
     with pytest.raises(ls.LayerscopeError, match="regression"):
         ls.train("circle", interval=90)
 

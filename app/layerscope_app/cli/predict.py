@@ -13,8 +13,8 @@ _EXAMPLES = """examples:
   layerscope train measurements.csv --target strength --out fit.layerscope
   layerscope predict fit.layerscope new.csv > predictions.csv
 
-Columns match by name, in any order or letter case. The last column flags rows outside the
-training range, with an unseen category, or with a gap that was filled."""
+Columns match by name, in any order or letter case. The last column flags rows far from the
+training rows, with an unseen category, or with a gap that was filled."""
 
 
 def main(arguments: list[str]) -> int:

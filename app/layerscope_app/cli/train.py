@@ -10,6 +10,7 @@ from typing import Any
 from rich import progress
 from rich.console import Console
 
+from layerscope.analysis.evidence_summary import evidence_summary
 from layerscope.api import ready_to_run, scores
 from layerscope.data.builtin import SETS
 from layerscope.errors import DivergedError, LayerscopeError
@@ -81,6 +82,8 @@ def main(arguments: list[str]) -> int:
             keeping = keep is not None and project.state.epoch
             destination.save(project.keep(keep) if keeping else project)
     found = scores(project, test)
+    if project.setup.training.l2 is None and project.state.epoch and not diverged:
+        report["evidence"] = asdict(evidence_summary(project.model, dataset))
     if wants_json:
         print(json.dumps(as_json(report | {part: asdict(each) for part, each in found.items()})))
     else:

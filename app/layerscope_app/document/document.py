@@ -26,6 +26,7 @@ from layerscope.setup.options import configured
 from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
 from layerscope_app.document.edits.undo import UndoEntry, UndoStack
+from layerscope_app.document.inspection.intervals import Intervals
 from layerscope_app.document.inspection.probe import Probe
 from layerscope_app.document.inspection.viewing import Viewing
 from layerscope_app.document.inspection.worksheet import Worksheet
@@ -58,6 +59,7 @@ class Document(QObject):
         self.probe = Probe(self.snapshot, self)
         self.viewing = Viewing(self.snapshot, self.probe, self)
         self.worksheet = Worksheet(self.snapshot, self.probe, self)
+        self.intervals = Intervals(self.snapshot, self.jobs, self)
         self.selected_node: NodeRef | None = None
         self.selected_parameter: Parameter | None = None
         self.connection.frame.connect(self._show_frame)
@@ -142,6 +144,8 @@ class Document(QObject):
             if setup.graph != old.graph:
                 output = ACTIVATIONS[setup.graph.layers[-1].activation].label
                 self.tell(f"This loss needs probabilities, so the output is now {output}.")
+            if "optimizer" not in values:
+                self._tell_of_other_optimizer(old)
 
     def configure(self, label: str, settings: dict[str, Any], anew: bool) -> None:
         """Apply settings by name, to this run or to one from fresh weights."""
@@ -164,6 +168,8 @@ class Document(QObject):
             remarks.append(physics_settings(setup))
         if remarks:
             self.tell(" ".join(remarks))
+        elif "optimizer" not in settings:
+            self._tell_of_other_optimizer(old)
 
     def reshape(self, label: str, setup: Setup) -> None:
         """Change layers or derived inputs. Training goes on."""
@@ -177,6 +183,12 @@ class Document(QObject):
                 f"{LOSSES[old.training.loss].label} needs probabilities, which a {output.label} "
                 "output does not give, so the loss is now the mean squared error."
             )
+        self._tell_of_other_optimizer(old)
+
+    def _tell_of_other_optimizer(self, old: Setup) -> None:
+        was, now = old.training.optimizer, self.setup.training.optimizer
+        if type(was) is not type(now):
+            self.tell(f"{was.label} cannot take that, so the optimizer is now {now.label}.")
 
     def set_value(
         self, parameter: Parameter, value: float | Array, gesture: object = None, label: str = ""
@@ -290,6 +302,7 @@ class Document(QObject):
         for part in (self.probe, self.viewing, self.worksheet):
             with QSignalBlocker(part):  # no view may look before all three have the new snapshot
                 part.follow(snapshot)
+        self.intervals.follow(snapshot)
         if self.probe.renewed:
             self.probe.columns_changed.emit()
             self.viewing.changed.emit()

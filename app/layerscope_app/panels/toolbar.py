@@ -57,7 +57,7 @@ class Toolbar(QToolBar):
 
         pace = ChoiceBox(document, PACE, lambda: connection.pace, connection.set_pace)
         connection.running_changed.connect(pace.refresh)
-        optimizer = field(
+        self._optimizer = optimizer = field(
             document,
             OPTIMIZER,
             lambda: document.setup.training.optimizer.name,
@@ -96,6 +96,7 @@ class Toolbar(QToolBar):
             ) + look.px(6)
 
         optimizer, hidden = self._document.setup.training.optimizer, set[QAction]()
+        self._optimizer.setFixedWidth(look.px(108 if optimizer.rate else 184))
         if optimizer.rate is None:
             hidden.update(self._rate)
         if "batch_size" in optimizer.ignores:

@@ -63,6 +63,7 @@ class ResponsePlot(PlotFigure):
         self._dots = self.plot.put(pg.ScatterPlotItem(), 1, cached=True)
         self._curves: list[Any] = []
         self.interval = self.plot.put(Band(look.colours.validation))
+        self.curve_band = self.plot.put(Band(look.colours.ink))
         self.spread = self.plot.put(Band(look.colours.classes[0], 0.3))
         dashes = pg.mkPen(look.colours.muted, width=1.4, style=Qt.PenStyle.DashLine)
         self._truth = self.plot.put(pg.PlotCurveItem(pen=dashes, antialias=True), 2)
@@ -85,6 +86,7 @@ class ResponsePlot(PlotFigure):
         document.frame.connect(self._refresh)
         self._probe.moved.connect(self._refresh)
         document.viewing.changed.connect(self._redraw)
+        document.intervals.changed.connect(self._redraw)
 
     @property
     def _has_validation(self) -> bool:
@@ -113,7 +115,7 @@ class ResponsePlot(PlotFigure):
         probe = self._probe
         if probe.response is not self._drawn:
             self._drawn = probe.response
-            for item in (self.interval, self.spread, self._truth):
+            for item in (self.interval, self.curve_band, self.spread, self._truth):
                 item.hide()
             if len(probe.axes) == 2:
                 self._draw_map()
@@ -255,15 +257,16 @@ class ResponsePlot(PlotFigure):
         self._show_key([own[0], *extras, *own[1:]])
 
     def _draw_extras(self, low: float, high: float) -> list[tuple[str, str, str]]:
-        """The interval, the spread between seeds and the true curve. Returns their key."""
+        """The bands, the spread between seeds and the true curve. Returns their key."""
         probe, setup, colours = self._probe, self._document.snapshot.setup, look.colours
         response, k, entries = probe.response, self._output, []
         (xs,) = response.ticks
-        if (ends := probe.bounds(response.outputs.T)) is not None:
-            along = setup.preparation.inputs[probe.axes[0]]
-            known = (along.low <= xs) & (xs <= along.high)  # it only holds within the data
-            self.interval.show_between(xs[known], *ends[:, known, k].clip(low, high))
-            entries.append((f"{setup.interval}% interval", colours.validation, "s?"))
+        intervals = self._document.intervals
+        if bounds := intervals.bounds(response.raw):
+            self.interval.show_between(xs, *bounds.whole[:, :, k].clip(low, high))
+            self.curve_band.show_between(xs, *bounds.curve[:, :, k].clip(low, high))
+            entries.append((f"{intervals.level}% of new rows", colours.validation, "s?"))
+            entries.append(("of the curve", colours.ink, "s?"))
         if setup.ensemble > 1 and self._document.viewing.choices.spread:
             each = response.members[:, k].clip(low, high)
             self.spread.show_between(xs, each.min(0), each.max(0))

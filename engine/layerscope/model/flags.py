@@ -25,7 +25,7 @@ def flags_for(preparation: Preparation, support: Support | None, raw: Array) -> 
     }
     marks, flags = np.stack(list(causes.values()), axis=1), np.full(len(raw), "", object)
     if support:  # a cause that names its column says more, and takes this one's place below
-        flags[support.far(preparation.encode(raw))] = FAR
+        flags[support.remoteness(preparation.encode(raw)) > 0] = FAR
     texts: dict[bytes, str] = {}
     for row in np.flatnonzero(marks.any((1, 2))):
         key = marks[row].tobytes()

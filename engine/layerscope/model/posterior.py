@@ -16,6 +16,7 @@ from layerscope.training import evidence
 from layerscope.training.cholesky import Cholesky
 from layerscope.training.examples import Examples
 from layerscope.training.gauss_newton import GaussNewton
+from layerscope.training.losses import LOSSES
 
 _EVIDENCE_ROUNDS = 3
 _ROUNDING = 1e-16
@@ -52,13 +53,18 @@ class Fitted:
 
 
 def fit_posterior(
-    network: Network, train: Examples, last_layer: bool, progress: Progress = unwatched
+    network: Network,
+    train: Examples,
+    loss: str,
+    last_layer: bool = False,
+    progress: Progress = unwatched,
 ) -> Fitted:
     """The penalties come from the evidence at these weights, however they were trained."""
     graph = network.graph
-    if graph.outputs > 1:
-        train = evidence.with_balanced_outputs(network, train)
-    matrix = GaussNewton(network, train, "mse", last_layer).matrix(lambda: progress(0))
+    has_noise = not LOSSES[loss].at_z
+    if has_noise and graph.outputs > 1:
+        train = evidence.with_balanced_outputs(network, train, power=1)
+    matrix = GaussNewton(network, train, loss, last_layer).matrix(lambda: progress(0))
     own = slice(graph.length - len(matrix), None)
     theta, groups = network.parameters[own], evidence.groups_of(graph)[own]
     weights = np.ones_like(train.t) if train.weights is None else train.weights
@@ -67,11 +73,14 @@ def fit_posterior(
     least = _ROUNDING * len(matrix) * matrix.diagonal().max()
     for done in range(_EVIDENCE_ROUNDS):
         progress(done / _EVIDENCE_ROUNDS)
-        noise = evidence.noise_variance(squares, weights.size, determined.sum())
+        noise = (
+            evidence.noise_variance(squares, weights.size, determined.sum()) if has_noise else 1.0
+        )
         penalties = noise * evidence.precisions(groups, theta, determined) + least
         factor = Cholesky(matrix, penalties)
         if not factor.exists:  # the outputs are not finite
             return Fitted(Posterior(np.zeros_like(matrix)), 0.0, np.zeros_like(weights))
         determined = (1 - penalties * factor.inverse_diagonal).clip(0, 1)
+    noise *= max(0.05, 1 - determined.sum() / weights.size)  # it had the curve's error in it too
     posterior = Posterior(noise**0.5 * factor.inverse_factor)
     return Fitted(posterior, float(determined.sum()), weights / noise)

@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Iterable
 from dataclasses import replace
-from typing import TYPE_CHECKING, Any, TextIO
+from typing import Any, TextIO
 
 import numpy as np
 import pandas as pd
@@ -15,21 +15,19 @@ from layerscope.data.reading.read import Source, read
 from layerscope.data.table import Table, spelled
 from layerscope.errors import LayerscopeError
 from layerscope.model.flags import flags_for
+from layerscope.model.predictor import Predictor
 from layerscope.model.preparation import Preparation, by_position
 from layerscope.model.uncertainty import INTERVAL
 from layerscope.model.variable import UNSEEN
 from layerscope.network.passes import comfortable_rows
 from layerscope.progress import Progress, between, unwatched
 
-if TYPE_CHECKING:
-    from layerscope.model.model import Model
-
 _RUNS_AS_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?")
 
 
 def predict_for(
-    model: "Model",
+    model: Predictor,
     source: Source | Array | list[Any],
     progress: Progress = unwatched,
     spread: bool = False,
@@ -63,7 +61,7 @@ def _as_frame(rows: Array | list[Any], names: list[str]) -> pd.DataFrame:
 
 
 def predict_table(
-    model: "Model", table: Table, progress: Progress, spread: bool, level: int | None
+    model: Predictor, table: Table, progress: Progress, spread: bool, level: int | None
 ) -> pd.DataFrame:
     """It runs in float64, so that a row's prediction does not hang on the rows around it."""
     preparation, network, exact = model.preparation, model.network, model.in_float64()
@@ -108,7 +106,7 @@ def predict_table(
     return frame
 
 
-def _sigmas(model: "Model", table: Table) -> Array | None:
+def _sigmas(model: Predictor, table: Table) -> Array | None:
     """The new table's own, where it has the columns that gave them in training."""
     columns = [table.get(name) for name in (model.usage.sigmas if model.usage else ())]
     if not any(columns):

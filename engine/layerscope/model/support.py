@@ -48,9 +48,12 @@ class Support:
         reach = max(3.0, float(np.quantile(held_out, 0.99)) * (1.1 + 6 / len(x)))
         return cls(len(x), projection, *_ellipsoids(points), reach)
 
-    def far(self, x: Array) -> Array:
+    def remoteness(self, x: Array) -> Array:
+        """0 for an ordinary row. It rises to 1 at twice the distance at which a row is far."""
         with np.errstate(all="ignore"):
-            return _distances(x @ self.projection, self.centres, self.whitening) > self.reach
+            distances = _distances(x @ self.projection, self.centres, self.whitening)
+        found: Array = np.nan_to_num(distances / self.reach - 1).clip(0, 1)
+        return found
 
 
 def _projection(x: Array, rng: np.random.Generator) -> Array:

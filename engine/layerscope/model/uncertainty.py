@@ -37,7 +37,7 @@ INTERVAL = Spec(
 _MOST_ROWS = 10_000
 _MOST_PARAMETERS = 1000
 _MOST_FACTOR_VALUES = 4_200_000
-_MOST_LEVERAGE = 0.99
+_MOST_LEVERAGE = 0.95
 
 
 @dataclass(frozen=True)
@@ -47,6 +47,8 @@ class Calibration:
     noise: Noise
     multipliers: tuple[float, ...]
     """For each level, how many standard deviations an interval reaches."""
+    spread: float = 0.0
+    """The target's standard deviation."""
 
 
 @dataclass(frozen=True)
@@ -73,16 +75,23 @@ class Uncertainty:
     """How many residuals were counted."""
     effective: float | None = None
     """The number of parameters that the training rows determine, on average over the members."""
+    all_layers: bool = True
+    """False if only the last layer's weights count as uncertain."""
 
     def band(
         self,
         network: Network,
         x: Array,
         level: int,
+        remoteness: Array,
         sigmas: Array | None = None,
         progress: Progress = unwatched,
     ) -> Band:
-        """`sigmas` are scaled as the targets are, with NaN where a row has none."""
+        """`sigmas` are scaled as the targets are, with NaN where a row has none.
+
+        A last layer cannot tell what the others make up far from the rows. So where `remoteness`
+        goes from 0 to 1, the variance of the target itself is added.
+        """
         place = LEVELS.index(level)
         if place >= len(self.learnt[0].multipliers):
             raise LayerscopeError(
@@ -95,6 +104,8 @@ class Uncertainty:
             noise = learnt.noise.variances(columns)
             multiplier = np.full(len(x), learnt.multipliers[place])
             variance = curve[:, k] if self.given else _local(curve[:, k], noise, learnt.noise.mean)
+            if not self.all_layers:
+                variance = variance + remoteness**2 * learnt.spread**2
             if self.given and sigmas is not None:
                 known, given = sigmas[:, k] > 0, self.given[k]
                 noise = np.where(known, given.noise.mean * sigmas[:, k] ** 2, noise)
@@ -119,35 +130,31 @@ class _Residuals:
     def __init__(
         self, network: Network, dataset: Dataset, converged: bool, progress: Progress
     ) -> None:
-        graph, self._dataset = network.graph, dataset
         train, held = (_sample(dataset, part) for part in ("train", "validation"))
         assert train is not None
-        whole = converged and graph.length <= _MOST_PARAMETERS
-        length = graph.length if whole else (graph.fan_ins[-1] + 1) * graph.outputs
-        members = [network.member(index) for index in range(network.members)]
-        errors = train.t - network.predict_each(train.x)
-        curves, self._effective = np.zeros_like(errors), None
+        self._whole = converged and network.graph.length <= _MOST_PARAMETERS
         self._posteriors: tuple[Posterior, ...] = ()
-        if len(members) * length**2 <= _MOST_FACTOR_VALUES:
-            effective = []
-            for index, member in enumerate(members):
-                part = between(progress, index / len(members), (index + 1) / len(members))
-                fitted = fit_posterior(member, train, not whole, part)
-                variances = fitted.posterior.variances(member, train.x, between(part, 1, 1))
-                rest = 1 - np.minimum(variances * fitted.precisions, _MOST_LEVERAGE)
-                errors[index], curves[index] = errors[index] / rest, variances / rest
-                self._posteriors += (fitted.posterior,)
-                effective.append(fitted.effective)
-            self._effective = float(np.mean(effective))
-        parts = [(train, errors.mean(0), curves.mean(0) + errors.var(0))]
+        self._effective: float | None = None
+        errors, curve = self._left_out(network, train, progress)
         self._counted = slice(None)
-        if held is not None:
-            centre, curve = _predicted(network, self._posteriors, held.x, between(progress, 1, 1))
-            parts.append((held, held.t - centre, curve))
+        if held is None:
+            parts = [(train, errors, curve)]
+        else:
+            centre, own = _predicted(network, self._posteriors, held.x, between(progress, 1, 1))
+            seen = held.t - centre
+            if (share := _share_borne_out(own, seen)) < 1:
+                for posterior in self._posteriors:
+                    posterior.factor[...] *= share**0.5
+                own = _predicted(network, self._posteriors, held.x, between(progress, 1, 1))[1]
+                curve = curve * share
+            parts = [(train, errors, curve)]
             # Leaving one row out says too little if its neighbours stay, or the fit is unfinished.
-            trusted = whole and dataset.usage.split_by == "random"
-            if not trusted and len(held) >= 9:
-                self._counted = slice(len(train), None)
+            if not (self._whole and dataset.usage.split_by == "random") and len(held) >= 4:
+                self._counted, seen = slice(len(train), None), seen * _optimism(len(held))
+            elif len(held) >= 4:
+                correction = _correction(errors, seen)
+                parts = [(train, errors * correction, curve * np.minimum(1, correction) ** 2)]
+            parts.append((held, seen, own))
         self._x, self._t = (np.vstack([getattr(p[0], n) for p in parts]) for n in ("x", "t"))
         self._errors = np.nan_to_num(np.vstack([p[1] for p in parts]), False, 1e99, 1e99, -1e99)
         self._curves = np.nan_to_num(np.vstack([p[2] for p in parts]), False, 0, 0)
@@ -156,11 +163,33 @@ class _Residuals:
             weights = np.vstack([p[0].weights for p in parts if p[0].weights is not None])
             self._sigmas = 1 / np.sqrt(weights * dataset.mean_precision)
 
+    def _left_out(
+        self, network: Network, train: Examples, progress: Progress
+    ) -> tuple[Array, Array]:
+        """Each row's residual r / (1 − h) at its leverage h, and the curve's variance there."""
+        graph, members = network.graph, network.members
+        length = graph.length if self._whole else (graph.fan_ins[-1] + 1) * graph.outputs
+        errors = train.t - network.predict_each(train.x)
+        variances, leverages = np.zeros_like(errors), np.zeros_like(errors)
+        if members * length**2 > _MOST_FACTOR_VALUES:
+            return errors.mean(0), variances[0]
+        self._effective = 0.0
+        for index in range(members):
+            member = network.member(index)
+            part = between(progress, index / members, (index + 1) / members)
+            fitted = fit_posterior(member, train, "mse", not self._whole, part)
+            variances[index] = fitted.posterior.variances(member, train.x, between(part, 1, 1))
+            leverages[index] = variances[index] * fitted.precisions
+            self._posteriors += (fitted.posterior,)
+            self._effective += fitted.effective / members
+        rest = 1 - np.minimum(leverages.mean(0), _MOST_LEVERAGE)
+        return errors.mean(0) / rest, (variances.mean(0) + errors.var(0)) / rest
+
     def uncertainty(self) -> Uncertainty:
         targets = range(self._t.shape[1])
         given = () if self._sigmas is None else tuple(map(self._given, targets))
         learnt, rows = tuple(map(self._learnt, targets)), len(self._t[self._counted])
-        return Uncertainty(self._posteriors, learnt, given, rows, self._effective)
+        return Uncertainty(self._posteriors, learnt, given, rows, self._effective, self._whole)
 
     def _learnt(self, k: int) -> Calibration:
         errors, curve = self._errors[:, k], self._curves[:, k]
@@ -171,7 +200,8 @@ class _Residuals:
         variances = noise.variances(columns)
         if self._sigmas is None:
             curve = _local(curve, variances, noise.mean)
-        return Calibration(noise, _multipliers((errors / np.sqrt(variances + curve))[rows]))
+        multipliers = _multipliers((errors / np.sqrt(variances + curve))[rows])
+        return Calibration(noise, multipliers, float(self._t[:, k].std()))
 
     def _given(self, k: int) -> Calibration:
         assert self._sigmas is not None
@@ -188,6 +218,29 @@ def _sample(dataset: Dataset, part: str) -> Examples | None:
     if rows is None or len(rows) <= _MOST_ROWS:
         return rows
     return rows.subset(stream(0, Purpose.SAMPLE).choice(len(rows), _MOST_ROWS, replace=False))
+
+
+def _optimism(rows: int) -> float:
+    """How much larger errors are on new rows than on the few that chose the weights, as counted."""
+    return 1 + 0.6 / math.sqrt(rows) + 1.2 / rows
+
+
+def _share_borne_out(curve: Array, validation: Array) -> float:
+    """The curve's variance cannot be more than the whole error on held-out rows."""
+    allowed = np.square(validation).mean(0) * (1 + 2 / math.sqrt(len(validation)))
+    return float(np.nan_to_num(allowed / np.median(curve, 0), nan=1, posinf=1).max())
+
+
+def _correction(left_out: Array, validation: Array) -> Array:
+    """For each target, what brings leave-one-out residuals within chance of the validation rows'.
+
+    They rest on a linear approximation, which overstates them where a fit nearly interpolates.
+    """
+    chance = 0.7 / math.sqrt(len(validation))
+    expected = np.abs(validation).mean(0) * (1 + chance)
+    found = np.abs(left_out).mean(0)
+    allowed = found.clip(expected * math.exp(-3 * chance), expected * math.exp(chance))
+    return np.where(found > 0, allowed / found, 1)
 
 
 def _predicted(
@@ -218,7 +271,7 @@ def _local(curve: Array, noise: Array, mean_noise: float) -> Array:
 
 
 def _multipliers(scores: Array) -> tuple[float, ...]:
-    """The k-th smallest of n holds a new one k / (n + 1) of the time. Past n, the tail is normal."""
+    """The k-th smallest of n holds a new one k / (n + 1) of the time. Beyond, a normal tail."""
     ranked, count = np.sort(np.nan_to_num(np.abs(scores))), len(scores)
 
     def normal(share: float) -> float:

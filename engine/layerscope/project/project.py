@@ -10,7 +10,8 @@ from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
 from layerscope.experiments.kept_runs import Experiments, KeptRun
 from layerscope.model.dataset import Dataset
-from layerscope.model.model import Model, Summary
+from layerscope.model.model import Model
+from layerscope.model.predictor import Summary
 from layerscope.randomness import member_seeds
 from layerscope.setup.changes import Effect, carried, restart_from
 from layerscope.setup.recipes import TO_TUNE

@@ -7,7 +7,8 @@ from typing import Self
 from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
 from layerscope.model.dataset import Dataset
-from layerscope.model.model import Model, Summary
+from layerscope.model.model import Model
+from layerscope.model.predictor import Summary
 from layerscope.network.network import Network
 from layerscope.physics.cost import PhysicsCost
 from layerscope.setup.setup import Setup

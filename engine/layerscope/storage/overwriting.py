@@ -150,7 +150,7 @@ def _is_curves(path: Path) -> bool:
     first, *names = next(csv.reader([_head(path).partition(b"\n")[0].decode()])) or [""]
     known = {curve_heading(name) for name in (*CURVES, *SPREADS)}
     all_known = all(name in known or name.startswith(TERM) for name in names)
-    return first == "epoch" and "rate" in names and all_known
+    return first == "epoch" and "train_loss" in names and all_known and len(names) > 1
 
 
 def _is_predictions(path: Path) -> bool:

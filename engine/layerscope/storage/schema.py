@@ -121,6 +121,7 @@ class SavedUncertainty(Struct):
     given: tuple[Calibration, ...] = ()
     rows: Count = 0
     effective: float | None = None
+    all_layers: bool = True
     parameters: Count = 0
     """How many each member's posterior covers."""
 

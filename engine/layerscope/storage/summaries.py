@@ -3,8 +3,8 @@
 import numpy as np
 
 from layerscope.arrays import Array
-from layerscope.model.model import Summary
 from layerscope.model.posterior import Posterior
+from layerscope.model.predictor import Summary
 from layerscope.model.support import Support
 from layerscope.model.uncertainty import Uncertainty
 from layerscope.setup.setup import Setup
@@ -21,7 +21,9 @@ def pack_uncertainty(
     if length:
         lower = np.tril_indices(length)
         arrays["posterior"] = np.array([each.factor[lower] for each in found.posteriors])
-    return schema.SavedUncertainty(found.learnt, found.given, found.rows, found.effective, length)
+    return schema.SavedUncertainty(
+        found.learnt, found.given, found.rows, found.effective, found.all_layers, length
+    )
 
 
 def pack_support(found: Support | None, arrays: dict[str, Array]) -> schema.SavedSupport | None:
@@ -56,7 +58,9 @@ def _uncertainty(saved: schema.SavedUncertainty, setup: Setup, read: ReadArray) 
             factor = np.zeros((length, length), order="F")
             factor[np.tril_indices(length)] = values
             posteriors.append(Posterior(factor))
-    return Uncertainty(tuple(posteriors), saved.learnt, saved.given, saved.rows, saved.effective)
+    return Uncertainty(
+        tuple(posteriors), saved.learnt, saved.given, saved.rows, saved.effective, saved.all_layers
+    )
 
 
 def _support(saved: schema.SavedSupport, setup: Setup, read: ReadArray) -> Support:

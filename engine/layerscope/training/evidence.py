@@ -15,10 +15,9 @@ from layerscope.network.layer import INPUT
 from layerscope.network.network import Network
 from layerscope.training.examples import Examples
 
-FIRST_PENALTY = 1e-3
+FIRST_PENALTY = 0.01
 _PRIOR_COUNT, _PRIOR_SQUARES = 0.5, 0.05
 """A weak prior on each α, without which a group that starts small is crushed for good."""
-_MOST_IMBALANCE = 100
 
 
 def groups_of(graph: Graph) -> Array:
@@ -43,9 +42,14 @@ def noise_variance(squares: float, residuals: int, effective: float) -> float:
     return squares / residuals / max(0.05, 1 - effective / residuals) ** 2
 
 
-def with_balanced_outputs(network: Network, examples: Examples) -> Examples:
-    """Each of several targets weighed by its own noise, so that a noisy one swamps no other."""
+def with_balanced_outputs(network: Network, examples: Examples, power: float = 0.5) -> Examples:
+    """Each of several targets weighed by its own noise, so that a noisy one swamps no other.
+
+    The likelihood has the power 1. In training that runs away: the target that is ahead gets all
+    the weight, and so stays ahead.
+    """
     weights = np.ones_like(examples.t) if examples.weights is None else examples.weights
-    errors = (weights * np.square(network.predict(examples.x) - examples.t)).mean(0) + 1e-30
-    shares = np.exp(np.log(errors).mean()) / errors
-    return replace(examples, weights=weights * shares.clip(1 / _MOST_IMBALANCE, _MOST_IMBALANCE))
+    errors = (weights * np.square(network.predict(examples.x) - examples.t)).mean(0)
+    errors = np.maximum(errors, 1e-4 * errors.max()) + 1e-30  # a constant target has none
+    shares = (np.exp(np.log(errors).mean()) / errors) ** power
+    return replace(examples, weights=weights * shares)

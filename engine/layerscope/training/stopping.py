@@ -2,6 +2,7 @@
 
 import itertools
 import math
+from dataclasses import replace
 
 import numpy as np
 
@@ -90,7 +91,8 @@ class Stopping:
         for poor, better in zip(ranked[good:], itertools.cycle(ranked[:good])):
             for values in (state.parameters, *state.solver.values()):
                 values[poor] = values[better]
-            state.members[poor] = state.members[better].copy()
+            stopped_early = state.members[poor].stopped_early
+            state.members[poor] = replace(state.members[better].copy(), stopped_early=stopped_early)
         if poor_ones := ", ".join(str(index + 1) for index in sorted(ranked[good:])):
             text = f"Poor members take a better one's weights: {poor_ones}"
             state.history.marks += (Mark(state.epoch + 1, text),)

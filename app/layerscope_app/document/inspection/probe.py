@@ -5,16 +5,11 @@ from PySide6.QtCore import QObject, Signal
 
 from layerscope.analysis.response import Response, respond
 from layerscope.arrays import Array
-from layerscope.errors import LayerscopeError
-from layerscope.model.intervals import bounds
 from layerscope.model.preparation import Preparation
 from layerscope.model.variable import Variable
 from layerscope.network.network import Signals
 from layerscope.project.snapshot import Snapshot
 from layerscope_app.words import decimals_for
-
-_SIZING = {True: 10**7, False: 3 * 10**8}
-"""The most products to spend on an interval, while training and while paused."""
 
 
 class Probe(QObject):
@@ -27,7 +22,6 @@ class Probe(QObject):
         self._snapshot = snapshot
         self._signals: Signals | None = None
         self._response: Response | None = None
-        self._half_widths: Array | None = None
         self.renewed = False
         """Whether the latest snapshot brought other columns or rows."""
         self.values: Array = np.empty(0)
@@ -65,23 +59,6 @@ class Probe(QObject):
         found: Array = self._snapshot.predictor.each_for(self.signals.x).std(0, ddof=1)[0]
         return found
 
-    def bounds(self, predicted: Array) -> Array | None:
-        """Of the interval around rows × targets, if one is set and can be sized in a frame."""
-        snapshot, model = self._snapshot, self._snapshot.predictor
-        dataset, margins = snapshot.setup.dataset, model.calibration
-        if model.interval is None or margins is None:
-            return None
-        rows = len(dataset.rows["validation"]) if dataset else 0
-        if rows * (model.network.parameters.size + 1000) > _SIZING[snapshot.running]:
-            return None
-        if self._half_widths is None:
-            try:
-                self._half_widths = model.half_widths()
-            except LayerscopeError:  # a model without its rows has too few for this level
-                return None
-        assert self._half_widths is not None
-        return bounds(self.preparation.targets, predicted, self._half_widths)
-
     @property
     def spans(self) -> list[tuple[float, float]]:
         return self._snapshot.setup.spans
@@ -108,7 +85,7 @@ class Probe(QObject):
 
     def follow(self, snapshot: Snapshot) -> None:
         old, self._snapshot = self._snapshot.setup, snapshot
-        self._signals = self._response = self._half_widths = None
+        self._signals = self._response = None
         new = snapshot.setup
         self.renewed = old.preparation is not new.preparation or old.dataset is not new.dataset
         self.renewed |= old.physics != new.physics and old.spans != new.spans

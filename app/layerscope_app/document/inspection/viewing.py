@@ -62,7 +62,7 @@ class Choices(Settings):
         Spec(
             "Spread between seeds",
             "Shows how far the members disagree, in the curve plot and in predictions. It is no "
-            "error bar: members can agree and all be wrong. For that, set an interval.",
+            "error bar: members can agree and all be wrong. For that, see the interval.",
             bool,
         ),
     )
