@@ -55,8 +55,12 @@ def test_a_dropped_table_becomes_a_fit_and_predictions(launch, table, tmp_path):
 
     ui.train_until_it_stops()
     ui.choose("oil", "<b>thin")
-    ui.type("load", 4)
-    assert ui.document.probe.mean_prediction[0] == pytest.approx(210, abs=3)
+    ui.type("load", 7)  # away from the mean, where the two rows with a filled gap lie
+    assert ui.document.probe.mean_prediction[0] == pytest.approx(315.2, abs=3)
+    ui.settle()
+    low, high = ui.document.intervals.bounds(ui.document.probe.values[None]).whole.ravel()
+    assert low < 315.2 < high
+    assert ui.document.intervals.flag(np.array([0, 9000.0])) == "outside the training range: load"
     assert "wear ≈" in ui.equation()
     assert all(
         label.textFormat() == Qt.PlainText

@@ -5,6 +5,7 @@ residuals of rows that the fit had not seen. All is in the scaled units of the n
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
 
@@ -133,7 +134,7 @@ class _Residuals:
         train, held = (_sample(dataset, part) for part in ("train", "validation"))
         assert train is not None
         self._whole = converged and network.graph.length <= _MOST_PARAMETERS
-        self._posteriors: tuple[Posterior, ...] = ()
+        self._posteriors = list[Posterior]()
         self._effective: float | None = None
         errors, curve = self._left_out(network, train, progress)
         self._counted = slice(None)
@@ -180,7 +181,7 @@ class _Residuals:
             fitted = fit_posterior(member, train, "mse", not self._whole, part)
             variances[index] = fitted.posterior.variances(member, train.x, between(part, 1, 1))
             leverages[index] = variances[index] * fitted.precisions
-            self._posteriors += (fitted.posterior,)
+            self._posteriors.append(fitted.posterior)
             self._effective += fitted.effective / members
         rest = 1 - np.minimum(leverages.mean(0), _MOST_LEVERAGE)
         return errors.mean(0) / rest, (variances.mean(0) + errors.var(0)) / rest
@@ -189,7 +190,9 @@ class _Residuals:
         targets = range(self._t.shape[1])
         given = () if self._sigmas is None else tuple(map(self._given, targets))
         learnt, rows = tuple(map(self._learnt, targets)), len(self._t[self._counted])
-        return Uncertainty(self._posteriors, learnt, given, rows, self._effective, self._whole)
+        return Uncertainty(
+            tuple(self._posteriors), learnt, given, rows, self._effective, self._whole
+        )
 
     def _learnt(self, k: int) -> Calibration:
         errors, curve = self._errors[:, k], self._curves[:, k]
@@ -244,7 +247,7 @@ def _correction(left_out: Array, validation: Array) -> Array:
 
 
 def _predicted(
-    network: Network, posteriors: tuple[Posterior, ...], x: Array, progress: Progress
+    network: Network, posteriors: Sequence[Posterior], x: Array, progress: Progress
 ) -> tuple[Array, Array]:
     """The members' mean, and its variance."""
     each = network.predict_each(x)

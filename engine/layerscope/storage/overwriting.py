@@ -15,6 +15,7 @@ import numpy as np
 
 from layerscope import limits
 from layerscope.experiments.kept_runs import KeptRun
+from layerscope.model.flags import FAR
 from layerscope.model.preparation import Preparation
 from layerscope.names import listed
 from layerscope.training.history import CURVES, SPREADS, TERM, curve_heading
@@ -154,13 +155,13 @@ def _is_curves(path: Path) -> bool:
 
 
 def _is_predictions(path: Path) -> bool:
-    """The last column holds flags, each of which is a cause, a colon and some columns."""
+    """The last column holds flags, most of which are a cause, a colon and some columns."""
     with path.open(encoding="utf-8-sig", newline="") as file:
         lines = file.readlines(_HEAD)
     if lines and lines[0].endswith("\r\n"):  # a spreadsheet saved it
         return False
     heading, *flags = [row[-1] for row in csv.reader(lines) if row]
-    as_written = all(re.match("$|[a-z ]+: ", flag) for flag in flags)
+    as_written = all(re.match(f"$|{FAR}|[a-z ]+: ", flag) for flag in flags)
     return heading in ("flags", "flags of the row") and as_written
 
 

@@ -21,6 +21,7 @@ _LEAST_DAMPING, _MOST_DAMPING = 1e-14, 1e12
 _MOST_ACCELERATION = 0.75
 """As a share of the step. Beyond it the second-order correction cannot be trusted."""
 _EVIDENCE_EVERY = 3
+_HANDFUL = 35
 
 
 @dataclass(frozen=True)
@@ -92,7 +93,7 @@ class LevenbergMarquardt(FullBatch):
                 ):
                     theta[...] = moved
                     state["step_length"][...] = np.linalg.norm(step)
-                    if automatic and state["steps"].item() % _EVIDENCE_EVERY == 0:
+                    if automatic and _evidence_is_due(objective, state["steps"].item()):
                         determined = 1 - (penalties + damping) * factor.inverse_diagonal
                         state["penalties"][free] = _penalties(objective, theta, determined) / scale
                     damping = max(_LEAST_DAMPING, damping / _DOWN)
@@ -108,6 +109,15 @@ def _accelerated(objective: Objective, theta: Array, factor: Cholesky, gradient:
     if acceleration @ acceleration < _MOST_ACCELERATION**2 * (velocity @ velocity):
         step[free] += acceleration / 2
     return step
+
+
+def _evidence_is_due(objective: Objective, step: float) -> bool:
+    """With far fewer residuals than parameters, a few steps would fit all the noise.
+
+    With a mere handful, though, the evidence at every step takes the signal for noise as well.
+    """
+    hurried = _HANDFUL < objective.examples.t.size < objective.network.graph.length / 2
+    return hurried or not step % _EVIDENCE_EVERY
 
 
 def _penalties(objective: Objective, theta: Array, determined: Array) -> Array:
