@@ -22,6 +22,8 @@ from layerscope_app.mathematics.typing_box import ask_for_numbers
 from layerscope_app.theme.look import look
 from layerscope_app.words import counted, layer_name, moment
 
+_MOST_WORK = 8e8
+"""The products in a step of Levenberg–Marquardt that one frame can afford."""
 _ROWS = Spec(
     "Rows to work",
     "The coming mini-batch, with its dropout mask, is what Step takes next.",
@@ -113,7 +115,10 @@ class BackwardPage(RowsPage):
         rate = project.setup.training.optimizer.rate
         if rate and project.setup.dataset:
             rate = project.trainer.rate
+        chain = chain_lines(traced_step, parameter, place)
+        if project.setup.uses_curvature and (count + graph.length) * graph.length**2 > _MOST_WORK:
+            return [*lines, *chain, remark(f"{title} The step is too much to work out here.")]
         change = traced_step.change(parameter, project.state, rate)
         real = source == "batch" or steps_by_hand(document)
         update = update_lines(traced_step, parameter, change, rate, project.state.steps + 1, real)
-        return [*lines, *chain_lines(traced_step, parameter, place), *update, remark(title)]
+        return [*lines, *chain, *update, remark(title)]

@@ -57,7 +57,12 @@ class ResponsePlot(PlotFigure):
         super().__init__()
         self._document, self._probe = document, document.probe
         self.plot, self.key, self._choosers = Plot("Output plot"), Key(), Slot()
-        self.plot.setToolTip(as_tip("Drag to move the probe. Click a point to probe its row."))
+        self.plot.setToolTip(
+            as_tip(
+                "Drag to move the probe. Click a point to probe its row. Around a curve, the light "
+                "band is to hold new rows, and the dark one the true curve, without the noise."
+            )
+        )
         self.plot.setCursor(Qt.CursorShape.CrossCursor)
         self.map = self.plot.put(MapItem())
         self._dots = self.plot.put(pg.ScatterPlotItem(), 1, cached=True)
@@ -265,8 +270,8 @@ class ResponsePlot(PlotFigure):
         if bounds := intervals.bounds(response.raw):
             self.interval.show_between(xs, *bounds.whole[:, :, k].clip(low, high))
             self.curve_band.show_between(xs, *bounds.curve[:, :, k].clip(low, high))
-            entries.append((f"{intervals.level}% of new rows", colours.validation, "s?"))
-            entries.append(("of the curve", colours.ink, "s?"))
+            entries.append((f"{intervals.level}%", colours.validation, "s?"))
+            entries.append(("curve", colours.ink, "s?"))
         if setup.ensemble > 1 and self._document.viewing.choices.spread:
             each = response.members[:, k].clip(low, high)
             self.spread.show_between(xs, each.min(0), each.max(0))
