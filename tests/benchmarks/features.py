@@ -20,7 +20,7 @@ from window import close, opened
 
 ROWS, EPOCHS = (20_000, 200_000), 20
 GRID, TREND = {"lr": [0.003, 0.01], "l2": [0, 1e-4]}, "d(y,c1) >= 0"
-TRAIN = f"train t.csv --target y --epochs {EPOCHS}"
+TRAIN = f"train t.csv --target y --epochs {EPOCHS} --optimizer adam"
 COMMANDS = {
     "open a table": "describe t.csv",
     "train": f"{TRAIN} --out c.layerscope",
@@ -47,7 +47,7 @@ def write_table(rows):
 
 def in_python():
     def train(**settings):
-        return ls.train("t.csv", target="y", epochs=EPOCHS, **settings)
+        return ls.train("t.csv", target="y", epochs=EPOCHS, optimizer="adam", **settings)
 
     project = train()
     calls = {
@@ -101,7 +101,7 @@ def in_the_window():
         return f"{seconds:.2f} ({max(stalls):.0f})"
 
     def train(**settings):
-        document.configure("", {"epochs": EPOCHS, **settings}, anew=True)
+        document.configure("", {"epochs": EPOCHS, "optimizer": "adam", **settings}, anew=True)
         connection.play()
 
     features = {

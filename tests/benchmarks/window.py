@@ -56,7 +56,11 @@ CASES = [
         (f"digits 200,100, {p}", "digits", "max", {"hidden": [200, 100]}, {"panel": p})
         for p in PANELS
     ),
-    ("concrete 32,32, Watch", "concrete", "watch", {}, {}),
+    ("concrete 32,32, Watch", "concrete", "watch", {"optimizer": "adam"}, {}),
+    *(
+        (f"concrete, lm, {p}", "concrete", "max", {"epochs": 9999}, {"panel": p})
+        for p in ("forward", *PANELS)
+    ),
     ("circle 12,12,12, Watch", "circle", "watch", {"hidden": [12] * 3}, {}),
     ("circle, 63 layers of 6", "circle", "max", {"hidden": [6] * 63}, {}),
     ("  its matrices", "circle", "max", {"hidden": [6] * 63}, {"view": "matrices"}),

@@ -25,8 +25,10 @@ from layerscope.randomness import member_seeds
 from layerscope.settings import DTYPE, ENSEMBLE, Settings, setting, specs, values_of
 from layerscope.setup.recipes import (
     TO_FIT,
+    TO_TUNE,
     TO_WATCH,
     Recipe,
+    affordable,
     first_order_recipe,
     kind_of_recipe,
     needs_first_order,
@@ -247,7 +249,9 @@ class Setup(Settings):
             output = replace(output, activation=_probabilities(output.size))
         graph = replace(self.graph, layers=(*hidden, output))
         entropy = dataset.preparation.classes and LOSSES["cross-entropy"].suits(output)
-        training = replace(self.training, loss="cross-entropy" if entropy else "mse")
+        too_many_rows = self.uses_curvature and not affordable(graph, len(dataset.rows["train"]))
+        training = TO_TUNE if too_many_rows else self.training
+        training = replace(training, loss="cross-entropy" if entropy else "mse")
         if not dataset.preparation.classes:
             early_stop = "off" if training.early_stop == "off" else "loss"
             training = replace(training, class_weights="equal", early_stop=early_stop)
