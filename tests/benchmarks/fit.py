@@ -60,6 +60,7 @@ def main():
     }
     exact = [name for name in FUNCTIONS if not FUNCTIONS[name][-1]]
     groups = {"all": means, "held out": HELD_OUT & means.keys(), "noise-free": exact}
+    groups["the others"] = means.keys() - exact
     for label, names in groups.items():
         columns = zip(*(means[name] for name in names), strict=True)
         means = means | {f"{label} ({len(names)})": list(map(geometric_mean, columns))}

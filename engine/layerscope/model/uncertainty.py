@@ -225,7 +225,7 @@ def _sample(dataset: Dataset, part: str) -> Examples | None:
 
 def _optimism(rows: int) -> float:
     """How much larger errors are on new rows than on the few that chose the weights, as counted."""
-    return 1 + 0.6 / math.sqrt(rows) + 1.2 / rows
+    return 1 + 0.6 / math.sqrt(rows) + 2.4 / rows
 
 
 def _share_borne_out(curve: Array, validation: Array) -> float:

@@ -50,6 +50,8 @@ TO_FIT_CLOSELY = Recipe(
 """For users' tables. Sines follow periods, tanh steps and SiLU trends."""
 _MOST_PARAMETERS = 1000
 _FEWEST_EPOCHS, _MOST_EPOCHS = 60, 250
+_FEW_ROWS = 200
+"""Steps are cheap below this, and exact rows need more of them to find a smooth curve."""
 _MOST_WORK, _WORK_OF_A_RUN = 2e9, 4.5e10
 """In the units of `_work`, of which one core does some 3e10 a second."""
 
@@ -90,7 +92,8 @@ def recipe_for(dataset: Dataset) -> Recipe:
 
 def epoch_limit(graph: Graph, rows: int) -> int:
     """For TO_FIT_CLOSELY, so that a table of a few thousand rows takes seconds."""
-    return min(_MOST_EPOCHS, max(_FEWEST_EPOCHS, int(_WORK_OF_A_RUN / _work(graph, rows))))
+    most = 2 * _MOST_EPOCHS if rows < _FEW_ROWS else _MOST_EPOCHS
+    return min(most, max(_FEWEST_EPOCHS, int(_WORK_OF_A_RUN / _work(graph, rows))))
 
 
 def needs_first_order(values: Mapping[str, Any]) -> bool:
