@@ -19,6 +19,7 @@ from layerscope.training.settings import Training
 from layerscope.training.solvers.first_order import FirstOrder
 from layerscope.training.solvers.optimizer import FullBatch, SolverState
 from layerscope.training.state import TrainingState
+from layerscope.training.threads import blas_threads
 
 NUDGE = 1e-6
 AddPhysics = Callable[[Network, Array], float]
@@ -147,7 +148,8 @@ class TracedStep:
             objective = Objective(
                 trial, self.examples, settings.loss, settings.penalties(after.solver), add_extra
             )
-            with np.errstate(all="ignore"):
+            optimizer.load()
+            with blas_threads(trial.graph.length, len(self.examples)), np.errstate(all="ignore"):
                 optimizer.step(objective, after.parameters, after.solver)
         return after, gradient
 
