@@ -91,7 +91,7 @@ def test_a_dropped_table_becomes_a_fit_and_predictions(launch, table, tmp_path):
     ui.pick_file(table)
     ui.pick_file(tmp_path / "out.csv")
     written = pd.read_csv(tmp_path / "out.csv")
-    assert_array_equal(written.wear, ui.snapshot.model.predict(table).wear)
+    assert_array_equal(written.wear, ui.snapshot.predictor.predict(table).wear)
     assert written["flags"][5] == "gap filled: load"
 
 

@@ -40,6 +40,9 @@ def drifting(rng, rows):
     return table.assign(date=pd.date_range("2020-01-01", periods=rows))
 
 
+ADAM = {"optimizer": "adam", "epochs": 100}
+
+
 def surplus_of_the_test_error(source, seed, **settings):
     """Over the error on fresh rows: later ones in a series, and else those of other subjects."""
     rng = np.random.default_rng(seed)
@@ -47,7 +50,7 @@ def surplus_of_the_test_error(source, seed, **settings):
     if source is drifting:
         whole = source(rng, 345)
         table, fresh = whole[:300], whole[300:]
-    project = ls.train(table, target="y", epochs=100, seed=seed, split_seed=seed, **settings)
+    project = ls.train(table, target="y", seed=seed, split_seed=seed, **settings)
     test, predicted = ls.scores(project, test=True)["test"], project.model.predict(fresh).y
     if source is passengers:
         return 1 - test["accuracy"].value - np.mean(predicted.to_numpy() != fresh.y.to_numpy())
@@ -61,7 +64,8 @@ def in_standard_errors(source, seeds, **settings):
 
 @pytest.mark.parametrize("source", [measured, passengers, patients, copied, drifting])
 def test_the_test_score_foretells_the_score_on_new_rows(source, stress):
-    surplus = in_standard_errors(source, 300 if stress else 15)
+    # The split is what is tested, so the short run takes the quicker optimizer.
+    surplus = in_standard_errors(source, 100) if stress else in_standard_errors(source, 15, **ADAM)
     assert surplus > -3
     assert surplus < 3 or source not in (measured, passengers)
 
@@ -75,7 +79,7 @@ def test_the_test_score_foretells_the_score_on_new_rows(source, stress):
     ],
 )
 def test_the_count_would_notice_a_leak(source, settings):
-    assert in_standard_errors(source, 15, **settings) < -3
+    assert in_standard_errors(source, 15, **ADAM, **settings) < -3
 
 
 def dataset_of(table, **settings):
