@@ -178,7 +178,7 @@ class Machine:
         """Without coming to rest: training and jobs may be under way."""
         self.close_popups()
         self.window.close()
-        if self.popup:
+        while self.popup:  # one question for each project that was replaced unsaved
             self.ui.answer("Don't save")
         assert not self.window.isVisible()
         self.open(self.folder / "p.layerscope" if self.saved else "sine")
