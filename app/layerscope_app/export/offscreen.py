@@ -46,8 +46,9 @@ class OffscreenViews(QObject):
 
     def figure(self, name: str) -> Figure:
         self.document.viewing.show_plot(name)
-        self.document.intervals.size_at_once()
         place = PLOTS[name].place
+        if place == "output":
+            self.document.intervals.size_at_once()
         if place == "curves" and not self._project.state.epoch:
             raise LayerscopeError(f"This project has no {name} curves.")
         view: Any = {

@@ -138,9 +138,8 @@ class Predictor:
         preparation, exact = self.preparation, self.in_float64()
         x = preparation.encode(raw)
         with np.errstate(all="ignore"):
-            predicted = exact.mean_for(x)
             if sigmas is not None:
-                sigmas = preparation.scaled_sigmas(sigmas, predicted)
+                sigmas = preparation.scaled_sigmas(sigmas, exact.mean_for(x))
             remoteness = self.support.remoteness(x) if self.support else np.zeros(len(x))
             band = uncertainty.band(exact.network, x, level, remoteness, sigmas, progress)
             sides = np.array([-1, 1])[:, None, None]

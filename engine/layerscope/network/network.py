@@ -84,6 +84,10 @@ class Network:
     def copy(self) -> Self:
         return self.around(self.graph, self.parameters.copy())
 
+    def equals(self, other: "Network") -> bool:
+        """Whether both have the same layers and the same weights."""
+        return self.graph == other.graph and np.array_equal(self.parameters, other.parameters)
+
     @property
     def members(self) -> int:
         return len(self.parameters) if self.parameters.ndim > 1 else 1

@@ -2,7 +2,6 @@
 
 from functools import partial
 
-import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from layerscope.arrays import Array
@@ -61,9 +60,7 @@ class Intervals(QObject):
         old, old_level, self._snapshot = self._snapshot, self.level, snapshot
         was, now = old.predictor, snapshot.predictor
         same_rows = was.calibration is now.calibration
-        same_weights = was.network.graph == now.network.graph and np.array_equal(
-            was.network.parameters, now.network.parameters
-        )
+        same_weights = was.network.equals(now.network)
         if not (same_rows and same_weights) or (self.level and not old_level):
             self._summary = Summary(support=self._summary.support if same_rows else None)
             if self._asked:

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from layerscope.analysis.scores import PartScores, score_parts
@@ -17,8 +16,7 @@ class Scored:
     test_seen_before: bool
 
     def is_of(self, now: Snapshot) -> bool:
-        ours, theirs = self.snapshot.predictor.network, now.predictor.network
-        return ours.graph == theirs.graph and np.array_equal(ours.parameters, theirs.parameters)
+        return self.snapshot.predictor.network.equals(now.predictor.network)
 
 
 class Scoring(QObject):
