@@ -89,6 +89,17 @@ PLOTS = {
     "scores": PlotEntry(
         "Scores", "output", "plots.score_table:ScoreTable", _has_data, exportable=False
     ),
+    "importance": PlotEntry("Importance", "output", "plots.importance_plot:ImportancePlot"),
+    "roc": PlotEntry("ROC", "output", "plots.class_curves:roc_plot", _has_classification_data),
+    "precision-recall": PlotEntry(
+        "Precision–recall",
+        "output",
+        "plots.class_curves:precision_recall_plot",
+        _has_classification_data,
+    ),
+    "calibration": PlotEntry(
+        "Calibration", "output", "plots.calibration_plot:CalibrationPlot", _has_classification_data
+    ),
     "loss": PlotEntry("Loss", "curves", "plots.curve_sets:loss", project_title=_loss_title),
     "accuracy": PlotEntry("Accuracy", "curves", "plots.curve_sets:accuracy", _has_classes),
     "physics": PlotEntry("Physics", "curves", "plots.curve_sets:physics", _has_physics),

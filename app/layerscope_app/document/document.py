@@ -40,6 +40,7 @@ class Document(QObject):
     setup_changed = Signal()
     frame = Signal()
     selection_changed = Signal()
+    pointed_node_changed = Signal()
     experiments_changed = Signal()
     about_to_be_replaced = Signal(bool)
     """With whether Undo does it. Opening a project does not say so, since it asks first."""
@@ -62,6 +63,7 @@ class Document(QObject):
         self.intervals = Intervals(self.snapshot, self.jobs, self)
         self.selected_node: NodeRef | None = None
         self.selected_parameter: Parameter | None = None
+        self.pointed_node: NodeRef | None = None
         self.connection.frame.connect(self._show_frame)
         self.connection.about_to_train.connect(self._settle_in_the_past)
         self.connection.view_changed.connect(self._follow_view)
@@ -82,6 +84,12 @@ class Document(QObject):
         if (node, parameter) != (self.selected_node, self.selected_parameter):
             self.selected_node, self.selected_parameter = node, parameter
             self.selection_changed.emit()
+
+    def point_at(self, node: NodeRef | None) -> None:
+        """The node under the pointer, whose response the output plot shows meanwhile."""
+        if node != self.pointed_node:
+            self.pointed_node = node
+            self.pointed_node_changed.emit()
 
     def toggle_training(self) -> None:
         if self.connection.running:
@@ -298,6 +306,8 @@ class Document(QObject):
         snapshot = self.snapshot
         graph, node, parameter = snapshot.setup.graph, self.selected_node, self.selected_parameter
         self.selected_node = node if node and node.exists(graph) else None
+        if self.pointed_node and not self.pointed_node.exists(graph):
+            self.pointed_node = None
         self.selected_parameter = parameter if parameter and parameter.exists(graph) else None
         for part in (self.probe, self.viewing, self.worksheet):
             with QSignalBlocker(part):  # no view may look before all three have the new snapshot

@@ -154,10 +154,12 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.items_put.remove(item)
         self.box.removeItem(item)
 
-    def show_range(self, across: Iterable[float], up: Iterable[float]) -> None:
-        limits = tuple(across), tuple(up)
+    def show_range(self, across: Iterable[float], up: Iterable[float], equal: bool = False) -> None:
+        """`equal` gives a unit the same length on both axes, by showing more along one."""
+        limits = tuple(across), tuple(up), equal
         if limits != self._limits:
             self._limits = limits
+            self.box.setAspectLocked(equal)
             self.box.setRange(xRange=limits[0], yRange=limits[1], padding=0)
             self._make_room_for_labels()
 

@@ -14,6 +14,12 @@ from layerscope_app.theme.look import look
 _LESSON_FIGURE = "figure"
 
 
+def _there(entry) -> bool:  # type: ignore[no-untyped-def]
+    from importlib.util import find_spec
+
+    return find_spec("layerscope_app." + entry.maker.split(":")[0]) is not None
+
+
 class _Pages(QStackedWidget):
     def hasHeightForWidth(self) -> bool:
         """A page with wrapped text would otherwise crowd out the curves."""
@@ -32,8 +38,11 @@ class Results(QWidget):
         self.figure: QWidget | None = None
         self._entries = plots_at("output")
         self.pages: dict[str, QWidget] = {
-            name: entry.make(document, scoring) for name, entry in self._entries.items()
+            name: entry.make(document, scoring)
+            for name, entry in self._entries.items()
+            if _there(entry)
         }
+        self._entries = {name: self._entries[name] for name in self.pages}
         self.pages[_LESSON_FIGURE] = self._slot
         titles = [entry.title for entry in self._entries.values()]
         self.tabs = tab_bar("Output", "Ways to look at the fit.", [*titles, "Figure"])
