@@ -13,7 +13,9 @@ from layerscope.errors import LayerscopeError
 from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
 
-Place = Literal["diagram", "output", "curves"]
+Place = Literal["diagram", "centre", "output", "curves"]
+CURVES, MATHEMATICS, LESSON_FIGURE = "curves", "mathematics", "figure"
+"""Beside the plots of the table, these can take the centre."""
 
 
 def _always(setup: Setup) -> bool:
@@ -56,7 +58,7 @@ class PlotEntry:
     """The "module:name" of a class or function in this package, imported when first used.
 
     diagram: from the `Document`, it makes a `DiagramView`.
-    output: from the `Document` and its `Scoring`, it makes a widget.
+    centre, output: from the `Document` and its `Scoring`, it makes a widget.
     curves: from a `CurveSource`, it makes the `CurveSet` to draw now.
     """
     offered: Callable[[Setup], bool] = _always
@@ -64,6 +66,8 @@ class PlotEntry:
     """For a tab whose title depends on the project."""
     exportable: bool = True
     """False for a page of text, which is no `Figure`."""
+    rare: bool = False
+    """Whether its tab waits in the More menu."""
 
     def make(self, *arguments: object) -> Any:
         return resolve_name(f"layerscope_app.{self.maker}")(*arguments)
@@ -76,6 +80,9 @@ PLOTS = {
     "neurons": PlotEntry("Neurons", "diagram", "diagram.neurons:NeuronView"),
     "matrices": PlotEntry("Matrices", "diagram", "diagram.matrices:MatrixView"),
     "blocks": PlotEntry("Blocks", "diagram", "diagram.blocks:BlockView"),
+    "spaces": PlotEntry("Spaces", "centre", "plots.spaces_view:SpacesView"),
+    "effects": PlotEntry("Effects", "centre", "plots.effects_view:EffectsView"),
+    "landscape": PlotEntry("Landscape", "centre", "plots.landscape_plot:LandscapePlot", _has_data),
     "map": PlotEntry(
         "Output", "output", "plots.response_plot:ResponsePlot", project_title=_map_title
     ),
@@ -89,16 +96,16 @@ PLOTS = {
     "scores": PlotEntry(
         "Scores", "output", "plots.score_table:ScoreTable", _has_data, exportable=False
     ),
-    "importance": PlotEntry("Importance", "output", "plots.importance_plot:ImportancePlot"),
-    "roc": PlotEntry("ROC", "output", "plots.class_curves:roc_plot", _has_classification_data),
+    "importance": PlotEntry("Importance", "output", "plots.importance_plot:ImportancePlot", rare=True),
+    "roc": PlotEntry("ROC", "output", "plots.class_curves:roc_plot", _has_classification_data, rare=True),
     "precision-recall": PlotEntry(
         "Precision–recall",
         "output",
         "plots.class_curves:precision_recall_plot",
-        _has_classification_data,
+        _has_classification_data, rare=True,
     ),
     "calibration": PlotEntry(
-        "Calibration", "output", "plots.calibration_plot:CalibrationPlot", _has_classification_data
+        "Calibration", "output", "plots.calibration_plot:CalibrationPlot", _has_classification_data, rare=True
     ),
     "loss": PlotEntry("Loss", "curves", "plots.curve_sets:loss", project_title=_loss_title),
     "accuracy": PlotEntry("Accuracy", "curves", "plots.curve_sets:accuracy", _has_classes),
@@ -120,4 +127,5 @@ def offered_plot(name: str, setup: Setup) -> PlotEntry:
         return entry
     if entry.place == "curves":
         raise LayerscopeError(f"This project has no {name} curves.")
-    raise LayerscopeError(f"This project has no {name} view: it needs data of another task.")
+    needs = "data of another task" if setup.dataset else "data"
+    raise LayerscopeError(f"This project has no {name} view: it needs {needs}.")

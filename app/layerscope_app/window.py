@@ -4,10 +4,10 @@ from pathlib import Path
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
-from PySide6.QtWidgets import QMainWindow, QSplitter
+from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from layerscope.project.project import Project
-from layerscope_app.controls.widgets import column, holding, menu_item
+from layerscope_app.controls.widgets import menu_item
 from layerscope_app.diagram.stack import Diagrams
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits.experiment_commands import ExperimentCommands
@@ -24,6 +24,7 @@ from layerscope_app.lessons.menu import lessons_menu
 from layerscope_app.lessons.pane import LessonPane
 from layerscope_app.mathematics.panel import MathematicsPanel
 from layerscope_app.panels.arrangement import Arrangement
+from layerscope_app.panels.centre import Centre
 from layerscope_app.panels.help import help_menu
 from layerscope_app.panels.member_bar import MemberBar
 from layerscope_app.panels.menus import EditMenu, train_menu, view_menu
@@ -70,17 +71,18 @@ class Window(QMainWindow):
         side = Sidebar(
             document, self.files.buttons, LessonPane(document, self.lesson_player, self.results)
         )
-        below = holding(column(self.mathematics))
-        self.experiments = ExperimentsPanel(document, self.experiment_commands, in_place_of=below)
-        bars = MemberBar(document), NoticeBar(document)
-        centre = column(self.diagrams, *bars, below, self.experiments, spacing=0)
-        centre.setStretchFactor(self.diagrams, 1)
+        bars: list[QWidget] = [MemberBar(document), NoticeBar(document)]
+        self.centre = Centre(document, self.diagrams, self.results, self.mathematics, bars)
+        self.experiments = ExperimentsPanel(
+            document, self.experiment_commands, in_place_of=self.centre.beneath
+        )
+        self.centre.column.addWidget(self.experiments)
         splitter = QSplitter(Qt.Orientation.Horizontal, handleWidth=1)
-        for part in (side, holding(centre), self.results):
+        for part in (side, self.centre, self.results):
             splitter.addWidget(part)
         self.setCentralWidget(splitter)
         self.arrangement.manage(
-            splitter, {"sidebar": side, "equation": self.mathematics, "results": self.results}
+            splitter, {"sidebar": side, "equation": self.centre.mathematics_place, "results": self.results}
         )
         self._make_room()
         self.diagrams.shown.setFocus()
@@ -94,6 +96,7 @@ class Window(QMainWindow):
             document,
             self.files,
             {
+                "view in the centre": lambda: self.centre.shown,
                 "diagram": lambda: self.diagrams.shown,
                 "output plot": lambda: self.results.shown,
                 "curves": lambda: self.results.curves,
@@ -103,8 +106,9 @@ class Window(QMainWindow):
         menu_item(edit, "Paste a table", self.files.paste, ["Ctrl+V"])
         view = view_menu(
             document,
-            lambda factor: self.diagrams.shown.zoom_by(factor),
-            lambda: self.diagrams.shown.fit(),
+            lambda: self.results.enlarge(),
+            lambda factor: self.centre.zoom_by(factor),
+            lambda: self.centre.fit(),
         )
         menu_item(view, "Walk on", lambda: self.mathematics.walk(1), ["Ctrl+Right"])
         menu_item(view, "Walk back", lambda: self.mathematics.walk(-1), ["Ctrl+Left"])

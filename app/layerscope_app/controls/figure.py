@@ -12,3 +12,9 @@ class Figure(Protocol):
 
     def paint_figure(self, painter: QPainter) -> None:
         """With its legend, and without controls, a background or the pointer's marks."""
+
+
+@runtime_checkable
+class FilledByJob(Protocol):
+    def fill_at_once(self) -> None:
+        """Work out now what a job would bring later, for a view that is never on screen."""

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from PySide6.QtCore import QRectF, Qt
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QScrollArea, QWidget
 
@@ -14,11 +14,14 @@ from layerscope_app.document.document import Document
 from layerscope_app.theme.look import look
 
 
+_SIZE, _SMALLEST = 13, 11
+
+
 class _Page(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.typesetter = Typesetter(look.px(13))
+        self.typesetter = Typesetter(look.px(_SIZE))
         self.placed: Placed = []
 
     def paintEvent(self, event: QPaintEvent) -> None:
@@ -39,9 +42,14 @@ class _Page(QWidget):
 
 
 class Sheet(QScrollArea):
+    needs_room = Signal()
+
     def __init__(self, document: Document, name: str, write: Callable[[], Lines]) -> None:
         super().__init__(widgetResizable=True)
         self._write, self._page = write, _Page(document)
+        self._document = document
+        self.wanted_height = 0
+        """At full size. It does not shrink during training, which would make the window jump."""
         self.setWidget(self._page)
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
@@ -71,10 +79,27 @@ class Sheet(QScrollArea):
         self.refresh.request()
 
     def _set(self) -> None:
+        page, lines = self._page, self.lines()
+        sizes = range(look.px(_SIZE), _SMALLEST - 1, -1)
+        extent = self._lay_out(lines, sizes[0])
+        wanted = extent.height()
+        if self._document.snapshot.running:
+            wanted = max(wanted, self.wanted_height)
+        if wanted != self.wanted_height:
+            self.wanted_height = wanted
+            self.needs_room.emit()
+        room = self.maximumViewportSize()
+        for size in sizes[1:]:  # smaller type is better than scrolling
+            if extent.boundedTo(room) != extent:
+                extent = self._lay_out(lines, size)
+        page.setMinimumSize(extent)
+        page.update()
+
+    def _lay_out(self, lines: Lines, size: int) -> QSize:
         page = self._page
-        page.placed = page.typesetter.lay_out(self.lines(), self.width() - 12)
-        page.setMinimumSize(
+        page.typesetter = Typesetter(size)
+        page.placed = page.typesetter.lay_out(lines, self.width() - 12)
+        return QSize(
             int(max((box.right() for _, box in page.placed), default=0)),
             int(max((box.bottom() for _, box in page.placed), default=0)),
         )
-        page.update()

@@ -11,6 +11,7 @@ from PySide6.QtGui import (
     QColor,
     QFontMetricsF,
     QHelpEvent,
+    QIcon,
     QKeyEvent,
     QKeySequence,
     QPainter,
@@ -33,7 +34,7 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from layerscope_app.theme.look import font, look
+from layerscope_app.theme.look import ICONS, font, look
 
 W = TypeVar("W", bound=QWidget)
 Item = QWidget | QLayout | int | None
@@ -93,6 +94,15 @@ def button(
     if role == "small":
         result.setFixedWidth(look.px(27))
     result.clicked.connect(lambda: action())
+    return result
+
+
+def enlarge_button(subject: str, action: Callable[[], object]) -> QPushButton:
+    tip = f"Give the centre to the {subject}. The diagram moves aside."
+    result = button("", tip, action, "icon", f"Enlarge the {subject}")
+    result.setIcon(QIcon(str(ICONS / "enlarge.svg")))
+    result.setIconSize(QSize(look.px(12), look.px(12)))
+    result.setFixedWidth(look.px(22))
     return result
 
 
@@ -195,6 +205,32 @@ class Slot(QWidget):
             self._content.deleteLater()
         self._content = content if isinstance(content, QWidget) else holding(content)
         self._box.addWidget(self._content)
+
+
+class Place(QWidget):
+    """Shows one widget at a time, which may come from another place. The others stay, hidden."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._box = column()
+        self.setLayout(self._box)
+
+    def hasHeightForWidth(self) -> bool:
+        """A page with wrapped text would otherwise crowd out its neighbours."""
+        return False
+
+    def keep(self, content: QWidget) -> None:
+        if content.parent() is not self:
+            content.hide()
+            self._box.addWidget(content)
+
+    def show_only(self, content: QWidget | None) -> None:
+        for child in self.findChildren(QWidget, options=Qt.FindChildOption.FindDirectChildrenOnly):
+            if child is not content:
+                child.hide()
+        if content:
+            self.keep(content)
+            content.show()
 
 
 class Readout(QWidget):

@@ -41,7 +41,7 @@ class ExportMenu(QMenu):
                 self,
                 f"Copy the {name}",
                 partial(self._copy, view),
-                ["Ctrl+Shift+C"] if name == "diagram" else [],
+                ["Ctrl+Shift+C"] if name == "view in the centre" else [],
             )
         self.addSeparator()
         menu_item(self, "The curves as CSV…", partial(self._ask, "csv", self._write_curves))

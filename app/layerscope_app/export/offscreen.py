@@ -13,13 +13,14 @@ from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, unwatched
 from layerscope.project.project import Project
 from layerscope.project.snapshot import Activity, Snapshot, View
-from layerscope_app.controls.figure import Figure
+from layerscope_app.controls.figure import Figure, FilledByJob
+from layerscope_app.controls.widgets import Place
 from layerscope_app.diagram.stack import Diagrams
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits.experiment_commands import ExperimentCommands
 from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.export.figures import as_image
-from layerscope_app.plot_table import PLOTS
+from layerscope_app.plot_table import CURVES, PLOTS
 from layerscope_app.plots.printing import paint_plot
 from layerscope_app.plots.results import Results
 from layerscope_app.theme.look import font, look
@@ -38,25 +39,30 @@ class OffscreenViews(QObject):
         )
         for widget, size in ((self._diagrams, QSize(860, 620)), (self._results, QSize(480, 860))):
             _show_offscreen(widget, size * look.zoom)
+        self._centre = Place()
+        _show_offscreen(self._centre, QSize(1000, 640) * look.zoom)
 
     def close(self) -> None:
         self.document.close()
-        for each in (self._diagrams, self._results, self):
+        for each in (self._diagrams, self._results, self._centre, self):
             each.deleteLater()
 
     def figure(self, name: str) -> Figure:
         self.document.viewing.show_plot(name)
         place = PLOTS[name].place
-        if place == "output":
+        if place in ("output", "centre"):
             self.document.intervals.size_at_once()
+        if place == "centre":
+            self._centre.show_only(self._results.pages[name])
         if place == "curves" and not self._project.state.epoch:
             raise LayerscopeError(f"This project has no {name} curves.")
-        view: Any = {
-            "diagram": self._diagrams.shown,
-            "output": self._results.shown,
-            "curves": self._results.curves,
-        }[place]
+        if place == "diagram":
+            view: Any = self._diagrams.shown
+        else:
+            view = self._results.pages[CURVES if place == "curves" else name]
         view.layout().activate()
+        if isinstance(view, FilledByJob):
+            view.fill_at_once()
         figure: Figure = view
         return figure
 

@@ -56,6 +56,9 @@ class RowsPage(QWidget):
     def lines(self) -> Lines:
         return self.sheet.lines()
 
+    def wanted_height(self) -> int:
+        return self.sheet.wanted_height + look.px(34)
+
     def _write(self) -> Lines:
         raise NotImplementedError
 

@@ -1,17 +1,19 @@
 """The panel's tabs, the walk-through's buttons, and copying as LaTeX."""
 
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QApplication, QWidget
 
 from layerscope.analysis.node_sum import NodeRef
 from layerscope.settings import specs
 from layerscope_app.controls.latex import as_latex
-from layerscope_app.controls.widgets import Readout, button, column, row, tab_bar
+from layerscope_app.controls.widgets import Readout, button, column, enlarge_button, row, tab_bar
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.viewing import PANELS, Choices
 from layerscope_app.document.notices import Notice
 from layerscope_app.mathematics.forward import ForwardPage
 from layerscope_app.mathematics.health_page import HealthPage
 from layerscope_app.mathematics.pages import BackwardPage, MatrixPage
+from layerscope_app.plot_table import MATHEMATICS
 from layerscope_app.theme.look import look
 from layerscope_app.words import layer_name
 
@@ -31,20 +33,49 @@ class MathematicsPanel(QWidget):
         self._tabs.currentChanged.connect(
             lambda index: document.viewing.choose(panel=list(PANELS)[index])
         )
-        self._show_offscreen = Readout(12, colour=look.colours.muted)
+        self._stage = Readout(12, colour=look.colours.muted)
         self._back = button("‹", _WALK, lambda: self.walk(-1), "small", "Walk back")
         self._on = button("Walk ›", _WALK, lambda: self.walk(1), name="Walk on")
         self._copy = button("LaTeX", "Copy these formulas as LaTeX.", self._copy_latex)
-        layout = column(
-            row(self._tabs, self._show_offscreen, self._back, self._on, self._copy),
-            *self._pages.values(),
-            spacing=3,
+        self._enlarge = enlarge_button(
+            "mathematics", lambda: document.viewing.toggle_centre(MATHEMATICS)
         )
+        self._large = False
+        head = row(self._tabs, self._stage, self._back, self._on, self._copy, self._enlarge)
+        layout = column(head, *self._pages.values(), None, spacing=3)
+        for page in (self.matrix, self.backward, self.health):
+            layout.setStretchFactor(page, 1)
+        for page in (self.matrix, self.backward):
+            page.sheet.needs_room.connect(self._share_height)
         layout.setContentsMargins(16, 4, 14, 4)
         self.setLayout(layout)
         for signal in (document.viewing.changed, document.worksheet.walked, document.frame):
             signal.connect(self._refresh)
         self._refresh()
+
+    def set_large(self, large: bool) -> None:
+        """Whether the panel has the centre to itself."""
+        self._large = large
+        self._enlarge.setVisible(not large)
+        self._share_height()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._share_height()
+
+    def _share_height(self) -> None:
+        """Under the diagram, a page takes the height that it needs, up to half the window."""
+        window = self.window().height()
+        wanted = {
+            self.matrix: self.matrix.wanted_height(),
+            self.backward: self.backward.wanted_height(),
+            self.health: max(round(0.29 * window), look.px(250)),
+        }
+        for page, height in wanted.items():
+            if self._large:
+                page.setMinimumHeight(0)
+                page.setMaximumHeight(window)
+            else:
+                page.setFixedHeight(min(height, window // 2 - look.px(34)))
 
     def walk(self, direction: int) -> None:
         document = self._document
@@ -81,25 +112,16 @@ class MathematicsPanel(QWidget):
         )
         self._tabs.setCurrentIndex(list(PANELS).index(shown))
         for name, page in self._pages.items():
-            if name == shown and page is not self.forward:
-                page.setFixedHeight(
-                    round(
-                        max(
-                            0.29 * self.window().height(),
-                            min(0.36 * self.window().height(), look.px(260)),
-                        )
-                    )
-                )
             page.setHidden(name != shown)
         self._copy.setEnabled(shown != "health")
         self._back.setVisible(walk is not None)
         depth = len(graph.layers)
         self._on.setText("Finish" if walk == 2 * depth else "Walk ›")
         if walk is None:
-            self._show_offscreen.setText("")
+            self._stage.setText("")
         else:
             layer = graph.ids[walk if walk <= depth else 2 * depth + 1 - walk]
-            self._show_offscreen.setText(
+            self._stage.setText(
                 f"{'y at' if walk <= depth else 'δ at'} {layer_name(graph, layer).lower()}"
             )
         if document.viewing.checks_health and self.isVisible():

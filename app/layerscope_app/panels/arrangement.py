@@ -16,7 +16,11 @@ _PANELS = {
     "equation": ("Mathematics panel", "F8"),
     "results": ("Plots", "F9"),
 }
-_PRESENTING, _BESIDE_A_LESSON = 1.35, 1.1
+_PRESENTING = {1700: 1.35, 1400: 1.25, 0: 1.15}
+"""By the window's least width, the largest type that leaves room for every panel."""
+_BESIDE_A_LESSON = 1.1
+_FRAME = QSize(16, 64)
+"""Room for the title bar and borders, whose size is not known before the window shows."""
 
 
 class Arrangement(QObject):
@@ -33,10 +37,12 @@ class Arrangement(QObject):
         system_dark = QApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         self._on = {"dark": system_dark, "presenting": False, **dict.fromkeys(_PANELS, True)}
         self._on = {name: bool(self._saved.value(name, on, bool)) for name, on in self._on.items()}
-        self._restyle()
+        self._restyle()  # so that the first size suits the type
         geometry = self._saved.value("geometry")
         if not (isinstance(geometry, QByteArray) and window.restoreGeometry(geometry)):
-            window.resize((QSize(1440, 900) * look.zoom).boundedTo(window.screen().availableSize()))
+            room = window.screen().availableSize() - _FRAME
+            window.resize((QSize(1440, 900) * look.zoom).boundedTo(room))
+        self._restyle()
 
     def manage(self, splitter: QSplitter, panels: dict[str, QWidget]) -> None:
         self._splitter, self._panels = splitter, panels
@@ -65,9 +71,6 @@ class Arrangement(QObject):
     def toggle(self, name: str) -> None:
         self.remember()
         self._on[name] = not self._on[name]
-        if name == "presenting" and not self._lesson:  # large type needs the room
-            self._on["sidebar"] = not self._on[name] or self._window.width() > 1800
-            self._on["equation"] = not self._on[name] or self._window.height() > 850
         if name in _PANELS:
             self._show_panels()
         else:
@@ -101,7 +104,10 @@ class Arrangement(QObject):
     def _restyle(self) -> bool:
         """Returns whether the look changed. A 4K screen that is not scaled gets larger type too."""
         unscaled = 1.5 if self._window.screen().size().height() >= 2000 else 1
-        large = _BESIDE_A_LESSON if self._lesson and self._window.width() < 1700 else _PRESENTING
+        width = self._window.width()
+        large = next(zoom for least, zoom in _PRESENTING.items() if width >= least)
+        if self._lesson and width < 1700:
+            large = _BESIDE_A_LESSON
         wanted = (
             DARK if self._on["dark"] else LIGHT,
             unscaled * (large if self._on["presenting"] else 1),

@@ -9,7 +9,7 @@ from layerscope.project.worker import PACES
 from layerscope_app.controls.widgets import as_caption, menu_item
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits import training_edits
-from layerscope_app.document.inspection.viewing import VIEWS
+from layerscope_app.plot_table import CURVES, MATHEMATICS, plots_at
 
 
 class EditMenu(QMenu):
@@ -49,10 +49,27 @@ def train_menu(document: Document) -> QMenu:
     return menu
 
 
-def view_menu(document: Document, zoom: Callable[[float], None], fit: Callable[[], None]) -> QMenu:
-    menu = QMenu("&View")
-    for number, (name, title) in enumerate(VIEWS.items(), 1):
-        menu_item(menu, title, partial(document.viewing.choose, view=name), [f"Ctrl+{number}"])
+def view_menu(
+    document: Document,
+    enlarge: Callable[[], None],
+    zoom: Callable[[float], None],
+    fit: Callable[[], None],
+) -> QMenu:
+    menu, viewing = QMenu("&View"), document.viewing
+
+    def show(name: str) -> None:
+        with document.notices.refusing():
+            viewing.show_plot(name)
+
+    entries = plots_at("diagram") | plots_at("centre")
+    items: dict[str, Callable[[], None]] = {
+        **{entry.title: partial(show, name) for name, entry in entries.items()},
+        "Enlarge the plot": enlarge,
+        "Enlarge the curves": partial(viewing.toggle_centre, CURVES),
+        "Enlarge the mathematics": partial(viewing.toggle_centre, MATHEMATICS),
+    }
+    for number, (title, action) in enumerate(items.items(), 1):
+        menu_item(menu, title, action, [f"Ctrl+{number}"] if number < 10 else [])
     menu.addSeparator()
     menu_item(menu, "Zoom in", partial(zoom, 1.3), ["Ctrl++", "Ctrl+="])
     menu_item(menu, "Zoom out", partial(zoom, 1 / 1.3), ["Ctrl+-"])

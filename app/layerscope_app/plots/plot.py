@@ -21,9 +21,11 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QGraphicsItem, QWidget
 
 from layerscope.arrays import Array
+from layerscope_app.controls.zoom import MOST_ZOOM, ZoomGestures
 from layerscope_app.theme.look import font, look
 from layerscope_app.words import significant, within
 
+_LEAST_ZOOM = 0.25
 SHAPES = ("t1", "o", "s", "d", "t", "p", "star", "h", "t2", "t3")
 """Classes differ in shape as well as in colour."""
 
@@ -34,6 +36,8 @@ def shape_of(index: int) -> str:
 
 class Axis(pg.AxisItem):  # type: ignore[misc]
     """Few ticks, plainly spelled. With `decades`, positions are logarithms."""
+
+    renamed = Signal()
 
     def __init__(self, orientation: str) -> None:
         super().__init__(orientation, pen=look.colours.line, textPen=look.colours.muted)
@@ -48,6 +52,7 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if (text, names) == (self.text, self.names):
             return
         self.text, self.names, self.picture = text, names, None
+        self.renamed.emit()
         style = {"color": look.colours.muted, "font-size": f"{look.px(12)}px"}
         self.setLabel(html.escape(text[:48]), **style)
 
@@ -137,9 +142,14 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.setAccessibleName(name)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setMinimumHeight(130)
-        self._limits: object = None
+        self._limits: tuple[tuple[float, ...], tuple[float, ...], bool] | None = None
         self.items_put: list[Any] = []
         self.box.sigResized.connect(self._make_room_for_labels)
+        self._zoom: float | None = None
+        """None while the plot shows the range that its view asks for."""
+        self._gestures = ZoomGestures(self.viewport(), self._zoom_about, self._pan, self.fit)
+        for axis in axes.values():
+            axis.renamed.connect(self.fit)  # a zoom means nothing on another quantity
 
     def put(self, item: Any, z: int = 0, cached: bool = False) -> Any:
         """`cached` suits an item that stays while those around it change."""
@@ -154,14 +164,43 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.items_put.remove(item)
         self.box.removeItem(item)
 
-    def show_range(self, across: Iterable[float], up: Iterable[float], equal: bool = False) -> None:
+    def show_range(self, across: Iterable[float], up: Iterable[float], *, equal: bool = False) -> None:
         """`equal` gives a unit the same length on both axes, by showing more along one."""
         limits = tuple(across), tuple(up), equal
         if limits != self._limits:
             self._limits = limits
+            if self._zoom is None:
+                self.fit()
+
+    def fit(self) -> None:
+        self._zoom = None
+        if self._limits:
+            across, up, equal = self._limits
             self.box.setAspectLocked(equal)
-            self.box.setRange(xRange=limits[0], yRange=limits[1], padding=0)
-            self._make_room_for_labels()
+            self.box.setRange(xRange=across, yRange=up, padding=0)
+        self._follow_zoom()
+
+    def zoom_by(self, factor: float) -> None:
+        self._zoom_about(factor, QPointF(self.mapFromScene(self.box.sceneBoundingRect().center())))
+
+    def _zoom_about(self, factor: float, place: QPointF) -> None:
+        old = self._zoom or 1.0
+        self._zoom = min(MOST_ZOOM, max(_LEAST_ZOOM, old * factor))
+        self.box.scaleBy((old / self._zoom, old / self._zoom), self._in_data(place))
+        self._follow_zoom()
+
+    def _pan(self, began: QPointF, shift: QPointF) -> None:
+        self._zoom = self._zoom or 1.0
+        self.box.translateBy(self._in_data(began) - self._in_data(began + shift))
+        self._follow_zoom()
+
+    def _follow_zoom(self) -> None:
+        self._gestures.offer_fit(self._zoom is not None)
+        self._make_room_for_labels()
+
+    def _in_data(self, place: QPointF) -> QPointF:
+        found: QPointF = self.box.mapSceneToView(self.mapToScene(place.toPoint()))
+        return found
 
     def _make_room_for_labels(self) -> None:
         labels = self.up.label_width(self.box.height(), self.up.style["tickFont"])
@@ -185,7 +224,7 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
 
     def _point(self, event: QMouseEvent, pressed: bool) -> None:
         if event.buttons() & Qt.MouseButton.LeftButton:
-            place = self.box.mapSceneToView(self.mapToScene(event.position().toPoint()))
+            place = self._in_data(event.position())
             (left, right), (bottom, top) = self.box.viewRange()
             self.pointed.emit(
                 min(right, max(left, place.x())), min(top, max(bottom, place.y())), pressed

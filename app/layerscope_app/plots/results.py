@@ -1,102 +1,142 @@
-"""The right column: views of the fit above, and the curves and scores below."""
+"""The right column: the output plots above, and the curves and scores below."""
 
-from PySide6.QtWidgets import QSizePolicy, QStackedWidget, QWidget
+from collections.abc import Callable
 
-from layerscope_app.controls.widgets import Slot, column, row, tab_bar
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from layerscope_app.controls.tabs import Tabs
+from layerscope_app.controls.widgets import Place, Slot, column, enlarge_button, holding, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits.experiment_commands import ExperimentCommands
 from layerscope_app.document.inspection.scoring import Scoring
-from layerscope_app.plot_table import plots_at
+from layerscope_app.plot_table import CURVES, LESSON_FIGURE, PLOTS, plots_at
 from layerscope_app.plots.curves import Curves
 from layerscope_app.plots.score_line import ScoreLine
 from layerscope_app.theme.look import look
 
-_LESSON_FIGURE = "figure"
+_NETWORK = "network"
 
 
-def _there(entry) -> bool:  # type: ignore[no-untyped-def]
-    from importlib.util import find_spec
+class Pages(dict[str, QWidget]):
+    """Each is made when it is first asked for, so a view that is never opened costs nothing."""
 
-    return find_spec("layerscope_app." + entry.maker.split(":")[0]) is not None
+    def __init__(self, make: Callable[[str], QWidget]) -> None:
+        super().__init__()
+        self._make = make
 
-
-class _Pages(QStackedWidget):
-    def hasHeightForWidth(self) -> bool:
-        """A page with wrapped text would otherwise crowd out the curves."""
-        return False
+    def __missing__(self, name: str) -> QWidget:
+        self[name] = self._make(name)
+        return self[name]
 
 
 class Results(QWidget):
+    titles_changed = Signal()
+
     def __init__(
         self, document: Document, scoring: Scoring, experiment_commands: ExperimentCommands
     ) -> None:
         super().__init__()
-        self._document = document
+        self._document, self._viewing = document, document.viewing
         self.curves = Curves(document, experiment_commands.keep)
         self.scores = ScoreLine(document, scoring)
-        self._slot = Slot()
+        self._enlarge_curves = enlarge_button("curves", lambda: self._viewing.toggle_centre(CURVES))
+        self.curves.header.addWidget(self._enlarge_curves)
         self.figure: QWidget | None = None
-        self._entries = plots_at("output")
-        self.pages: dict[str, QWidget] = {
-            name: entry.make(document, scoring)
-            for name, entry in self._entries.items()
-            if _there(entry)
-        }
-        self._entries = {name: self._entries[name] for name in self.pages}
-        self.pages[_LESSON_FIGURE] = self._slot
-        titles = [entry.title for entry in self._entries.values()]
-        self.tabs = tab_bar("Output", "Ways to look at the fit.", [*titles, "Figure"])
-        stack = _Pages()
-        for page in self.pages.values():
-            stack.addWidget(page)
-        self.tabs.currentChanged.connect(stack.setCurrentIndex)
-        stack.setMinimumHeight(look.px(150))
-        stack.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
-        layout = column(row(self.tabs, None), stack, self.curves, self.scores, spacing=4)
+        self._figure_slot = Slot()
+        self.pages = Pages(lambda name: PLOTS[name].make(document, scoring))
+        self.pages[LESSON_FIGURE], self.pages[CURVES] = self._figure_slot, self.curves
+        self.titles: dict[str, str] = {}
+        """Of the output plots that this project has."""
+        self._front = "map"
+        self._diagram: QWidget | None = None
+        self._away: str | None = None
+        """The plot that left for the centre, and comes back to the front."""
+        self.tabs = Tabs("Output", "Ways to look at the fit.")
+        self._upper, self._lower = Place(), Place()
+        self._upper.keep(self._figure_slot)
+        for place in (self._upper, self._lower):
+            place.setMinimumHeight(look.px(150))
+            place.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
+        head = holding(row(self.tabs, enlarge_button("plot", self.enlarge), spacing=0))
+        layout = column(head, self._upper, self._lower, self.scores, spacing=4)
         layout.setContentsMargins(12, 6, 12, 8)
-        layout.setStretchFactor(stack, 6)
-        layout.setStretchFactor(self.curves, 5)
-        self.curves.setSizePolicy(stack.sizePolicy())
+        layout.setStretchFactor(self._upper, 6)
+        layout.setStretchFactor(self._lower, 5)
         self.setLayout(layout)
         self.setMinimumWidth(look.px(330))
         self._offered: object = None
+        self.tabs.chosen.connect(self._show_plot)
         document.probe.columns_changed.connect(self._offer_tabs)
-        document.viewing.plot_requested.connect(self._show_plot)
+        self._viewing.plot_requested.connect(self._show_plot)
         self._offer_tabs()
 
     @property
     def shown(self) -> QWidget:
-        page = list(self.pages.values())[self.tabs.currentIndex()]
-        return self.figure if page is self._slot and self.figure else page
+        """The output plot in the centre, or else the one in front here."""
+        centre = self._viewing.centre
+        name = centre if centre in self.titles else self._front
+        if name == LESSON_FIGURE and self.figure:
+            return self.figure
+        return self.pages[name if name in self.titles else "map"]
 
     def show_figure(self, figure: QWidget | None) -> None:
         """A lesson's figure gets a tab of its own."""
         self.figure = figure
-        self._slot.fill(figure or QWidget())
+        self._figure_slot.fill(figure or QWidget())
         self._offer_tabs()
 
+    def enlarge(self) -> None:
+        """The tab in front takes the centre."""
+        self._viewing.put_in_centre(None if self._front == _NETWORK else self._front)
+
+    def take_in(self, diagram: QWidget | None) -> None:
+        """The diagram, while something else has the centre, or None once it has gone back."""
+        returning = self._away if diagram is None else None
+        self._diagram, centre = diagram, self._viewing.centre
+        self._away = centre if centre in self.titles else None
+        if diagram and centre != CURVES:
+            self._front = _NETWORK if self._front in (centre, "map") else self._front
+        elif returning:
+            self._front = returning
+        self._arrange()
+
     def _show_plot(self, name: str) -> None:
-        if name in self.pages:
-            self.tabs.setCurrentIndex(list(self.pages).index(name))
+        if name in self._tab_titles():
+            self._front = name
+            self._arrange()
+
+    def _tab_titles(self) -> dict[str, str]:
+        centre = self._viewing.centre
+        titles = {name: title for name, title in self.titles.items() if name != centre}
+        return {_NETWORK: "Network", **titles} if self._diagram and centre != CURVES else titles
+
+    def _arrange(self) -> None:
+        titles, centre = self._tab_titles(), self._viewing.centre
+        if self._front not in titles:
+            self._front = next(iter(titles))
+        self.tabs.offer(titles, self._front, [name for name, each in PLOTS.items() if each.rare])
+        self._upper.show_only(self._diagram if self._front == _NETWORK else self.pages[self._front])
+        self._lower.show_only(self._diagram if centre == CURVES else self.curves)
+        self._enlarge_curves.setVisible(centre != CURVES)
 
     def _offer_tabs(self) -> None:
         setup = self._document.snapshot.setup
         has_data = setup.dataset is not None
-        for part in (self.curves, self.scores):
+        for part in (self._lower, self.scores):
             part.setVisible(has_data or self.figure is None)
-        offered = [entry.offered(setup) for entry in self._entries.values()]
-        titles = [entry.title_for(setup) for entry in self._entries.values()]
-        if self._offered == (offered, titles, self.figure):
-            return
-        self._offered = offered, titles, self.figure
-        for index, visible in enumerate([*offered, self.figure is not None]):
-            self.tabs.setTabVisible(index, visible)
-        # Titles come last, since setting one is what lays the tabs out again.
-        for index, title in enumerate(titles):
-            self.tabs.setTabText(index, title)
+        entries = plots_at("output").items()
+        titles = {name: entry.title_for(setup) for name, entry in entries if entry.offered(setup)}
         if self.figure:
-            self._show_plot(_LESSON_FIGURE)
+            titles = {LESSON_FIGURE: "Figure", **titles}
+        if self._offered == (titles, self.figure):
+            return
+        self._offered, self.titles = (titles, self.figure), titles
+        if self.figure:
+            self._front = LESSON_FIGURE
         elif has_data and len(setup.preparation.inputs) > 4:  # a slice would say little
-            self._show_plot("fit" if setup.preparation.classes is None else "confusion")
+            self._front = "fit" if setup.preparation.classes is None else "confusion"
         else:
-            self._show_plot("map")
+            self._front = "map"
+        self._arrange()
+        self.titles_changed.emit()

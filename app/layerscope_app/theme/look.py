@@ -87,7 +87,9 @@ QPushButton[role=quiet] {{ background: none; border-color: transparent; color: {
 QPushButton[role=title] {{ background: none; border-color: transparent; font-weight: 600;
     padding: 0 2px; }}
 QPushButton[role=small] {{ padding: 0; }}
-QPushButton[role=quiet]:focus, QPushButton[role=title]:focus, QPushButton[role=title]:hover {{
+QPushButton[role=icon] {{ padding: 0; border-color: transparent; }}
+QPushButton[role=quiet]:focus, QPushButton[role=icon]:focus, QPushButton[role=title]:focus,
+QPushButton[role=title]:hover {{
     border-color: {c.muted}; }}
 QToolButton[popupMode="1"] {{ padding-right: {px(22)}px; }}
 QToolButton::menu-button {{ border: none; border-left: 1px solid {c.line}; width: {px(18)}px; }}

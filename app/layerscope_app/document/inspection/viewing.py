@@ -73,12 +73,15 @@ class Choices(Settings):
 
 class Viewing(QObject):
     changed = Signal()
+    centre_changed = Signal()
     plot_requested = Signal(str)
     """The name of an output plot or of training curves, whose tab should come to the front."""
 
     def __init__(self, snapshot: Snapshot, probe: Probe, parent: QObject) -> None:
         super().__init__(parent)
         self.choices = Choices()
+        self.centre: str | None = None
+        """The plot or panel that has the centre, if the diagram has not."""
         self._snapshot, self._probe = snapshot, probe
         self._sample: Examples | None = None
         self._pass: Pass | None = None
@@ -100,10 +103,22 @@ class Viewing(QObject):
 
     def show_plot(self, name: str) -> None:
         """Bring any plot of the table to the front of its place."""
-        if offered_plot(name, self._snapshot.setup).place == "diagram":
+        place = offered_plot(name, self._snapshot.setup).place
+        if place == "diagram":
             self.choose(view=name)
+            self.put_in_centre(None)
+        elif place == "centre":
+            self.put_in_centre(name)
         else:
             self.plot_requested.emit(name)
+
+    def put_in_centre(self, name: str | None) -> None:
+        if name != self.centre:
+            self.centre = name
+            self.centre_changed.emit()
+
+    def toggle_centre(self, name: str) -> None:
+        self.put_in_centre(None if self.centre == name else name)
 
     def follow(self, snapshot: Snapshot) -> None:
         old, member = self._snapshot.setup, self._snapshot.view.member
