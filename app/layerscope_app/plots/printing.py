@@ -12,6 +12,7 @@ from PySide6.QtGui import QColor, QFont, QPainter, QPen, QTransform
 from PySide6.QtWidgets import QWidget
 
 from layerscope.arrays import Array
+from layerscope_app.plots.colour_bar import ColourBar
 from layerscope_app.plots.plot import Key, Plot, paint_key
 from layerscope_app.theme.look import font, look
 
@@ -25,6 +26,7 @@ class PlotFigure(QWidget):
     key: Key
     ring: Any = None
     """It marks the probe."""
+    colour_bar: ColourBar | None = None
     note = ""
     """A caption for exported figures, which lack the context of the window."""
 
@@ -33,18 +35,29 @@ class PlotFigure(QWidget):
 
     def paint_figure(self, painter: QPainter) -> None:
         unexplained = None if self.note else self.ring
-        paint_plot(painter, self.plot, self.key, QSize(look.px(520), look.px(440)), unexplained)
+        size = QSize(look.px(520), look.px(440))
+        paint_plot(painter, self.plot, self.key, size, unexplained, self.colour_bar)
         painter.setPen(QColor(look.colours.muted))
         painter.setFont(font(look.px(11), tabular=False))
         painter.drawText(look.px(66), look.px(450), self.note)
 
 
 def paint_plot(
-    painter: QPainter, plot: Plot, key: Key, size: QSize, without: object = None
+    painter: QPainter,
+    plot: Plot,
+    key: Key,
+    size: QSize,
+    without: object = None,
+    colour_bar: ColourBar | None = None,
 ) -> None:
     box = QRectF(0, 0, size.width(), size.height()).adjusted(*map(look.px, (66, 30, -16, -46)))
     labels = plot.up.label_width(box.height(), _tick_font())
     box.setLeft(max(box.left(), labels + look.px(30)))
+    if colour_bar and not colour_bar.isHidden():
+        width = colour_bar.width_for(box.height())
+        box.setRight(box.right() - width)
+        beside = QRectF(box.right() + look.px(10), box.top(), width, box.height())
+        colour_bar.paint_in(painter, beside)
     (left, right), (bottom, top) = plot.box.viewRange()
     page = QTransform().translate(box.left(), box.bottom())
     page.scale(box.width() / (right - left), -box.height() / (top - bottom)).translate(

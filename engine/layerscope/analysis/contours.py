@@ -1,0 +1,16 @@
+"""The lines along which a surface has one value."""
+
+import numpy as np
+from contourpy import LineType, contour_generator
+
+from layerscope.arrays import Array
+
+
+def contour_lines(values: Array, xs: Array, ys: Array, level: float) -> Array:
+    """n × 2 points, with a row of NaN between lines. `values` is indexed [y, x].
+
+    Lines end where the values are not finite.
+    """
+    generator = contour_generator(xs, ys, values, line_type=LineType.ChunkCombinedNan)
+    ((points,),) = generator.lines(level)
+    return np.empty((0, 2)) if points is None else np.asarray(points)
