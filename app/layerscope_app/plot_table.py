@@ -96,16 +96,25 @@ PLOTS = {
     "scores": PlotEntry(
         "Scores", "output", "plots.score_table:ScoreTable", _has_data, exportable=False
     ),
-    "importance": PlotEntry("Importance", "output", "plots.importance_plot:ImportancePlot", rare=True),
-    "roc": PlotEntry("ROC", "output", "plots.class_curves:roc_plot", _has_classification_data, rare=True),
+    "importance": PlotEntry(
+        "Importance", "output", "plots.importance_plot:ImportancePlot", rare=True
+    ),
+    "roc": PlotEntry(
+        "ROC", "output", "plots.class_curves:roc_plot", _has_classification_data, rare=True
+    ),
     "precision-recall": PlotEntry(
         "Precision–recall",
         "output",
         "plots.class_curves:precision_recall_plot",
-        _has_classification_data, rare=True,
+        _has_classification_data,
+        rare=True,
     ),
     "calibration": PlotEntry(
-        "Calibration", "output", "plots.calibration_plot:CalibrationPlot", _has_classification_data, rare=True
+        "Calibration",
+        "output",
+        "plots.calibration_plot:CalibrationPlot",
+        _has_classification_data,
+        rare=True,
     ),
     "loss": PlotEntry("Loss", "curves", "plots.curve_sets:loss", project_title=_loss_title),
     "accuracy": PlotEntry("Accuracy", "curves", "plots.curve_sets:accuracy", _has_classes),

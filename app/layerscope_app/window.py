@@ -24,7 +24,7 @@ from layerscope_app.lessons.menu import lessons_menu
 from layerscope_app.lessons.pane import LessonPane
 from layerscope_app.mathematics.panel import MathematicsPanel
 from layerscope_app.panels.arrangement import Arrangement
-from layerscope_app.panels.centre import Centre
+from layerscope_app.centre import Centre
 from layerscope_app.panels.help import help_menu
 from layerscope_app.panels.member_bar import MemberBar
 from layerscope_app.panels.menus import EditMenu, train_menu, view_menu
@@ -82,7 +82,8 @@ class Window(QMainWindow):
             splitter.addWidget(part)
         self.setCentralWidget(splitter)
         self.arrangement.manage(
-            splitter, {"sidebar": side, "equation": self.centre.mathematics_place, "results": self.results}
+            splitter,
+            {"sidebar": side, "equation": self.centre.mathematics_place, "results": self.results},
         )
         self._make_room()
         self.diagrams.shown.setFocus()

@@ -3,6 +3,7 @@
 import math
 import re
 
+from layerscope.analysis.node_sum import Parameter
 from layerscope.analysis.scores import SHARES, Coverage, Score
 from layerscope.data.table import Column, Table, spelled
 from layerscope.experiments.sweep import Row
@@ -11,6 +12,7 @@ from layerscope.network.layer import INPUT
 from layerscope.project.snapshot import Snapshot
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
+_SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
 
 def fixed(value: float, decimals: int = 2) -> str:
@@ -79,6 +81,15 @@ def layer_name(graph: Graph, layer_id: int) -> str:
     if layer_id == INPUT:
         return "Input"
     return "Output" if layer_id == graph.ids[-1] else f"Hidden {graph.index(layer_id) + 1}"
+
+
+def parameter_name(graph: Graph, parameter: Parameter) -> str:
+    """As in w²₃,₁ or b²₁."""
+    layer = str(graph.index(parameter.to.layer) + 1).translate(_SUPERSCRIPTS)
+    to = str(parameter.to.node + 1).translate(_SUBSCRIPTS)
+    if parameter.source is None:
+        return f"b{layer}{to}"
+    return f"w{layer}{str(parameter.row(graph) + 1).translate(_SUBSCRIPTS)},{to}"
 
 
 def printable(text: str) -> str:

@@ -13,7 +13,6 @@ from layerscope_app.controls.throttle import Throttle
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import look
 
-
 _SIZE, _SMALLEST = 13, 11
 
 

@@ -50,7 +50,7 @@ def as_vectors(figure: Figure, kind: str) -> bytes:
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     device: QSvgGenerator | QPdfWriter
     if kind == "svg":
-        device = QSvgGenerator()
+        device = QSvgGenerator(QSvgGenerator.SvgVersion.Svg11)  # the first that can clip
         device.setOutputDevice(buffer)
         device.setSize(size)
         device.setViewBox(QRect(0, 0, size.width(), size.height()))

@@ -3,11 +3,10 @@
 from functools import partial
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QMenu, QSizePolicy, QToolBar, QToolButton, QWidget
 
 from layerscope.project.worker import PACE
-from layerscope.settings import specs
 from layerscope.training.solvers import OPTIMIZER
 from layerscope_app.controls.fields import ChoiceBox, field, optimizer_field, training_field
 from layerscope_app.controls.widgets import (
@@ -17,11 +16,9 @@ from layerscope_app.controls.widgets import (
     label,
     menu_item,
     row,
-    tab_bar,
 )
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits import training_edits
-from layerscope_app.document.inspection.viewing import VIEWS, Choices
 from layerscope_app.theme.look import font, look
 
 
@@ -62,9 +59,11 @@ class Toolbar(QToolBar):
         self._commands.addWidget(_labelled(pace, 78))
         self._rate = _labelled(optimizer_field(document, "lr"), 76)
         self._batch = _labelled(training_field(document, "batch_size"), 62)
-        self._settings = row(_labelled(self._optimizer, 108), self._rate, self._batch, None)
+        self._settings = row(_labelled(self._optimizer, 108), self._rate, self._batch)
         self._lines = row(self._commands, self._settings)
-        self._lines.setAlignment(self._commands, Qt.AlignmentFlag.AlignLeft)
+        for line in (self._commands, self._settings):
+            self._lines.setAlignment(line, Qt.AlignmentFlag.AlignLeft)
+        self._lines.setStretchFactor(self._settings, 1)
         whole = holding(self._lines)
         whole.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.addWidget(whole)

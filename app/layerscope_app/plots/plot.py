@@ -22,6 +22,7 @@ from PySide6.QtWidgets import QGraphicsItem, QWidget
 
 from layerscope.arrays import Array
 from layerscope_app.controls.zoom import MOST_ZOOM, ZoomGestures
+from layerscope_app.plots.ticks import round_ticks
 from layerscope_app.theme.look import font, look
 from layerscope_app.words import significant, within
 
@@ -95,12 +96,12 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
             powers = range(math.floor(low), math.ceil(high) + 1)
             ticks = [power + math.log10(m) for power in powers for m in (1, 2, 5)]
         elif self.decades and high - low <= 0.7:
-            ticks = [math.log10(t) for t in _round_ticks(10**low, 10**high, most, 0)]
+            ticks = [math.log10(t) for t in round_ticks(10**low, 10**high, most, 0)]
         else:
             whole = self.decades or self.whole or bool(self.names)
-            ticks = _round_ticks(low, high, 2 * most if self.names else most, whole)
+            ticks = round_ticks(low, high, 2 * most if self.names else most, whole)
             if sum(low < tick < high for tick in ticks) < 2:  # one tick gives no scale
-                ticks = _round_ticks(low, high, 2 * most, whole)
+                ticks = round_ticks(low, high, 2 * most, whole)
         return [tick for tick in ticks if low <= tick <= high]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:
@@ -116,13 +117,6 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         if self.whole:
             return [f"{value:,.0f}" for value in values]
         return [within(value, abs(self.range[1] - self.range[0])) for value in values]
-
-
-def _round_ticks(low: float, high: float, most: float, least_step: float) -> list[float]:
-    rough = max(least_step, (high - low) / most)
-    power = 10.0 ** math.floor(math.log10(rough))
-    step = next(m * power for m in (1, 2, 5, 10) if m * power >= rough)
-    return [n * step for n in range(math.ceil(low / step), math.floor(high / step) + 1)]
 
 
 class Plot(pg.PlotWidget):  # type: ignore[misc]
@@ -164,7 +158,9 @@ class Plot(pg.PlotWidget):  # type: ignore[misc]
         self.items_put.remove(item)
         self.box.removeItem(item)
 
-    def show_range(self, across: Iterable[float], up: Iterable[float], *, equal: bool = False) -> None:
+    def show_range(
+        self, across: Iterable[float], up: Iterable[float], *, equal: bool = False
+    ) -> None:
         """`equal` gives a unit the same length on both axes, by showing more along one."""
         limits = tuple(across), tuple(up), equal
         if limits != self._limits:

@@ -41,7 +41,7 @@ class Results(QWidget):
         self.curves = Curves(document, experiment_commands.keep)
         self.scores = ScoreLine(document, scoring)
         self._enlarge_curves = enlarge_button("curves", lambda: self._viewing.toggle_centre(CURVES))
-        self.curves.header.addWidget(self._enlarge_curves)
+        self.curves.layout().itemAt(0).layout().addWidget(self._enlarge_curves)
         self.figure: QWidget | None = None
         self._figure_slot = Slot()
         self.pages = Pages(lambda name: PLOTS[name].make(document, scoring))

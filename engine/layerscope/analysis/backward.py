@@ -8,6 +8,7 @@ from layerscope.analysis.points import plotted_rows
 from layerscope.arrays import Array
 from layerscope.model.dataset import Dataset
 from layerscope.model.model import Model
+from layerscope.model.preparation import Preparation
 from layerscope.network.graph import Graph
 from layerscope.network.network import Network, Signals
 from layerscope.network.passes import Stage
@@ -78,18 +79,23 @@ def second_look(model: Model, dataset: Dataset | None) -> Signals:
 
 
 def random_signals(model: Model, times: int = 1) -> Signals:
-    """For a network without data: inputs within the ranges of its sliders.
+    return model.signals(random_inputs(model.preparation, times * _affordable(model.network.graph)))
+
+
+def random_inputs(preparation: Preparation, count: int) -> Array:
+    """For a network without data: raw rows within the ranges of its sliders.
 
     With many inputs, even draws all lie at one distance from the middle and average to it. So each
     row also has a size and a common level of its own.
     """
-    inputs, count = model.preparation.inputs, times * _affordable(model.network.graph)
+    inputs = preparation.inputs
     low, high = np.array([variable.span for variable in inputs]).T
     rng = stream(0, Purpose.SAMPLE)
     size = rng.choice([1, 1, 0.4, 0.15], (count, 1))
     level = (1 - size) * rng.triangular(-1, 0, 1, (count, 1)) * rng.choice([0, 1], (count, 1))
     shares = level + size * rng.uniform(-1, 1, (count, len(inputs)))
-    return model.signals(low + (high - low) * (shares + 1) / 2)
+    raw: Array = low + (high - low) * (shares + 1) / 2
+    return raw
 
 
 def _training_rows(dataset: Dataset, network: Network, times: int = 1) -> tuple[Examples, Examples]:

@@ -1,7 +1,9 @@
 """Single weights and biases by name, and a node's sum term by term."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
+from itertools import chain
 
 import numpy as np
 
@@ -51,6 +53,10 @@ class Parameter:
             return -1
         rows = graph.sources[graph.index(self.to.layer)][self.source.layer]
         return int(rows.start) + self.source.node
+
+    def place(self, graph: Graph) -> int:
+        """In the flat array of parameters."""
+        return int(self.among(graph, graph.blocks(np.arange(graph.length))))
 
     def block(self, graph: Graph, flat: Array, shape: tuple[int, ...]) -> Array:
         """The view of W or b in a flat array that starts here, cut off at the matrix's edges."""
@@ -116,6 +122,17 @@ def source_of(graph: Graph, index: int, row: int) -> NodeRef:
         for source, rows in graph.sources[index].items()
         if row < rows.stop
     )
+
+
+def parameters_of(graph: Graph) -> Iterator[Parameter]:
+    """From the output layer back: each node's weights, and then its bias."""
+    for index in reversed(range(len(graph.layers))):
+        for node in range(graph.layers[index].size):
+            to = NodeRef(graph.ids[index + 1], node)
+            sources = (source_of(graph, index, row) for row in range(graph.fan_ins[index]))
+            for each in map(partial(Parameter, to), chain(sources, [None])):
+                if each.exists(graph) and not each.is_cut(graph):
+                    yield each
 
 
 def strongest(weights: Array, most: int) -> Array:

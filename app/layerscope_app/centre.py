@@ -60,12 +60,18 @@ class Centre(QWidget):
         return self._results.shown if name in self._results.titles else self._page(name)
 
     def zoom_by(self, factor: float) -> None:
-        if isinstance(shown := self.shown, Zoomable):
-            shown.zoom_by(factor)
+        if zoomable := self._zoomable():
+            zoomable.zoom_by(factor)
 
     def fit(self) -> None:
-        if isinstance(shown := self.shown, Zoomable):
-            shown.fit()
+        if zoomable := self._zoomable():
+            zoomable.fit()
+
+    def _zoomable(self) -> Zoomable | None:
+        parts = [self.shown, *self.shown.findChildren(QWidget)]
+        return next(
+            (each for each in parts if each.isVisible() and isinstance(each, Zoomable)), None
+        )
 
     def _page(self, name: str) -> QWidget:
         return self._mathematics if name == MATHEMATICS else self._results.pages[name]
@@ -76,7 +82,9 @@ class Centre(QWidget):
 
     def _offer_tabs(self) -> None:
         setup, name = self._document.snapshot.setup, self._viewing.centre
-        own = {key: entry.title for key, entry in plots_at("centre").items() if entry.offered(setup)}
+        own = {
+            key: entry.title for key, entry in plots_at("centre").items() if entry.offered(setup)
+        }
         guests = {CURVES: "Curves", MATHEMATICS: "Mathematics", **self._results.titles}
         if name and name not in own | guests:  # the new project has no such plot
             self._viewing.put_in_centre(None)
@@ -94,3 +102,4 @@ class Centre(QWidget):
         self._mathematics.set_large(name == MATHEMATICS)
         self.mathematics_place.show_only(None if name else self._mathematics)
         self._leave.setVisible(name is not None)
+        self.shown.setFocus()
