@@ -92,11 +92,12 @@ def test_nodes_never_overlap_or_leave_the_view(size, hidden, zoom):
     layout = arrange(
         Graph(20, tuple(map(ls.Layer, [*hidden, 10]))), Viewport(*size, zoom), (18, 14)
     )
-    columns, half = list(layout.columns.values()), layout.card.height / 2
+    columns = list(layout.columns.values())
     assert all(a.right < b.left for a, b in itertools.pairwise(columns))
     assert zoom or (columns[0].left > 0 and columns[-1].right < size[0])
     for column in columns:
-        spans = [(y - half, y + half) for y in column.y[column.shown]]
+        half = column.card.height / 2
+        spans = [(y - half, y + half) for y in set(column.y[column.shown])]
         edges = np.array(sorted(spans + [(fold.top, fold.bottom) for fold in column.folds])).ravel()
         assert (np.diff([0, *edges, size[1]]) >= -0.51).all()
 

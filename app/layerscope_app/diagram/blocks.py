@@ -3,7 +3,7 @@
 import math
 
 import numpy as np
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QEvent, QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 from PySide6.QtWidgets import QScrollArea, QWidget
 
@@ -11,7 +11,7 @@ from layerscope.analysis.node_sum import NodeRef
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.graph import Graph
 from layerscope_app.controls.formula import Atom, Group, Typesetter, symbol
-from layerscope_app.controls.widgets import column, explained, label
+from layerscope_app.controls.widgets import column, explained
 from layerscope_app.diagram.frame import LEGEND_HEIGHT, DiagramView, Legend
 from layerscope_app.diagram.layer_popups import open_layer_options
 from layerscope_app.diagram.matrix_painting import paint_colour_bar
@@ -21,7 +21,8 @@ from layerscope_app.theme.colours import image
 from layerscope_app.theme.look import font, look
 from layerscope_app.words import counted
 
-_PITCH = 104
+_PITCH, _COMPACT_PITCH = 104, 24
+_SHOWN = "y at probe"
 _CENTRE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 
 
@@ -47,7 +48,8 @@ class BlockCanvas(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self.zoom = 1.0
+        self.zoom, self.compact = 1.0, False
+        self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         explained(
             self,
@@ -59,9 +61,8 @@ class BlockCanvas(QWidget):
         self.refresh()
 
     def refresh(self) -> None:
-        self.setMinimumWidth(
-            look.px(_PITCH * self.zoom) * len(self._document.snapshot.setup.graph.ids)
-        )
+        pitch = look.px((_COMPACT_PITCH if self.compact else _PITCH) * self.zoom)
+        self.setMinimumWidth(pitch * len(self._document.snapshot.setup.graph.ids))
         self.update()
 
     def boxes(self) -> dict[int, QRectF]:
@@ -107,7 +108,14 @@ class BlockCanvas(QWidget):
                 level = box.top() + (selected.node + 0.5) / len(y) * box.height()
                 painter.drawLine(QLineF(box.left() - 6, level, box.left(), level))
             self._words(painter, [f"{len(y):,}"], box.center().x(), box.top() - look.px(22), 15)
-            self._words(painter, _captions(graph, place), box.center().x(), box.bottom() + 5, 13)
+            captions = _captions(graph, place)
+            if self.compact:
+                captions = captions[:1] if self.width() / len(boxes) > look.px(56) else []
+            self._words(painter, captions, box.center().x(), box.bottom() + 5, 13)
+        if not self.compact:
+            self._formula(painter, graph, visible_rect)
+
+    def _formula(self, painter: QPainter, graph: Graph, visible_rect: QRectF) -> None:
         typesetter = Typesetter(look.px(15))
         placed = typesetter.lay_out([nested_formula(graph)], self.width() - 40)
         left = (self.width() - max(box.right() for _, box in placed)) / 2
@@ -165,7 +173,18 @@ class BlockCanvas(QWidget):
             painter.drawPath(path)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        point, graph = event.position(), self._document.snapshot.setup.graph
+        self._document.select(self._node_at(event.position()))
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        self._document.point_at(self._node_at(event.position()))
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in (QEvent.Type.Leave, QEvent.Type.Hide):
+            self._document.point_at(None)
+        return super().event(event)
+
+    def _node_at(self, point: QPointF) -> NodeRef | None:
+        graph = self._document.snapshot.setup.graph
         nodes = [
             NodeRef(
                 layer,
@@ -176,7 +195,7 @@ class BlockCanvas(QWidget):
             for layer, box in self.boxes().items()
             if box.contains(point)
         ]
-        self._document.select(nodes[0] if nodes else None)
+        return nodes[0] if nodes else None
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         self._edit()
@@ -218,9 +237,10 @@ class BlockView(DiagramView):
         area.setWidget(self.canvas)
         area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         legend = Legend(
-            "Values past ±1 get the full colour.", lambda painter: paint_colour_bar(painter, 1)
+            "Values past ±1 get the full colour.",
+            lambda painter: paint_colour_bar(painter, 1, _SHOWN),
         )
-        self.setLayout(column(area, self.footer(label("y", "note"), legend, None), spacing=0))
+        self.setLayout(column(area, self.footer(legend, None), spacing=0))
         self.setFocusProxy(self.canvas)
 
     def zoom_by(self, factor: float) -> None:
@@ -230,11 +250,15 @@ class BlockView(DiagramView):
     def fit(self) -> None:
         self.zoom_by(0)
 
+    def set_compact(self, compact: bool) -> None:
+        self.canvas.compact = compact
+        self.canvas.refresh()
+        super().set_compact(compact)
+
     def figure_size(self) -> QSize:
         return self.canvas.size() + QSize(0, look.px(LEGEND_HEIGHT + 4))
 
     def paint_figure(self, painter: QPainter) -> None:
         self.canvas.paint(painter, QRectF(self.canvas.rect()), None)
         painter.translate(look.px(6), self.canvas.height())
-        paint_colour_bar(painter, 1)
-        painter.drawText(look.px(152), look.px(12), "y at the probe")
+        paint_colour_bar(painter, 1, _SHOWN)

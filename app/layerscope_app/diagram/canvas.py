@@ -3,7 +3,15 @@
 from dataclasses import replace
 
 from PySide6.QtCore import QEvent, QPointF, Qt, QVariantAnimation, Signal
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap, QResizeEvent, QShowEvent
+from PySide6.QtGui import (
+    QColor,
+    QHideEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+    QShowEvent,
+)
 from PySide6.QtWidgets import QWidget
 
 from layerscope.analysis.node_sum import NodeRef
@@ -29,7 +37,6 @@ class Canvas(QWidget):
         self.hover: Hit | None = None
         self._pointer = QPointF()
         self.setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
-        self.setMinimumSize(360, 200)
         self.setMouseTracking(True)
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setAccessibleName("Network diagram")
@@ -50,9 +57,17 @@ class Canvas(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._look(width=self.width(), height=self.height())
 
+    def hideEvent(self, event: QHideEvent) -> None:
+        self.point_at(None, QPointF())
+
+    def set_compact(self, compact: bool) -> None:
+        self._look(compact=compact)
+
     def point_at(self, hit: Hit | None, pointer: QPointF) -> None:
         if hit or self.hover:
             self.hover, self._pointer = hit, pointer
+            on_an_edge = hit and hit.parameter and hit.parameter.source
+            self._document.point_at(hit.node if hit and not on_an_edge else None)
             self.update()
 
     def zoom_by(self, factor: float, around: float | None = None) -> None:
@@ -92,7 +107,7 @@ class Canvas(QWidget):
                 self._paint_edges(painter)
             else:
                 painter.drawPixmap(0, 0, self._cached_edges())
-            self.scene.paint_nodes(painter)
+            self.scene.paint_nodes(painter, self.hover)
             if self._travel.state() == QVariantAnimation.State.Running:
                 self.scene.paint_signals(painter, self._travel.currentValue())
             if self.hover:

@@ -2,22 +2,44 @@
 
 from collections.abc import Callable
 
-from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette
-from PySide6.QtWidgets import QLayout, QWidget
+from PySide6.QtCore import QSize
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPalette, QResizeEvent
+from PySide6.QtWidgets import QWidget
 
-from layerscope_app.controls.widgets import Item, button, explained, row
+from layerscope_app.controls.widgets import Item, button, explained, holding, row
 from layerscope_app.theme.look import look
 
 LEGEND_HEIGHT = 28
+_LEAST_FOR_CONTROLS = QSize(460, 180)
 
 
 class DiagramView(QWidget):
+    """In a small place it is compact: the whole network, without the controls around it."""
+
     def __init__(self) -> None:
         super().__init__()
         palette = self.palette()
         palette.setColor(QPalette.ColorRole.Window, QColor(look.colours.canvas))
         self.setPalette(palette)
         self.setAutoFillBackground(True)
+        self.compact = False
+        self._footer: QWidget | None = None
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(240, 120)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        least = _LEAST_FOR_CONTROLS
+        compact = self.width() < least.width() or self.height() < least.height()
+        if compact != self.compact:
+            self.set_compact(compact)
+
+    def set_compact(self, compact: bool) -> None:
+        self.compact = compact
+        if self._footer:
+            self._footer.setVisible(not compact)
+        if compact:
+            self.fit()
 
     def zoom_by(self, factor: float) -> None:
         raise NotImplementedError
@@ -25,7 +47,7 @@ class DiagramView(QWidget):
     def fit(self) -> None:
         raise NotImplementedError
 
-    def footer(self, *items: Item) -> QLayout:
+    def footer(self, *items: Item) -> QWidget:
         layout = row(
             *items,
             button("−", "Zoom out.", lambda: self.zoom_by(1 / 1.3), "small", "Zoom out"),
@@ -33,7 +55,8 @@ class DiagramView(QWidget):
             button("Fit", "Show the whole network.", self.fit),
         )
         layout.setContentsMargins(14, 2, 14, 8)
-        return layout
+        self._footer = holding(layout)
+        return self._footer
 
 
 class Legend(QWidget):

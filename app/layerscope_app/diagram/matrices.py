@@ -15,10 +15,12 @@ class MatrixView(DiagramView):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self.canvas = canvas = MatrixCanvas(document)
-        tip = "One scale for all cells, set by the weights. Larger values get the full colour."
-        self._legend = Legend(tip, lambda painter: paint_colour_bar(painter, canvas.scale))
+        self._legends = (
+            Legend("The scale of W and b. It stays the same as they grow.", self._paint_weights),
+            Legend("The scale of y and z, set by the largest y.", self._paint_signals),
+        )
         self._hint = Readout(11, colour=look.colours.muted)
-        self.setLayout(column(canvas, self.footer(self._legend, self._hint), spacing=0))
+        self.setLayout(column(canvas, self.footer(*self._legends, self._hint), spacing=0))
         self.setFocusProxy(canvas)
         canvas.rearranged.connect(self._follow)
 
@@ -27,6 +29,10 @@ class MatrixView(DiagramView):
 
     def fit(self) -> None:
         self.canvas.fit()
+
+    def set_compact(self, compact: bool) -> None:
+        self.canvas.compact = compact
+        super().set_compact(compact)
 
     def figure_size(self) -> QSize:
         visible_rect = self._exported()
@@ -42,7 +48,15 @@ class MatrixView(DiagramView):
         self.canvas.matrices.paint(painter, visible_rect)
         painter.restore()
         painter.translate(look.px(6), visible_rect.height())
-        paint_colour_bar(painter, self.canvas.scale)
+        self._paint_weights(painter)
+        painter.translate(self._legends[0].width() + look.px(6), 0)
+        self._paint_signals(painter)
+
+    def _paint_weights(self, painter: QPainter) -> None:
+        paint_colour_bar(painter, self.canvas.scales.weights, "weights")
+
+    def _paint_signals(self, painter: QPainter) -> None:
+        paint_colour_bar(painter, self.canvas.scales.signals, "signals")
 
     def _exported(self) -> QRectF:
         """Everything, or what is in sight if zoomed in."""
@@ -55,7 +69,8 @@ class MatrixView(DiagramView):
 
     def _follow(self) -> None:
         cell = self.canvas.arranged.smallest_cell
-        self._legend.show_for(self.canvas.scale)
+        for legend in self._legends:
+            legend.show_for(self.canvas.scales)
         if cell < 0.5:
             self._hint.setText("each pixel is one of its cells · zoom in for numbers")
         elif cell < 28:

@@ -22,10 +22,10 @@ from layerscope.data.blocks_of_text import as_text, from_text
 from layerscope.errors import LayerscopeError
 from layerscope_app.controls.parameter_box import type_parameter
 from layerscope_app.diagram.matrix_layout import MatrixLayout, Patch, arrange_matrices
-from layerscope_app.diagram.matrix_painting import MatrixPainter, cell_box
+from layerscope_app.diagram.matrix_painting import MatrixPainter, Scales, cell_box
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import look
-from layerscope_app.theme.scales import steady_scale
+from layerscope_app.theme.scales import steady_scale, weight_scale
 
 _Key = QKeySequence.StandardKey
 
@@ -53,7 +53,8 @@ class MatrixCanvas(QAbstractScrollArea):
     def __init__(self, document: Document) -> None:
         super().__init__()
         self._document = document
-        self._zoom, self.scale = 1.0, 1.0
+        self._zoom, self.scales = 1.0, Scales()
+        self.compact = False
         self.cursor_cells: Cursor | None = None
         self._grabbed: QPointF | None = None
         self.setFrameShape(QFrame.Shape.NoFrame)
@@ -63,7 +64,8 @@ class MatrixCanvas(QAbstractScrollArea):
         )
         document.frame.connect(self._rearrange)
         document.selection_changed.connect(self._follow_selection)
-        document.probe.moved.connect(self._repaint)
+        document.probe.moved.connect(self._rearrange)
+        self.viewport().setMouseTracking(True)
 
     @property
     def visible_rect(self) -> QRectF:
@@ -77,7 +79,7 @@ class MatrixCanvas(QAbstractScrollArea):
             self._document.snapshot.model.network,
             self._document.probe.signals,
             self.arranged,
-            self.scale,
+            self.scales,
         )
 
     def zoom_by(self, factor: float, around: QPointF | None = None) -> None:
@@ -105,6 +107,8 @@ class MatrixCanvas(QAbstractScrollArea):
         if event.type() in (QEvent.Type.Show, QEvent.Type.Resize):
             self._rearrange()
             self._follow_selection()
+        if event.type() in (QEvent.Type.Leave, QEvent.Type.Hide):
+            self._document.point_at(None)
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.ShortcutOverride:
             event.setAccepted(self.cursor_cells is not None and event.matches(_Key.Paste))
             return True
@@ -147,7 +151,9 @@ class MatrixCanvas(QAbstractScrollArea):
             self._move(patch, *patch.place_of(point.x(), point.y()), _shifted(event))
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        if self._grabbed is not None:
+        if not event.buttons():
+            self._point_at(event.position() + self.visible_rect.topLeft())
+        elif self._grabbed is not None:
             self._scroll_to(self._grabbed - event.position())
         elif cursor := self.cursor_cells:
             patch, point = (
@@ -190,6 +196,20 @@ class MatrixCanvas(QAbstractScrollArea):
         else:
             super().keyPressEvent(event)
 
+    def _node_of(self, patch: Patch, column: int) -> NodeRef:
+        graph = self._document.snapshot.setup.graph
+        if patch.part == "read":
+            return source_of(graph, patch.layer, column)
+        return NodeRef(graph.ids[patch.layer + 1], column)
+
+    def _point_at(self, point: QPointF) -> None:
+        """A cell of y or z stands for its node."""
+        patch, node = self.arranged.nearest(point.x(), point.y()), None
+        if patch.part not in ("W", "b") and not patch.distance(point.x(), point.y()):
+            column = int(patch.place_of(point.x(), point.y())[1])
+            node = self._node_of(patch, min(column, patch.columns - 1))
+        self._document.point_at(node)
+
     def _parameter(self, cursor: Cursor, row: int, column: int) -> Parameter | None:
         graph = self._document.snapshot.setup.graph
         node = NodeRef(graph.ids[cursor.layer + 1], column)
@@ -200,16 +220,12 @@ class MatrixCanvas(QAbstractScrollArea):
 
     def _move(self, patch: Patch, row: float, column: float, extend: bool) -> None:
         cell = int(np.clip(row, 0, patch.rows - 1)), int(np.clip(column, 0, patch.columns - 1))
-        old, graph = self.cursor_cells, self._document.snapshot.setup.graph
+        old = self.cursor_cells
         if extend and old and (old.layer, old.part) == (patch.layer, patch.part):
             cursor = replace(old, cell=cell)
         else:
             cursor = Cursor(patch.layer, patch.part, cell, cell)
-        node = (
-            source_of(graph, patch.layer, cell[1])
-            if patch.part == "read"
-            else NodeRef(graph.ids[patch.layer + 1], cell[1])
-        )
+        node = self._node_of(patch, cell[1])
         self._document.select(node, self._parameter(cursor, *cell))
         self._show(cursor)
 
@@ -278,12 +294,18 @@ class MatrixCanvas(QAbstractScrollArea):
             return
         network, old = self._document.snapshot.model.network, self.arranged
         self.arranged = new = arrange_matrices(
-            network.graph, self.width() - 10, self.height() - 10, self._zoom, look.zoom
+            network.graph,
+            self.width() - 10,
+            self.height() - 10,
+            self._zoom,
+            look.zoom,
+            self.compact,
         )
         if [(p.rows, p.columns) for p in old.patches] != [(p.rows, p.columns) for p in new.patches]:
             self._follow_selection()
-        sample = network.parameters[:: 1 + len(network.parameters) // 50_000]
-        self.scale = steady_scale(float(np.abs(sample).max()), self.scale)
+        largest = max(float(np.abs(y).max()) for y in self._document.probe.signals.columns)
+        signals = steady_scale(max(1, largest), self.scales.signals)
+        self.scales = Scales(weight_scale(network.graph), signals)
         for bar, size, room in (
             (self.horizontalScrollBar(), new.width, self.width()),
             (self.verticalScrollBar(), new.height, self.height()),

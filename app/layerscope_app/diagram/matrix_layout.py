@@ -56,6 +56,8 @@ class MatrixLayout:
     patches: list[Patch]
     width: float
     height: float
+    narrowest: float
+    """The least room that a matrix takes, for its title."""
 
     def find(self, layer: int, part: str) -> Patch:
         return self.patches[layer * len(PARTS) + PARTS.index(part)]
@@ -69,20 +71,22 @@ class MatrixLayout:
 
 
 def arrange_matrices(
-    graph: Graph, width: float, height: float, zoom: float, unit: float
+    graph: Graph, width: float, height: float, zoom: float, unit: float, compact: bool = False
 ) -> MatrixLayout:
     """At zoom 1 each line fits the width. `unit` scales the type and the spaces."""
+    narrowest = (_NARROWEST / 2 if compact else _NARROWEST) * unit
     sizes = [(n, layer.size) for n, layer in zip(graph.fan_ins, graph.layers, strict=True)]
     spare = width - unit * (2 * _MARGIN + 4 * _SIGN)
     cells = []
     for n, m in sizes:
-        room = spare - 4 * _NARROWEST * unit if n > 16 * m else spare
+        room = spare - 4 * narrowest if n > 16 * m else spare
         cells.append(min(_WIDEST * unit, max(room, 40) / (n + 4 * m)))
     cells = [
-        min(cell, max(spare - _NARROWEST * unit, 40) / (4 * m))
+        min(cell, max(spare - narrowest, 40) / (4 * m))
         for cell, (_, m) in zip(cells, sizes, strict=True)
     ]
-    room = max(height - unit * (_MARGIN + (_TITLE + _SPACE) * len(sizes)), 90 * len(sizes))
+    least = (14 if compact else 90) * len(sizes)
+    room = max(height - unit * (_MARGIN + (_TITLE + _SPACE) * len(sizes)), least)
     natural = sum(min(cell, _TALLEST * unit) * n for cell, (n, _) in zip(cells, sizes, strict=True))
     squeeze = min(1, room / natural)
 
@@ -95,7 +99,7 @@ def arrange_matrices(
         for part, rows, columns in zip(PARTS, (1, n, 1, 1, 1), (n, m, m, m, m), strict=True):
             cell_width, cell_height = max(cell, _THINNEST / columns), max(tall, _THINNEST / rows)
             patches.append(Patch(layer, part, rows, columns, left, top, cell_width, cell_height))
-            left += max(columns * cell_width, _NARROWEST * unit) + _SIGN * unit
+            left += max(columns * cell_width, narrowest) + _SIGN * unit
         top += max(n * tall, _THINNEST) + _SPACE * unit
         widest = max(widest, left + (_MARGIN - _SIGN) * unit)
-    return MatrixLayout(patches, widest, top)
+    return MatrixLayout(patches, widest, top, narrowest)

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from PySide6.QtCore import QPointF, QRectF, Qt
+from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter
 
 from layerscope.analysis.quantities import read_by
@@ -22,11 +22,22 @@ _STRENGTH = 0.8
 
 
 @dataclass(frozen=True)
+class Scales:
+    """The values that get the full colour."""
+
+    weights: float = 1.0
+    signals: float = 1.0
+
+    def of(self, patch: Patch) -> float:
+        return self.weights if patch.part in ("W", "b") else self.signals
+
+
+@dataclass(frozen=True)
 class MatrixPainter:
     network: Network
     signals: Signals
     layout: MatrixLayout
-    scale: float
+    scales: Scales
 
     def values(self, patch: Patch) -> Array:
         if patch.part == "read":
@@ -81,7 +92,8 @@ class MatrixPainter:
         note = f" {patch.rows}×{patch.columns}"
         if patch.part == "y" and patch.width > look.px(110):
             note += f"  {ACTIVATIONS[layer.activation].label}"
-        fits = max(patch.width, look.px(44)) + look.px(16) > look.px(18 + 7.4 * len(note))
+        room = max(patch.width, self.layout.narrowest)
+        fits = room + look.px(16) > look.px(18 + 7.4 * len(note))
         return [*name, Atom(note if fits else "", colour=look.colours.muted)]
 
     def _cells(self, painter: QPainter, patch: Patch, visible_rect: QRectF) -> None:
@@ -99,7 +111,7 @@ class MatrixPainter:
         painter.drawImage(
             box,
             image(
-                look.colours.shades((sampled / self.scale).clip(-1, 1) * _STRENGTH),
+                look.colours.shades((sampled / self.scales.of(patch)).clip(-1, 1) * _STRENGTH),
                 crisp_for=painter,
             ),
         )
@@ -126,16 +138,16 @@ def cell_box(patch: Patch, row: int, column: int, rows: int = 1, columns: int = 
     )
 
 
-def paint_colour_bar(painter: QPainter, scale: float) -> None:
-    box = QRectF(look.px(12), look.px(3), look.px(128), look.px(8))
+def paint_colour_bar(painter: QPainter, scale: float, name: str) -> None:
+    """The name stands under its middle, which is zero."""
+    box = QRectF(look.px(6), look.px(3), look.px(140), look.px(8))
     ramp = QLinearGradient(box.topLeft(), box.topRight())
-    painter.setFont(font(look.px(11)))
-    painter.setPen(QColor(look.colours.muted))
-    for share, pixel in zip(
-        (-1, 0, 1), look.colours.shades(np.array([-1, 0, 1]) * _STRENGTH), strict=True
-    ):
-        ramp.setColorAt((share + 1) / 2, QColor(int(pixel)))
-        label = QRectF(0, 0, 80, look.px(15))
-        label.moveCenter(QPointF(box.center().x() + share * box.width() / 2, look.px(20)))
-        painter.drawText(label, Qt.AlignmentFlag.AlignCenter, significant(share * scale, 3))
+    for place, pixel in enumerate(look.colours.shades(np.array([-1, 0, 1]) * _STRENGTH)):
+        ramp.setColorAt(place / 2, QColor(int(pixel)))
     painter.fillRect(box, ramp)
+    painter.setFont(font(look.px(11), tabular=False))
+    painter.setPen(QColor(look.colours.muted))
+    line, sides = QRectF(box.left(), look.px(13), box.width(), look.px(15)), Qt.AlignmentFlag
+    painter.drawText(line, sides.AlignLeft, f"≤ {significant(-scale, 3)}")
+    painter.drawText(line, sides.AlignHCenter, name)
+    painter.drawText(line, sides.AlignRight, f"≥ {significant(scale, 3)}")

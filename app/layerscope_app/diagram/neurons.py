@@ -21,7 +21,8 @@ from layerscope_app.theme.look import font, look
 _TIP = (
     "Blue is positive and orange negative; wider is larger. A node's picture is its y over the "
     "plotted inputs, with a dot at the probe. Full colour is ±1, or the picture's own largest "
-    "value if that is more. With pixels for inputs, the first layer's pictures are its weights."
+    "value if that is more. With pixels for inputs, the first layer's pictures are its weights, "
+    "and the bar under a tile is its y."
 )
 _TITLES = 26
 
@@ -40,7 +41,9 @@ class NeuronView(DiagramView):
         quantity.setFixedWidth(look.px(100))
         tip = "Hide weak edges, sort the nodes, or draw the bias as a weight."
         self._more = button("⋯", tip, self._offer_options, "small", "Diagram options")
-        footer = self.footer(quantity, self._legend, self._omissions, self._more)
+        tip = "See the plots and scores without the selected node, or with it again (O)."
+        self._switch = button("Switch off", tip, self._switch_selected, name="Switch node")
+        footer = self.footer(quantity, self._legend, self._omissions, self._switch, self._more)
         layout = column(self._editor, canvas, self._pan, footer, spacing=0)
         layout.setStretchFactor(canvas, 1)
         self.setLayout(layout)
@@ -53,6 +56,11 @@ class NeuronView(DiagramView):
 
     def fit(self) -> None:
         self.canvas.fit()
+
+    def set_compact(self, compact: bool) -> None:
+        self._editor.setVisible(not compact)
+        self.canvas.set_compact(compact)
+        super().set_compact(compact)
 
     def figure_size(self) -> QSize:
         return self.canvas.size() + QSize(0, look.px(_TITLES + LEGEND_HEIGHT + 4))
@@ -87,8 +95,13 @@ class NeuronView(DiagramView):
             self._more
         )
 
+    def _switch_selected(self) -> None:
+        self._document.ablation.toggle(self._document.selected_node)
+
     def _follow(self) -> None:
-        scene = self.canvas.scene
+        scene, node = self.canvas.scene, self._document.selected_node
+        self._switch.setVisible(self._document.ablation.can_switch(node))
+        self._switch.setText("Switch on" if node in scene.snapshot.view.off else "Switch off")
         self._editor.follow(scene.layout)
         self._legend.show_for(scene.style)
         hints = [] if scene.layout.card.numbered else ["zoom in for numbers"]

@@ -12,19 +12,15 @@ from layerscope_app.controls.widgets import elided
 from layerscope_app.diagram.layout import Card, Column, Fold, Layout
 from layerscope_app.diagram.node_text import NodeText
 from layerscope_app.diagram.thumbnails import Thumbnails
+from layerscope_app.diagram.tile_painting import node_box, paint_tiles
 from layerscope_app.theme.colours import image
 from layerscope_app.theme.look import font, look
 
 _LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
 _RIGHT = _LEFT | Qt.AlignmentFlag.AlignRight
 _CENTRE = _LEFT | Qt.AlignmentFlag.AlignHCenter
-_SMALLEST_PICTURE = 22
-
-
-def card_box(card: Card, column: Column, node: int) -> QRectF:
-    return QRectF(
-        round(column.left), column.y[node] - card.height / 2, round(column.width), card.height
-    )
+_SMALLEST_PICTURE = 16
+_SMALLEST_WITH_A_WORD = 22
 
 
 def line_boxes(card: Card, box: QRectF, count: int = 3) -> list[QRectF]:
@@ -63,6 +59,14 @@ def paint_pill(
     painter.drawText(box, _CENTRE, text)
 
 
+def paint_outline(painter: QPainter, column: Column, node: int) -> None:
+    if node in column.shown:
+        painter.setPen(QPen(QColor(look.colours.ink), 2))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        radius = 1 if column.tiled else min(5, column.card.height / 4)
+        painter.drawRoundedRect(node_box(column, node), radius, radius)
+
+
 @dataclass(frozen=True)
 class NodePainter:
     painter: QPainter
@@ -72,44 +76,58 @@ class NodePainter:
     masks: list[Array | None] | None
     selected: NodeRef | None
     inactive: InactiveNodes | None
+    off: frozenset[NodeRef]
 
     def paint(self, width: float) -> None:
         hints = QPainter.RenderHint
         self.painter.setRenderHints(hints.Antialiasing | hints.SmoothPixmapTransform)
-        biases = self.text.model.network.biases
         for index, column in enumerate(self.layout.columns.values()):
             if column.right < 0 or column.left > width:
                 continue
             y = self.text.signals.columns[index][0]
-            mask = self.masks[index - 1] if self.masks and index else None
-            pictured = self.layout.card.picture >= _SMALLEST_PICTURE
-            shades = None
-            if column.folds or not pictured:
-                shades = self.thumbnails.fills(index, y)
-                for fold in column.folds:
-                    self._fold(column, fold, shades)
+            if column.tiled:
+                paint_tiles(self.painter, column, index, self.thumbnails, self.text.probe, y)
+            else:
+                self._cards(column, index, y)
+            self._states(column, self.masks[index - 1] if self.masks and index else None)
+
+    def _cards(self, column: Column, index: int, y: Array) -> None:
+        biases = self.text.model.network.biases
+        pictured = column.card.picture >= _SMALLEST_PICTURE
+        shades = None
+        if column.folds or not pictured:
+            shades = self.thumbnails.fills(index, y)
+            for fold in column.folds:
+                self._fold(column, fold, shades)
+        if pictured:
+            self.thumbnails.prepare(index, column.shown)
+        out_of_place = column.folds or column.shown != sorted(column.shown)
+        for node in column.shown:
+            box = node_box(column, node)
+            fill = (
+                QColor(look.colours.paper)
+                if pictured or shades is None
+                else QColor(int(shades[node]))
+            )
+            self._frame(box, fill, NodeRef(column.id, node) == self.selected)
             if pictured:
-                self.thumbnails.prepare(index, column.shown)
-            for node in column.shown:
-                box = card_box(self.layout.card, column, node)
-                fill = (
-                    QColor(look.colours.paper)
-                    if pictured or shades is None
-                    else QColor(int(shades[node]))
-                )
-                self._frame(box, fill, NodeRef(column.id, node) == self.selected)
-                if pictured:
-                    self._contents(box, index, node, float(biases[index - 1][node]) if index else 0)
-                if (
-                    self.layout.card.numbered
-                    and index
-                    and (column.folds or column.shown != sorted(column.shown))
-                ):
-                    self._number(box, node)
-                if self.inactive and (ailment := self.inactive.label(column.id, node)):
-                    self._mark(box, ailment)
-                if mask is not None and not mask[node]:
-                    self._dropped(box)
+                self._contents(box, index, node, float(biases[index - 1][node]) if index else 0)
+            if column.card.numbered and index and out_of_place:
+                self._number(box, node)
+
+    def _states(self, column: Column, mask: Array | None) -> None:
+        """Mark the nodes that are inactive, dropped or switched off, and a selected tile."""
+        off = {node.node for node in self.off if node.layer == column.id}
+        for node in column.shown:
+            if node in off:
+                self._switched_off(node_box(column, node), column.card)
+            elif mask is not None and not mask[node]:
+                self._dropped(node_box(column, node), column.card)
+            elif self.inactive and (ailment := self.inactive.label(column.id, node)):
+                self._mark(node_box(column, node), column.card, ailment)
+        selected = self.selected
+        if selected and selected.layer == column.id and (column.tiled or selected.node in off):
+            paint_outline(self.painter, column, selected.node)
 
     def _frame(self, box: QRectF, fill: QColor, selected: bool) -> None:
         colours = look.colours
@@ -123,7 +141,9 @@ class NodePainter:
     def _contents(self, box: QRectF, index: int, node: int, bias: float) -> None:
         painter, card, colours = self.painter, self.layout.card, look.colours
         left = box.center().x() - card.picture / 2 if card.detail == "tall" else box.left()
-        picture = QRectF(left + 3, box.top() + 3, card.picture - 6, card.picture - 6)
+        inset = 3 if card.picture >= 28 else 2
+        picture = QRectF(left, box.top(), card.picture, card.picture)
+        picture.adjust(inset, inset, -inset, -inset)
         in_words = card.numbered and card.detail != "tall" and self.text.is_category(index, node)
         if not in_words:
             self.thumbnails.paint(painter, picture, index, node, self.text.probe)
@@ -178,13 +198,13 @@ class NodePainter:
         self.painter.setFont(font(self.layout.card.text - 2, tabular=False))
         self.painter.drawText(box.topLeft() + QPointF(4, self.layout.card.text), str(node + 1))
 
-    def _mark(self, box: QRectF, ailment: str) -> None:
-        painter, card, colours = self.painter, self.layout.card, look.colours
+    def _mark(self, box: QRectF, card: Card, ailment: str) -> None:
+        painter, colours = self.painter, look.colours
         colour = QColor(colours.problem if ailment == "dead" else colours.muted)
         painter.setPen(QPen(colour, 1.5))
         painter.setBrush(Qt.BrushStyle.NoBrush)
         painter.drawRoundedRect(box, 4, 4)
-        if card.picture >= _SMALLEST_PICTURE:
+        if card.picture >= _SMALLEST_WITH_A_WORD:
             tag = QRectF(
                 box.left(), box.top() + card.picture - card.text - 2, card.picture, card.text + 2
             )
@@ -195,14 +215,30 @@ class NodePainter:
                 tag, _CENTRE, ailment if len(ailment) * card.text * 0.46 < card.picture else "sat."
             )
 
-    def _dropped(self, box: QRectF) -> None:
-        veil, card = QColor(look.colours.canvas), self.layout.card
-        veil.setAlphaF(0.86)
-        self.painter.setPen(QPen(QColor(look.colours.muted), 1, Qt.PenStyle.DashLine))
-        self.painter.setBrush(veil)
-        self.painter.drawRoundedRect(box, 5, 5)
+    def _dropped(self, box: QRectF, card: Card) -> None:
+        self._veil(box, 0.86)
         self.painter.setFont(font(card.text, bold=True))
         self.painter.drawText(box, _CENTRE, "dropped" if card.numbered else "×")
+
+    def _switched_off(self, box: QRectF, card: Card) -> None:
+        self._veil(box, 0.8)
+        worded = card.picture >= _SMALLEST_WITH_A_WORD
+        text, size = "off" if worded else "×", card.text + 1 if card.numbered else card.text
+        tag = pill_box(text, box.center(), size).intersected(box)
+        self.painter.setPen(Qt.PenStyle.NoPen)
+        self.painter.setBrush(QColor(look.colours.ink))
+        self.painter.drawRoundedRect(tag, 4, 4)
+        self.painter.setPen(QColor(look.colours.paper))
+        self.painter.setFont(font(size, bold=True))
+        self.painter.drawText(tag, _CENTRE, text)
+
+    def _veil(self, box: QRectF, opacity: float) -> None:
+        veil = QColor(look.colours.canvas)
+        veil.setAlphaF(opacity)
+        self.painter.setPen(QPen(QColor(look.colours.muted), 1, Qt.PenStyle.DashLine))
+        self.painter.setBrush(veil)
+        radius = min(5, box.height() / 10)
+        self.painter.drawRoundedRect(box, radius, radius)
 
     def _fold(self, column: Column, fold: Fold, shades: Array) -> None:
         painter, colours, card = self.painter, look.colours, self.layout.card
@@ -234,6 +270,8 @@ class NodePainter:
                 dead = int(self.inactive.dead[column.id][fold.nodes].sum())
                 if dead:
                     text += f", {dead:,} dead"
+            if off := sum(n.layer == column.id and n.node in fold.nodes for n in self.off):
+                text += f", {off:,} off"
             paint_pill(
                 painter, text, pill_box(text, box.center(), card.text), card.text, colours.ink
             )

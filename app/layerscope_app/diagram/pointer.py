@@ -74,19 +74,25 @@ class InteractiveCanvas(Canvas):
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
         hit, point = self.scene.hit(QPointF(event.pos())), QPointF(event.pos())
-        if not (hit and hit.parameter and hit.parameter.source):
+        if hit is None:
             return
-        edge, menu = hit.parameter, QMenu(self)
+        edge, ablation = hit.parameter, self._document.ablation
+        if not ((edge and edge.source) or ablation.can_switch(hit.node)):
+            return
+        menu = QMenu(self)
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        cut = edge.is_cut(self.scene.snapshot.setup.graph)
-        menu_item(menu, "Type its weight…", lambda: self._type_value(edge, point)).setEnabled(
-            not cut
-        )
-        menu_item(
-            menu,
-            "Restore this edge" if cut else "Cut this edge",
-            lambda: toggle_cut(self._document, edge),
-        )
+        if edge and edge.source:
+            cut = edge.is_cut(self.scene.snapshot.setup.graph)
+            typing = menu_item(menu, "Type its weight…", lambda: self._type_value(edge, point))
+            typing.setEnabled(not cut)
+            menu_item(
+                menu,
+                "Restore this edge" if cut else "Cut this edge",
+                lambda: toggle_cut(self._document, edge),
+            )
+        else:
+            text = "Switch this node on" if hit.node in ablation.off else "Switch this node off"
+            menu_item(menu, text, lambda: ablation.toggle(hit.node))
         menu.popup(event.globalPos())
 
     def wheelEvent(self, event: QWheelEvent) -> None:
@@ -114,11 +120,13 @@ class InteractiveCanvas(Canvas):
             )
         elif moved := moved_selection(document, key, document.viewing.orders):
             document.select(moved)
+        elif key == keys.Key_O and not event.modifiers():
+            document.ablation.toggle(document.pointed_node or node)
         elif key == keys.Key_Escape:
             document.select(None)
         elif key in (keys.Key_Return, keys.Key_Enter) and node:
             column = self.scene.layout.columns[node.layer]
-            place = QPointF(column.x, column.y[node.node])
+            place = QPointF(column.xs[node.node], column.y[node.node])
             self._type_value(document.selected_parameter or Parameter(node), place)
         else:
             super().keyPressEvent(event)

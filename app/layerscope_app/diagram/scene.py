@@ -11,22 +11,23 @@ from layerscope.analysis.node_sum import NodeRef, Parameter
 from layerscope.analysis.quantities import QUANTITIES
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import INPUT
-from layerscope_app.diagram.edge_painting import EdgeStyle, paint_edges
-from layerscope_app.diagram.edges import ONE, choose_edges, route
+from layerscope_app.diagram.edge_painting import EdgeStyle, paint_edges, paint_over_tiles
+from layerscope_app.diagram.edges import ONE, Bundle, choose_edges, edges_of, route
 from layerscope_app.diagram.layout import MOST_CARDS, Viewport, arrange
 from layerscope_app.diagram.node_painting import (
     NodePainter,
-    card_box,
     line_boxes,
+    paint_outline,
     paint_pill,
     pill_box,
 )
 from layerscope_app.diagram.node_text import NodeText, name_lengths
 from layerscope_app.diagram.thumbnails import Thumbnails
+from layerscope_app.diagram.tile_painting import node_box
 from layerscope_app.diagram.walk import Walk
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import font, look
-from layerscope_app.theme.scales import steady_scale
+from layerscope_app.theme.scales import steady_scale, weight_scale
 from layerscope_app.words import fixed, layer_name, pretty, significant, worked
 
 _LEAST_PITCH_FOR_NOTES = 160
@@ -42,7 +43,7 @@ class Hit:
 
 class Scene:
     def __init__(self, document: Document, view: Viewport, scale: float | None = None) -> None:
-        """`scale` is the previous scene's, and is kept while the values still fit it."""
+        """`scale` is the previous scene's. Gradients and changes keep it while they fit it."""
         self._probe, self.view = document.probe, view
         self.snapshot = snapshot = document.snapshot
         self._node, self._parameter = document.selected_node, document.selected_parameter
@@ -50,14 +51,22 @@ class Scene:
         self._choices = choices = document.viewing.choices
         self._values = document.viewing.edge_values
         lengths = name_lengths(snapshot.model)
+        graph, side = network.graph, snapshot.model.preparation.picture_side
+        self._off = snapshot.view.off
         self.layout = arrange(
-            network.graph, view, lengths, document.viewing.orders, choices.bias_node
+            graph, view, lengths, document.viewing.orders, choices.bias_node, side
         )
         self.edges = choose_edges(
-            network.graph, self._values, self.layout, view.width, self._node, choices.threshold
+            graph, self._values, self.layout, view.width, self._node, choices.threshold, self._off
         )
-        largest = max((float(np.abs(b.values).max(initial=0)) for b in self.edges.plain), default=0)
-        self.style = EdgeStyle.for_edges(self.edges, steady_scale(largest, scale), self.layout.zoom)
+        self._largest = max(
+            (float(np.abs(b.values).max(initial=0)) for b in self.edges.plain), default=0
+        )
+        if choices.edges in ("weight", "signal"):
+            scale = weight_scale(graph)
+        else:
+            scale = steady_scale(self._largest, scale)
+        self.style = EdgeStyle.for_edges(self.edges, scale, self.layout.zoom)
         self._viewing, self.walk = document.viewing, Walk.of(document)
         self._thumbnails: Thumbnails | None = None
         self._pills = self._place_pills()
@@ -73,15 +82,15 @@ class Scene:
     def omissions(self) -> list[str]:
         """What is left out, where the picture has no room to say so itself."""
         left_out = sum(bundle.left_out for bundle in self.edges.plain)
-        crowded = (
-            self.layout.pitch < _LEAST_PITCH_FOR_NOTES * look.zoom
-            or self.layout.lanes
-            or self.layout.ones
-        )
+        crowded = not self._room_for_notes or self.layout.lanes or self.layout.ones
         notes = [f"{left_out:,} weaker edges not drawn"] if left_out and crowded else []
         if self.snapshot.masks and any(mask is not None for mask in self.snapshot.masks):
             notes.append("dropped: for the last batch's first row")
         return notes
+
+    @property
+    def _room_for_notes(self) -> bool:
+        return self.layout.pitch >= _LEAST_PITCH_FOR_NOTES * look.zoom and not self.view.compact
 
     def paint_titles(self, painter: QPainter, height: float) -> None:
         """For figures, which have no layer editor."""
@@ -102,9 +111,7 @@ class Scene:
         paint_edges(painter, self.edges, self.style)
         painter.setPen(QColor(look.colours.muted))
         painter.setFont(font(look.px(11)))
-        for bundle in (
-            self.edges.plain if self.layout.pitch >= _LEAST_PITCH_FOR_NOTES * look.zoom else ()
-        ):
+        for bundle in self.edges.plain if self._room_for_notes else ():
             if (
                 bundle.left_out
                 and ONE not in bundle.i[:1]
@@ -118,7 +125,8 @@ class Scene:
                 box = QRectF(x - 200, self.view.height - look.px(18), 400, look.px(16))
                 painter.drawText(box, Qt.AlignmentFlag.AlignCenter, text)
 
-    def paint_nodes(self, painter: QPainter) -> None:
+    def paint_nodes(self, painter: QPainter, hover: Hit | None = None) -> None:
+        """Over tiles go the edges of the node under the pointer, or else of the selected one."""
         response = self._probe.response
         if self._thumbnails is None or self._thumbnails.response is not response:
             self._thumbnails = Thumbnails(self.snapshot.model, response)
@@ -130,8 +138,16 @@ class Scene:
             self.snapshot.masks,
             self._node,
             self._viewing.inactive,
+            self._off,
         )
         nodes.paint(self.view.width)
+        pointed = hover.node if hover and not hover.parameter else None
+        lit = self.lit_edges(pointed) if pointed and pointed != self._node else []
+        if pointed and lit:
+            paint_over_tiles(painter, lit, self.style, self.layout, pointed)
+            paint_outline(painter, self.layout.columns[pointed.layer], pointed.node)
+        elif self._node:
+            paint_over_tiles(painter, self.edges.highlighted, self.style, self.layout, self._node)
         for index, layer in enumerate(self._network.layers):
             if self.layout.ones is not None and layer.bias:
                 centre = QPointF(
@@ -145,11 +161,17 @@ class Scene:
                     look.colours.ink,
                     True,
                 )
-        for parameter, (text, box) in self._pills.items():
+        for parameter, (text, box) in () if lit else self._pills.items():
             colour = look.colours.signed(self._shown(parameter))
             paint_pill(
                 painter, text, box, self.layout.card.text, colour, parameter == self._parameter
             )
+
+    def lit_edges(self, node: NodeRef) -> list[Bundle]:
+        """Those of a node's edges that are faint until it is pointed at."""
+        graph, width = self._network.graph, self.view.width
+        bundles = edges_of(node, graph, self._values, self.layout, width, self._off)
+        return [bundle for bundle in bundles if bundle.tiled]
 
     def paint_signals(self, painter: QPainter, share: float) -> None:
         if self.walk and self._choices.edges == "weight":
@@ -167,12 +189,13 @@ class Scene:
             painter.setPen(pen)
             painter.drawLines([QLineF(a, b) for a, b in itertools.pairwise(points)])
         size, text = look.px(12), self.describe(hit)
+        column = self.layout.columns[hit.node.layer]
         if not (hit.folded or (hit.parameter and hit.parameter.source)):
-            top = self.layout.columns[hit.node.layer].y[hit.node.node] - self.layout.card.height / 2
+            top = node_box(column, column.shown[0] if column.tiled else hit.node.node).top()
             pointer = QPointF(pointer.x(), top + 0.8 * size)
         box = pill_box(text, pointer + QPointF(0, -1.7 * size), size)
         box.moveLeft(max(2, min(box.left(), self.view.width - box.width() - 2)))
-        box.moveTop(box.top() if box.top() > 0 else pointer.y() + 20)
+        box.moveTop(max(1, box.top()) if column.tiled or box.top() > 0 else pointer.y() + 20)
         paint_pill(painter, text, box, size, look.colours.ink, bold=True)
 
     def describe(self, hit: Hit) -> str:
@@ -183,6 +206,8 @@ class Scene:
                 if parameter.source
                 else "bias"
             )
+            if parameter.source in self._off:
+                return f"{name}:  its node is off"
             value = "cut" if parameter.is_cut(graph) else worked(parameter.value(self._network))
             said = f"{name}:  {value}"
             if self._choices.edges != "weight":
@@ -197,7 +222,10 @@ class Scene:
         z, y = (
             worked(values[column - 1][0, node.node]) for values in (text.signals.z, text.signals.y)
         )
-        return f"{layer_name(graph, node.layer)}, node {node.node + 1}:  z {z}   y {y}"
+        name = f"{layer_name(graph, node.layer)}, node {node.node + 1}"
+        if node in self._off:
+            return f"{name}:  off"
+        return f"{name}:  y {y}" if self.view.compact else f"{name}:  z {z}   y {y}"
 
     def hit(self, point: QPointF) -> Hit | None:
         for parameter, (_, box) in self._pills.items():
@@ -205,9 +233,9 @@ class Scene:
                 return Hit(parameter.to, parameter)
         if found := self.layout.node_at(point.x(), point.y()):
             layer, index, folded = found
-            node, card = NodeRef(layer, index), self.layout.card
+            node, card = NodeRef(layer, index), self.layout.columns[layer].card
             if card.numbered and not folded and Parameter(node).exists(self._network.graph):
-                box = card_box(card, self.layout.columns[layer], index)
+                box = node_box(self.layout.columns[layer], index)
                 if line_boxes(card, box)[2].contains(point):
                     return Hit(node, Parameter(node))
             return Hit(node, folded=folded)
@@ -219,6 +247,10 @@ class Scene:
 
     def _route(self, edge: Parameter) -> list[QPointF]:
         assert edge.source is not None
+        for bundle in self.edges.highlighted:  # these go on to their tiles
+            for place, drawn in enumerate(bundle.points.tolist()):
+                if bundle.parameter(place) == edge:
+                    return [QPointF(*point) for point in drawn]
         ends = np.array([edge.source.node]), np.array([edge.to.node])
         points = route(self.layout, edge.source.layer, edge.to.layer, *ends)[0]
         return [QPointF(*point) for point in points.tolist()]
@@ -231,9 +263,10 @@ class Scene:
                 continue
             for edge in range(len(bundle.values) - 1, -1, -1)[: 2 * MOST_CARDS]:
                 value, points = float(bundle.values[edge]), bundle.points[edge]
-                text = fixed(value) if self.style.scale > 0.1 else significant(value, 2)
+                text = fixed(value) if self._largest > 0.1 else significant(value, 2)
                 box = pill_box(text, QPointF(), self.layout.card.text)
-                start, end = self.layout.columns[bundle.source].right, points[-1, 0]
+                start = self.layout.columns[bundle.source].right
+                end = self.layout.columns[bundle.target].left
                 x = start + max(box.width() / 2 + 3, min(0.3 * (end - start), 70))
                 box.moveCenter(QPointF(x, np.interp(x, *points.T)))
                 if box.right() < end and not any(box.intersects(b) for _, b in pills.values()):

@@ -26,6 +26,7 @@ from layerscope.setup.options import configured
 from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
 from layerscope_app.document.edits.undo import UndoEntry, UndoStack
+from layerscope_app.document.inspection.ablation import Ablation
 from layerscope_app.document.inspection.intervals import Intervals
 from layerscope_app.document.inspection.probe import Probe
 from layerscope_app.document.inspection.viewing import Viewing
@@ -61,6 +62,8 @@ class Document(QObject):
         self.viewing = Viewing(self.snapshot, self.probe, self)
         self.worksheet = Worksheet(self.snapshot, self.probe, self)
         self.intervals = Intervals(self.snapshot, self.jobs, self)
+        self.ablation = Ablation(self.connection, self.notices, self)
+        self.replaced.connect(self.ablation.switch_all_on)
         self.selected_node: NodeRef | None = None
         self.selected_parameter: Parameter | None = None
         self.pointed_node: NodeRef | None = None
@@ -114,6 +117,7 @@ class Document(QObject):
     ) -> None:
         """Replace the run by another one, paused. `replacing` leaves the whole project behind."""
         self.connection.pause()
+        self.ablation.switch_all_on()
         if replacing:
             self.about_to_be_replaced.emit(False)
         self._apply(label, setup, start, new_run=True)
@@ -207,6 +211,8 @@ class Document(QObject):
             return
         if values.size == 1 and parameter.is_cut(graph):
             raise LayerscopeError("This edge is cut, so it stays at zero. Restore it first.")
+        if values.size == 1 and parameter.source in self.ablation.off:
+            raise LayerscopeError("This edge comes from a node that is off. Switch it on first.")
         if not np.abs(values).max() <= float(np.finfo(np.float32).max):
             raise LayerscopeError("A weight or bias must lie within ±3e38.")
         room = parameter.block(graph, np.empty(graph.length, bool), values.shape).shape
@@ -290,6 +296,7 @@ class Document(QObject):
         self.notices.clear("refusal", "mended", "done")
         old, self.setup = self.setup, setup
         self.connection.look_at(member=min(self.connection.view.member, setup.ensemble - 1))
+        self.ablation.keep_within(setup.graph)
         if setup.dataset is not old.dataset:
             self._note_data()
         self.setup_changed.emit()

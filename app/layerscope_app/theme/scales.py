@@ -1,6 +1,18 @@
 """Scales that hold still while their values change."""
 
 import math
+from statistics import fmean
+
+from layerscope.network.graph import Graph
+
+
+def weight_scale(graph: Graph) -> float:
+    """A round number some times larger than fresh weights, whose size Glorot's rule gives.
+
+    It depends on the layers' sizes alone, so weights that grow are seen to grow.
+    """
+    sizes = zip(graph.fan_ins, graph.layers, strict=True)
+    return steady_scale(3 * fmean(math.sqrt(6 / (n + layer.size)) for n, layer in sizes), None)
 
 
 def steady_scale(largest: float, old: float | None) -> float:

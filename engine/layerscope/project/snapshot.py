@@ -2,8 +2,11 @@
 
 from dataclasses import dataclass, replace
 
+from layerscope.analysis.node_sum import NodeRef
 from layerscope.arrays import Array
 from layerscope.model.model import Model
+from layerscope.network.ablation import ablated
+from layerscope.network.graph import Graph
 from layerscope.project.project import Project
 from layerscope.setup.setup import Setup
 from layerscope.training.checkpoints import Checkpoints
@@ -19,6 +22,12 @@ class View:
     member: int = 0
     rewound: int | None = None
     """The epoch of a checkpoint."""
+    off: frozenset[NodeRef] = frozenset()
+    """The member's hidden nodes that are switched off."""
+
+
+def is_hidden(node: NodeRef, graph: Graph) -> bool:
+    return node.layer in graph.ids[1:-1] and node.exists(graph)
 
 
 @dataclass(frozen=True)
@@ -41,7 +50,9 @@ class Snapshot(Activity):
     setup: Setup
     view: View
     predictor: Model
-    """With all the members of an ensemble."""
+    """With all the members of an ensemble, and without the nodes that are switched off."""
+    intact: Model
+    """The predictor with every node on: for the test score, and for whatever goes into a file."""
     model: Model
     """The member that is looked at."""
     start: Array
@@ -61,20 +72,27 @@ class Snapshot(Activity):
 
     @classmethod
     def of(cls, live: Project, view: View, activity: Activity, hurried: bool = False) -> "Snapshot":
-        view = replace(view, member=min(view.member, live.setup.ensemble - 1))
+        off = frozenset(node for node in view.off if is_hidden(node, live.setup.graph))
+        view = replace(view, member=min(view.member, live.setup.ensemble - 1), off=off)
         light = hurried and live.state.parameters.size > _COPIED_WHOLE
         if view.rewound is not None:
             shown = live.rewound(view.rewound)
         else:
             shown = live if light else live.copy()
         state, model = shown.state, shown.model
-        predictor = replace(model, network=model.network.copy()) if shown is live else model
+        predictor = intact = (
+            replace(model, network=model.network.copy()) if shown is live else model
+        )
+        if off:
+            nodes = [(node.layer, node.node) for node in off]
+            predictor = replace(intact, network=ablated(intact.network, nodes, view.member))
         member = shown.member(view.member)
         return cls(
             **vars(activity),
             setup=live.setup,
             view=view,
             predictor=predictor,
+            intact=intact,
             model=predictor.member(view.member),
             start=member.start,
             all_starts=live.start,
