@@ -57,7 +57,7 @@ def test_every_node_of_a_wide_layer_has_a_tile_of_its_own(size, hidden):
 
 
 def test_a_tile_shows_its_nodes_response_and_pointing_lights_its_edges(launch):
-    ui = launch(hidden=[20, 14], init_scale=3)
+    ui = launch(hidden=[20, 14])
     canvas, w = ui.canvas, ui.network.weights
     picture = as_image(ui.window.diagrams.views["neurons"], 1)
     on_screen = canvas.grab().toImage()
@@ -69,7 +69,7 @@ def test_a_tile_shows_its_nodes_response_and_pointing_lights_its_edges(launch):
         place = box.topLeft() + QPointF(box.width(), box.height()) * 0.15
         for image, down in ((on_screen, 0), (picture, 26)):
             colour = QColor(image.pixel(place.toPoint() + QPoint(0, down)))
-            assert abs(y) < 0.7 or (colour.blue() > colour.red()) == (y > 0)
+            assert abs(y) < 0.3 or (colour.blue() > colour.red()) == (y > 0)
 
     node = NodeRef(2, 9)
     hover(canvas, centre_of(canvas, node))

@@ -56,8 +56,8 @@ class Ablation(QObject):
             name = layer_name(snapshot.setup.graph, node.layer)
             subject, pronoun = f"{name}, node {node.node + 1} is", "it"
         text = (
-            f"{subject} off: plots and scores are without {pronoun}. Training, the test score, "
-            "saved models and predictions use every node."
+            f"{subject} off: outputs and scores are without {pronoun}. Training, the test score, "
+            "and saved models and predictions use every node."
         )
         notice = Notice(text, mends=(("Switch on", self.switch_all_on),), lasting=True)
         if self._notices.shown.get(_TOPIC) != notice:
