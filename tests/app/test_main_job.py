@@ -260,11 +260,11 @@ def test_nothing_of_the_old_run_shows_in_the_new(launch):
 
 
 def test_wide_layers_fold_and_say_what_is_left_out(launch):
-    ui = launch(hidden=[12, 13, 100])
+    ui = launch(hidden=[12, 130, 200])
     columns = list(ui.canvas.scene.layout.columns.values())
     assert [bool(column.folds) for column in columns] == [False, False, True, True, False]
     bundle = ui.canvas.scene.edges.plain[2]
-    assert (len(bundle.values), bundle.left_out) == (300, 1000)
+    assert (len(bundle.values), bundle.left_out) == (300, 25_700)
     assert_array_equal(np.abs(bundle.values), np.sort(np.abs(ui.network.weights[2]), None)[-300:])
     ui.document.select(NodeRef(3, 77))
     assert 77 in ui.canvas.scene.layout.columns[3].shown

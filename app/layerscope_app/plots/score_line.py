@@ -3,11 +3,12 @@
 from PySide6.QtWidgets import QWidget
 
 from layerscope.project.curve_scores import latest_scores
+from layerscope.project.quick_scores import quick_scores
 from layerscope_app.controls.widgets import Readout, button, column, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.theme.look import look
-from layerscope_app.words import coverage, moment, score
+from layerscope_app.words import counted, coverage, moment, score
 
 
 class ScoreLine(QWidget):
@@ -45,6 +46,13 @@ class ScoreLine(QWidget):
             caption += ", average member"
         if epoch and snapshot.edited:
             caption, values = f"Edited after epoch {epoch:,}; see Scores", {}
+        if dataset and snapshot.view.off:
+            quick = quick_scores(snapshot.predictor, dataset)
+            name, values = quick.name, quick.values
+            off = counted(len(snapshot.view.off), "node")
+            caption = f"{name[0].upper()}{name[1:]} with {off} off"
+            if quick.sampled:
+                caption += ", on a sample"
         if dataset and dataset.holdout.test_seen:
             caption += " · test set seen"
         self.caption.setText(caption if dataset else "No data to train on")

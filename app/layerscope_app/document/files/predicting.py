@@ -26,7 +26,7 @@ def predict_to_file(
 
         try:
             frame = predict_for(
-                snapshot.predictor, source, between(progress, 0, 0.6), spread, **vars(reading)
+                snapshot.intact, source, between(progress, 0, 0.6), spread, **vars(reading)
             )
         except QuestionError as error:
             return error.question

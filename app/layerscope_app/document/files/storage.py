@@ -120,7 +120,7 @@ class Storage(QObject):
     def export_model(self, path: Path, name: str) -> None:
         """The network on screen, for another program."""
         document = self._document
-        shown = document.snapshot.predictor
+        shown = document.snapshot.intact
         write = partial(write_model, Model(shown.preparation, shown.network), path, name)
         caveat = ", without the interval" if shown.interval else ""
         done = f"{path.name} was written{caveat}."

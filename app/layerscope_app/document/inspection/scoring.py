@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from PySide6.QtCore import QObject, Signal
 
 from layerscope.analysis.scores import PartScores, score_parts
+from layerscope.model.model import Model
 from layerscope.project.snapshot import Snapshot
 from layerscope_app.document.document import Document
 
@@ -16,7 +17,13 @@ class Scored:
     test_seen_before: bool
 
     def is_of(self, now: Snapshot) -> bool:
-        return self.snapshot.predictor.network.equals(now.predictor.network)
+        then, shown = (_scored_model(each, "test" in self.parts) for each in (self.snapshot, now))
+        return then.network.equals(shown.network)
+
+
+def _scored_model(snapshot: Snapshot, test: bool) -> Model:
+    """The test rows are kept for the real network, whichever nodes are switched off."""
+    return snapshot.intact if test else snapshot.predictor
 
 
 class Scoring(QObject):
@@ -43,7 +50,7 @@ class Scoring(QObject):
         dataset = snapshot.setup.dataset
         if dataset is None:
             return
-        seen = dataset.holdout.test_seen
+        seen, model = dataset.holdout.test_seen, _scored_model(snapshot, "test" in parts)
 
         def show(found: dict[str, PartScores]) -> None:
             setattr(self, which, Scored(snapshot, found, seen))
@@ -53,7 +60,7 @@ class Scoring(QObject):
         self._document.jobs.start(
             which,
             label,
-            lambda progress: score_parts(snapshot.predictor, dataset, parts, progress),
+            lambda progress: score_parts(model, dataset, parts, progress),
             show,
         )
 
