@@ -6,6 +6,7 @@ from pathlib import Path
 from layerscope.model.prediction import flag_notice, predict_for, write_csv
 from layerscope.model.uncertainty import INTERVAL
 from layerscope.opening import load_any
+from layerscope.training.settings import THRESHOLD
 from layerscope_app.cli.options import Parser, add_reading, add_repeated, add_spec
 from layerscope_app.cli.summary import tell
 
@@ -22,6 +23,7 @@ def main(arguments: list[str]) -> int:
     parser.add_argument("model", metavar="MODEL", help="A .layerscope or .onnx file.")
     parser.add_argument("table", metavar="TABLE")
     add_spec(parser, "interval", INTERVAL)
+    add_spec(parser, "threshold", THRESHOLD)
     parser.add_argument(
         "--spread",
         action="store_true",

@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
+from layerscope.training.examples import EVEN_ODDS
 from layerscope_app.controls.widgets import Readout, column, elided, explained, label
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import look
@@ -28,7 +29,8 @@ class Forecast(QWidget):
     def _refresh(self) -> None:
         setup = self._document.snapshot.setup
         intervals = self._document.intervals
-        texts = self._texts() if setup.ensemble > 1 or intervals.level else []
+        qualified = setup.preparation.reweighted or setup.threshold != EVEN_ODDS
+        texts = self._texts() if setup.ensemble > 1 or intervals.level or qualified else []
         flag = intervals.flag(self._document.probe.values)
         self.setVisible(bool(texts or flag))
         for place, line in enumerate(self.lines):
@@ -47,8 +49,13 @@ class Forecast(QWidget):
             return [] if spread is None else [f"seeds differ by ± {significant(spread[k], 2)}"]
 
         if classes := setup.preparation.classes:
-            k = int(values.argmax())
-            return [self._fitted(f"{mean}P({classes[k]}) = {values[k]:.3f}"), *disagreement(k)]
+            k = int(setup.preparation.chosen_classes(values))
+            texts = [self._fitted(f"{mean}P({classes[k]}) = {values[k]:.3f}")]
+            if setup.threshold != EVEN_ODDS:
+                texts.append(f"chosen at threshold {setup.threshold:g}")
+            if setup.preparation.reweighted:
+                texts.append("reweighted by class weights")
+            return texts + disagreement(k)
         intervals, texts = self._document.intervals, []
         bounds = intervals.bounds(probe.values[None])
         for k, target in enumerate(setup.preparation.targets[:_MOST_TARGETS]):

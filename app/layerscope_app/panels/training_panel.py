@@ -19,11 +19,15 @@ class TrainingPanel(QWidget):
         self._optimizer: type | None = None
         self._fields: dict[str, QWidget] = {}
         seed = field(document, SEED, lambda: document.setup.training.seed, self._reseed)
+        threshold = self._setup_field("threshold")
         self.setLayout(
             column(
                 label("Cost", "heading"),
                 form(*self._made("loss", "l2")),
-                Fold("L1, class weights", form(*self._made("l1", "class_weights"))),
+                Fold(
+                    "L1, class weights, threshold",
+                    form(*self._made("l1", "class_weights"), threshold),
+                ),
                 PhysicsPanel(document),
                 6,
                 label("Training", "heading"),
@@ -36,7 +40,10 @@ class TrainingPanel(QWidget):
                         seed,
                     ),
                 ),
-                Fold("Numbers, ensemble, interval", form(*map(self._setup_field, specs(Setup)))),
+                Fold(
+                    "Numbers, ensemble, interval",
+                    form(*map(self._setup_field, ("dtype", "ensemble", "interval"))),
+                ),
                 spacing=5,
             )
         )
@@ -68,6 +75,7 @@ class TrainingPanel(QWidget):
         training, optimizer = setup.training, setup.training.optimizer
         for name, applies in (
             ("class_weights", setup.preparation.classes is not None),
+            ("threshold", setup.preparation.two_classes),
             ("schedule_length", training.schedule != "constant"),
             ("schedule_factor", training.schedule in ("step", "plateau")),
             ("interval", setup.preparation.classes is None),

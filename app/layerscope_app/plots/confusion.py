@@ -9,6 +9,7 @@ from layerscope.analysis.fit import PartRows, visible_parts
 from layerscope.analysis.scores import confusion, precision_and_recall
 from layerscope.arrays import Array
 from layerscope.settings import Spec
+from layerscope.training.examples import EVEN_ODDS
 from layerscope_app.controls.fields import ChoiceBox
 from layerscope_app.controls.widgets import Readout, Slot, column, elided, explained, row
 from layerscope_app.document.document import Document
@@ -36,9 +37,11 @@ class Matrix(QWidget):
         explained(self, "Confusion matrix", tip)
 
     def show_rows(self, rows: PartRows) -> None:
-        outputs = rows.predicted(self._document.snapshot.predictor)
-        self.counts = confusion(rows.true, outputs)
-        self._rows, self._true, self._called = rows.rows, rows.true[:, 0], outputs.argmax(1)
+        model = self._document.snapshot.predictor
+        outputs = rows.predicted(model)
+        self._rows, self._true = rows.rows, rows.true[:, 0]
+        self._called = model.preparation.chosen_classes(outputs)
+        self.counts = confusion(rows.true, self._called, outputs.shape[1])
         self.update()
 
     def cell(self, true: float, called: float) -> QRectF:
@@ -167,5 +170,7 @@ class Confusion(QWidget):
         count = counted(rows.of, "row")
         if len(rows.rows) < rows.of:
             count = f"{len(rows.rows):,} of {count}"
+        if setup.threshold != EVEN_ODDS:
+            count += f", threshold {setup.threshold:g}"
         self._count.setText(count)
         self.matrix.show_rows(rows)

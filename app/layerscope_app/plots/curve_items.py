@@ -67,6 +67,8 @@ class MarksItem(_Overlay):
         painter.setFont(face)
         for mark in self.marks[:-200:-1]:
             x = round(to_screen.map(QPointF(mark.epoch, 0)).x())
+            if not box.left() - 1 <= x <= box.right() + 1:
+                continue
             painter.setPen(QPen(QColor(colours.muted), 1, Qt.PenStyle.DotLine))
             painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
             if x < taken - metrics.height():
@@ -84,13 +86,44 @@ class MarksItem(_Overlay):
         if self.rewound is not None:
             x = round(to_screen.map(QPointF(self.rewound, 0)).x())
             veil.setAlphaF(0.65)
-            painter.fillRect(QRectF(x, box.top(), box.right() - x, box.height()), veil)
-            painter.setPen(QPen(QColor(colours.ink), 1.5))
-            painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
-        if self.best:
+            start = min(max(x, box.left()), box.right())
+            painter.fillRect(QRectF(start, box.top(), box.right() - start, box.height()), veil)
+            if abs(start - x) <= 1:
+                painter.setPen(QPen(QColor(colours.ink), 1.5))
+                painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
+        if self.best and box.left() <= to_screen.map(QPointF(self.best, 0)).x() <= box.right():
             x, text = round(to_screen.map(QPointF(self.best, 0)).x()), f"best {self.best:,}"
             painter.setPen(QPen(QColor(colours.validation), 1, Qt.PenStyle.DashLine))
             painter.drawLine(QLineF(x, box.top(), x, box.bottom()))
             width = metrics.horizontalAdvance(text)
             left = x + 4 if x + 4 + width < box.right() else x - 4 - width
             painter.drawText(QPointF(left, box.top() + metrics.ascent()), text)
+
+
+class Handle(_Overlay):
+    """A ring that can be dragged, with its value on the side that has more room."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.place, self.text = QPointF(), ""
+
+    def show_at(self, x: float, y: float, text: str) -> None:
+        self.place, self.text = QPointF(x, y), text
+        self.show()
+        self.update()
+
+    def paint_on_page(self, painter: QPainter, to_screen: QTransform, box: QRectF) -> None:
+        centre, radius = to_screen.map(self.place), 5.5 * look.zoom
+        if not box.contains(centre):
+            return
+        face, colours = font(look.px(12), bold=True, tabular=False), look.colours
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        painter.setPen(QPen(QColor(colours.ink), 2 * look.zoom))
+        painter.setBrush(QColor(colours.paper))
+        painter.drawEllipse(centre, radius, radius)
+        metrics = QFontMetricsF(face)
+        width, gap = metrics.horizontalAdvance(self.text), 1.6 * radius
+        x = gap if centre.x() <= box.center().x() else -gap - width
+        y = gap + metrics.capHeight() if centre.y() < box.center().y() else -gap
+        painter.setFont(face)
+        painter.drawText(centre + QPointF(x, y), self.text)

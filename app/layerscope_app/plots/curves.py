@@ -2,16 +2,17 @@
 
 import math
 from collections.abc import Callable
-from itertools import chain
+from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 
 from layerscope.arrays import Array
 from layerscope.settings import Spec
+from layerscope.training.history import Mark
 from layerscope_app.controls.fields import TickBox
 from layerscope_app.controls.widgets import as_tip, button, column, row, tab_bar
 from layerscope_app.document.document import Document
@@ -29,9 +30,13 @@ _TIP = (
 )
 _LOG = Spec("Log scale", "A logarithmic axis shows a small loss as clearly as a large one.", bool)
 _KEEP = "Keep this run, to overlay its curve on later ones and to restore it."
+_OFF_THE_PLOT = 10
+"""Lines are cut this many plot heights away, since a far longer one is slow to draw."""
 
 
 class Curves(PlotFigure):
+    drawn = Signal(CurveSet)
+
     def __init__(self, document: Document, keep: Callable[[], None]) -> None:
         super().__init__()
         self._document, self._source = document, CurveSource(document)
@@ -52,11 +57,15 @@ class Curves(PlotFigure):
         self._keep = button("Keep", _KEEP, keep, name="Keep the run")
         self._drawn: object = None
         self._heights: tuple[float, float] | None = None
-        head = row(self.tabs, None, self._log, self._keep, spacing=4)
-        layout = column(head, self.key, self.plot, spacing=2)
+        self._setting_limits = False
+        self.header = row(self.tabs, None, self._keep, spacing=4)
+        legend = row(self.key, self._log, spacing=4)
+        legend.setStretchFactor(self.key, 1)
+        layout = column(self.header, legend, self.plot, spacing=2)
         layout.setStretchFactor(self.plot, 1)
         self.setLayout(layout)
         self.plot.pointed.connect(self._point)
+        self.plot.box.sigRangeChanged.connect(self._follow_zoom)
         document.frame.connect(self._refresh)
         document.experiments_changed.connect(self._refresh)
         document.viewing.plot_requested.connect(self._show_plot)
@@ -88,49 +97,65 @@ class Curves(PlotFigure):
         self._drawn = self._heights = self.plot.up.picture = None
         self._refresh()
 
+    def _follow_zoom(self) -> None:
+        if not self._setting_limits:
+            self._drawn = None
+            self._refresh()
+
+    def _made(self, span: tuple[float, float] | None = None) -> CurveSet:
+        self._source.span = span
+        made: CurveSet = list(self._entries.values())[self.tabs.currentIndex()].make(self._source)
+        return made
+
     def _refresh(self) -> None:
         snapshot, runs = self._document.snapshot, self._document.experiments.runs
         history, setup = snapshot.whole_history, snapshot.setup
         marks = history.marks, snapshot.best_epoch, snapshot.view.rewound
-        state = history.lineage, len(history), marks, id(setup), runs
+        state = history.lineage, len(history), marks, snapshot.kept_epoch, id(setup), runs
         if state == self._drawn or not self.isVisible():
             return
         self._drawn = state
         self._offer_tabs()
         self._keep.setEnabled(bool(len(history)))
-        shown: CurveSet = list(self._entries.values())[self.tabs.currentIndex()].make(self._source)
+        shown = self._made()
         self._log.setEnabled(not shown.percent)
         self.plot.up.decades = self._logarithmic and not shown.percent
         self.plot.up.percent = shown.percent
         self.plot.up.text = self.tabs.tabText(self.tabs.currentIndex())  # for exported figures
-        self._draw(shown)
-        if history.marks != self.marks.marks or not history.marks:
-            changes = [f"Epoch {mark.epoch:,.0f}: {mark.text}" for mark in history.marks[-12:]]
-            self.plot.setToolTip(as_tip("\n".join([_TIP, *changes])))
-        self.marks.marks, self.marks.best, self.marks.rewound = marks
+        last = self._set_limits(shown)
+        left, right = self.plot.box.viewRange()[0]
+        self._draw(self._made((left, right)) if left > 1 or right < last else shown)
+        changes = _marks_to_show(history.marks, shown.percent, right - left)
+        if changes != self.marks.marks or not changes:
+            texts = [f"Epoch {mark.epoch:,.0f}: {mark.text}" for mark in changes[-12:]]
+            self.plot.setToolTip(as_tip("\n".join([_TIP, *texts])))
+        self.marks.marks, self.marks.best, self.marks.rewound = changes, *marks[1:]
         self.marks.update()
+        self.drawn.emit(shown)
+
+    def _set_limits(self, shown: CurveSet) -> float:
+        """Those of the plot when it is not zoomed. Returns the last epoch of any line."""
+        spreads = chain.from_iterable(ends for _, *ends in shown.ranges.values())
+        curves = [*(line.values for line in shown.lines), *spreads]
+        heights = self._range(np.concatenate([[], *map(self._on_axis, curves)]))
+        last = max((float(line.epochs[-1]) for line in shown.lines if len(line.epochs)), default=0)
+        self._setting_limits = True
+        self.plot.show_range((0, _room_for(last)), heights)
+        self._setting_limits = False
+        return last
 
     def _draw(self, shown: CurveSet) -> None:
-        lines = shown.lines
-        spreads = {
-            part: (self._on_axis(lowest), self._on_axis(highest))
-            for part, (_, lowest, highest) in shown.ranges.items()
-        }
-        heights = [self._on_axis(line.values) for line in lines]
-        low, high = self._range(
-            np.concatenate([[], *heights, *chain.from_iterable(spreads.values())])
-        )
-        last = max((line.epochs[-1] for line in lines if len(line.epochs)), default=0)
-        self.plot.show_range((0, _room_for(last)), (low, high))
+        lines, (low, high) = shown.lines, self.plot.box.viewRange()[1]
         for part, band in self.bands.items():
             band.hide()
-            if part in spreads:
-                epochs = shown.ranges[part][0]
-                band.show_between(epochs, *(each.clip(low, high) for each in spreads[part]))
+            if part in shown.ranges:
+                epochs, *ends = shown.ranges[part]
+                band.show_between(epochs, *(self._on_axis(each).clip(low, high) for each in ends))
         for label in self.curves.keys() - {line.label for line in lines}:
             self.plot.drop(self.curves.pop(label))
-        for line, values in zip(lines, heights, strict=True):
-            self._trace(line, values.clip(low, 2 * high - low))
+        beyond = _OFF_THE_PLOT * (high - low)
+        for line in lines:
+            self._trace(line, self._on_axis(line.values).clip(low - beyond, high + beyond))
         entries = [(line.label, line.colour, "-") for line in lines]
         self.key.show_entries([*entries, *((f" ({remark})", "", "") for remark in shown.remarks)])
 
@@ -172,6 +197,15 @@ class Curves(PlotFigure):
             top = 1 + 0.04 * (1 - low or 1) if accuracy else high + 0.1 * extent
             self._heights = old = low - below, top
         return old
+
+
+def _marks_to_show(marks: tuple[Mark, ...], accuracy: bool, extent: float) -> tuple[Mark, ...]:
+    """A threshold matters only to accuracy, and of a drag's many marks only the last is shown."""
+    thresholds = [mark for mark in marks if mark.former_threshold]
+    hidden = set(thresholds)
+    if accuracy:
+        hidden = {a for a, b in pairwise(thresholds) if b.epoch - a.epoch < extent / 40}
+    return tuple(mark for mark in marks if mark not in hidden)
 
 
 def _room_for(epochs: float) -> float:

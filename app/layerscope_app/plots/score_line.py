@@ -1,56 +1,79 @@
-"""The latest train and validation scores, and the test score on request."""
+"""The latest values of the curves on show, and the test score on request."""
+
+import math
+from itertools import zip_longest
 
 from PySide6.QtWidgets import QWidget
 
-from layerscope.project.curve_scores import latest_scores
+from layerscope.project.snapshot import Snapshot
 from layerscope_app.controls.widgets import Readout, button, column, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.scoring import Scoring
+from layerscope_app.plots.curve_sets import PARTS, CurveSet, CurveSource, Line, loss
 from layerscope_app.theme.look import look
-from layerscope_app.words import coverage, moment, score
+from layerscope_app.words import coverage, moment, score, significant
 
 
 class ScoreLine(QWidget):
     def __init__(self, document: Document, scoring: Scoring) -> None:
         super().__init__()
         self._document, self._scoring, colours = document, scoring, look.colours
+        self._shown = loss(CurveSource(document))
         self.caption = Readout(12, colour=colours.muted)
-        self.values = {
-            part: Readout(13, True, colours.of_part(part)) for part in ("train", "validation")
-        }
+        self.labels = [Readout(11, colour=colours.muted) for _ in PARTS]
+        self.values = [Readout(13, True) for _ in PARTS]
         self.test, self.coverage = Readout(12), Readout(12)
         tip = (
             "Score the rows that were held back. Do it once, at the end: choices made after "
             "seeing this score make it look better than it is."
         )
         self.reveal = button("Test score", tip, scoring.reveal_test)
-        scores = row(*self.values.values())
-        scores.setStretch(0, 5)
-        scores.setStretch(1, 7)
-        self.setLayout(
-            column(self.caption, row(scores, self.reveal), self.test, self.coverage, spacing=0)
-        )
+        pairs = (column(*pair, spacing=0) for pair in zip(self.labels, self.values, strict=True))
+        scores = row(*pairs, self.reveal)
+        self.setLayout(column(self.caption, scores, self.test, self.coverage, spacing=0))
         document.frame.connect(self._refresh)
         scoring.changed.connect(self._refresh)
         self._refresh()
 
+    def follow(self, shown: CurveSet) -> None:
+        """The curves whose numbers it gives."""
+        self._shown = shown
+        self._refresh()
+
     def _refresh(self) -> None:
-        snapshot, test = self._document.snapshot, self._scoring.test
+        snapshot = self._document.snapshot
         dataset, epoch = snapshot.setup.dataset, snapshot.kept_epoch or snapshot.epoch
-        name, values = latest_scores(snapshot.setup, snapshot.history, epoch)
-        caption = (
-            f"{name[0].upper()}{name[1:]} at epoch {epoch:,}" if epoch else "Press Space to train"
-        )
-        if epoch and snapshot.setup.ensemble > 1:
-            caption += ", average member"
-        if epoch and snapshot.edited:
-            caption, values = f"Edited after epoch {epoch:,}; see Scores", {}
+        lines = [line for line in self._shown.lines if line.recorded_as]
+        caption = self._caption(snapshot, epoch, len(lines))
         if dataset and dataset.holdout.test_seen:
             caption += " · test set seen"
         self.caption.setText(caption if dataset else "No data to train on")
-        for part, readout in self.values.items():
-            readout.setText(f"{part} {score(name, values[part], 3) if part in values else '–'}")
+        for name, value, line in zip_longest(self.labels, self.values, lines[: len(self.values)]):
+            name.setText(line.label if line else "")
+            value.setText(self._value(snapshot, epoch, line) if line else "")
         self.reveal.setEnabled(bool(dataset and len(dataset.rows["test"])))
+        self._show_test()
+
+    def _caption(self, snapshot: Snapshot, epoch: int, lines: int) -> str:
+        if not epoch:
+            return "Press Space to train"
+        if snapshot.edited:
+            return f"Edited after epoch {epoch:,}; see Scores"
+        caption = f"{self._shown.name} at epoch {epoch:,}"
+        if snapshot.setup.ensemble > 1:
+            caption += ", average member"
+        if lines > len(self.values):
+            caption += f", {len(self.values)} of {lines}"
+        return caption
+
+    def _value(self, snapshot: Snapshot, epoch: int, line: Line) -> str:
+        curve = snapshot.history.curve(line.recorded_as)
+        if snapshot.edited or not 0 < epoch <= len(curve) or math.isnan(value := curve[epoch - 1]):
+            return "–"
+        return f"{value:.1%}" if self._shown.percent else significant(float(value), 3)
+
+    def _show_test(self) -> None:
+        test = self._scoring.test
         self.test.setVisible(test is not None)
         intervals = test.parts["test"].intervals if test else ()
         self.coverage.setVisible(bool(intervals))

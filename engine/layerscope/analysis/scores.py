@@ -27,6 +27,7 @@ UNKNOWN_ROWS = (
     "This model came without its training rows, so it may have been trained on these. "
     "If so, the scores flatter it."
 )
+_TUNED = "If that threshold was tuned on these rows, their scores flatter it."
 
 
 @dataclass(frozen=True)
@@ -79,16 +80,21 @@ def score_parts(
     """Scoring the test rows marks them as seen."""
     parts = [part for part in parts if len(dataset.rows[part])]
     linear = linear_model(dataset, str(model.network.dtype), between(progress, 0, 0.4))
-    constant, found = constant_output(dataset), {}
+    preparation, constant, found = model.preparation, constant_output(dataset), {}
     for done, part in enumerate(parts):
         rows = dataset.rows[part]
         stretch = between(
             progress, 0.4 + 0.6 * done / len(parts), 0.4 + 0.6 * (done + 1) / len(parts)
         )
         ours, lines = (each.outputs_at(dataset, rows, stretch) for each in (model, linear))
-        found[part] = _scored(
-            dataset, rows, ours, np.broadcast_to(constant, ours.shape), lines, stretch
-        )
+        guess = np.broadcast_to(constant, ours.shape)
+        if preparation.classes:  # the linear model has the same threshold, to be comparable
+            ours, lines = preparation.chosen_classes(ours), preparation.chosen_classes(lines)
+            guess = guess.argmax(1)
+        found[part] = _scored(dataset, rows, ours, guess, lines, stretch)
+        if remark := preparation.threshold_notice:
+            remark += f" {_TUNED}" if part == "validation" else ""
+            found[part] = replace(found[part], remarks=(remark, *found[part].remarks))
         if model.unknown_rows and part != "train":
             found[part] = replace(found[part], remarks=(UNKNOWN_ROWS, *found[part].remarks))
         if part == "test" and model.interval:
@@ -115,9 +121,8 @@ def _coverage(
     )
 
 
-def confusion(true: Array, outputs: Array) -> Array:
-    classes = outputs.shape[1]
-    pairs = true[:, 0].astype(int) * classes + outputs.argmax(1)
+def confusion(true: Array, chosen: Array, classes: int) -> Array:
+    pairs = true[:, 0].astype(int) * classes + chosen
     return np.bincount(pairs, minlength=classes**2).reshape(classes, classes)
 
 
@@ -130,14 +135,18 @@ def precision_and_recall(counts: Array) -> tuple[Array, Array]:
 def _scored(
     dataset: Dataset, rows: Array, ours: Array, constant: Array, linear: Array, progress: Progress
 ) -> PartScores:
+    """Each of the three predictions is the targets' values, or the index of the chosen class."""
     true, sigmas, preparation = dataset.raw_targets(rows), dataset.sigmas(rows), dataset.preparation
     bootstrap, scores = _Bootstrap(_independent_units(dataset, rows)), []
-    counts = confusion(true, ours) if preparation.classes else None
+    classes = len(preparation.classes or ())
+    counts = confusion(true, ours, classes) if classes else None
     for index, target in enumerate(preparation.targets):
         progress(1)
         with np.errstate(all="ignore"):
             if preparation.classes:
-                measured = [_of_classes(bootstrap, true, each) for each in (ours, constant, linear)]
+                measured = [
+                    _of_classes(bootstrap, true, each, classes) for each in (ours, constant, linear)
+                ]
             else:
                 sigma = None if sigmas is None else sigmas[:, index]
                 measured = [
@@ -242,9 +251,11 @@ def _of_quantities(
     return found
 
 
-def _of_classes(bootstrap: _Bootstrap, true: Array, outputs: Array) -> dict[str, Array]:
+def _of_classes(
+    bootstrap: _Bootstrap, true: Array, predicted: Array, classes: int
+) -> dict[str, Array]:
     """Precision and recall are averaged over the classes that occur or are predicted."""
-    actual, predicted, classes = true[:, 0].astype(int), outputs.argmax(1), outputs.shape[1]
+    actual = true[:, 0].astype(int)
     right = bootstrap.tally(actual, classes, actual == predicted)
     occurring, called = bootstrap.tally(actual, classes), bootstrap.tally(predicted, classes)
     in_play = (occurring + called > 0).sum(1)

@@ -33,7 +33,7 @@ def validation_score(
     with np.errstate(all="ignore"):
         if dataset.preparation.classes:
             classes = true[:, 0].astype(int)
-            accuracy = float(np.mean(outputs.argmax(1) == classes))
+            accuracy = float(np.mean(model.preparation.chosen_classes(outputs) == classes))
             likely = np.nan_to_num(outputs[np.arange(len(rows)), classes]).clip(1e-12, 1)
             return ValidationScore(
                 "accuracy", accuracy, -accuracy - 1e-9 * float(np.log(likely).mean())

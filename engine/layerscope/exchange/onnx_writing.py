@@ -15,10 +15,11 @@ from layerscope.exchange.category_patterns import Patterns, category_patterns
 from layerscope.exchange.onnx_file import OnnxFile
 from layerscope.formulas.formula import OPERATIONS, Apply, Constant, Formula, Value
 from layerscope.model.model import Model
-from layerscope.model.preparation import FARTHEST
+from layerscope.model.preparation import FARTHEST, REWEIGHTED
 from layerscope.model.variable import Variable
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import INPUT
+from layerscope.training.examples import EVEN_ODDS
 
 _KINDS = {"float32": TensorProto.FLOAT, "float64": TensorProto.DOUBLE}
 _PATTERNS_KEY = "category_patterns"
@@ -91,8 +92,8 @@ class _Writer:
         wide = any(map(_needs_doubles, preparation.targets))
         mean = self._cast(mean, "float64" if wide else self._given)
         if classes := preparation.classes:
-            likeliest = self.op("ArgMax", mean, axis=1, keepdims=0)
-            labels = self.op("Gather", self._constant(np.array(classes, object)), likeliest)
+            chosen = self._chosen_classes(mean)
+            labels = self.op("Gather", self._constant(np.array(classes, object)), chosen)
             outputs = [
                 self._output("predictions", labels, TensorProto.STRING, ["N"]),
                 self._output("probabilities", mean, _KINDS[self._dtype], ["N", len(classes)]),
@@ -110,6 +111,8 @@ class _Writer:
             producer_name="layerscope",
             producer_version=version("layerscope"),
         )
+        if preparation.reweighted:
+            proto.doc_string = REWEIGHTED
         names = {"inputs": preparation.inputs, "targets": preparation.targets}
         lists = {
             k: msgspec.json.encode([v.name for v in each]).decode() for k, each in names.items()
@@ -150,6 +153,14 @@ class _Writer:
 
     def _joined(self, parts: list[str]) -> str:
         return self.op("Concat", *parts, axis=1) if len(parts) > 1 else parts[0]
+
+    def _chosen_classes(self, probabilities: str) -> str:
+        """As `Preparation.chosen_classes`."""
+        if self._preparation.threshold == EVEN_ODDS:
+            return self.op("ArgMax", probabilities, axis=1, keepdims=0)
+        second = self.op("Gather", probabilities, self._constant(np.array(1, np.int64)), axis=1)
+        above = self.op("Greater", second, self._preparation.output_threshold)
+        return self.op("Cast", above, to=TensorProto.INT64)
 
     def _encoded(self) -> str:
         preparation, inputs = self._preparation, self._preparation.inputs

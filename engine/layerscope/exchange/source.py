@@ -5,6 +5,7 @@ Users' text enters the code only through `ascii`, so it is always a string liter
 
 import math
 import re
+import textwrap
 from collections.abc import Iterator
 
 from layerscope.arrays import Array
@@ -13,10 +14,11 @@ from layerscope.data.reading.options import Reading
 from layerscope.exchange.card import tensors
 from layerscope.formulas.formula import OPERATIONS, Apply, Constant, Formula, Value
 from layerscope.model.model import Model
-from layerscope.model.preparation import FARTHEST, Preparation
+from layerscope.model.preparation import FARTHEST, REWEIGHTED, Preparation
 from layerscope.model.variable import Variable
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import Layer
+from layerscope.training.examples import EVEN_ODDS
 
 _HEAD = '''"""{what} from Layerscope. It needs only {needs}.
 
@@ -236,6 +238,13 @@ def _file(model: Model, needs: str, imports: str, xp: str, body: str) -> bytes:
     returns = "It returns rows x TARGETS."
     if classes:
         returns = "It returns each row's class, and outputs(rows) the probabilities of CLASSES."
+    answer = "np.array(CLASSES)[outputs(rows).argmax(axis=1)]" if classes else "outputs(rows)"
+    thresholded = preparation.threshold != EVEN_ODDS
+    if thresholded:
+        returns += "\nThe second class is chosen where its output is above THRESHOLD."
+        answer = "np.array(CLASSES)[(outputs(rows)[:, 1] > THRESHOLD).astype(int)]"
+    if preparation.reweighted:
+        returns += "\n" + textwrap.fill(REWEIGHTED, 100)
     categories = {v.name: list(v.categories) for v in preparation.inputs if v.categories}
     marks = Marks(Reading(missing=preparation.missing_marks, keep=preparation.kept_values))
     constants = {
@@ -251,6 +260,7 @@ def _file(model: Model, needs: str, imports: str, xp: str, body: str) -> bytes:
         "RESPELLINGS": RESPELLINGS,
         "TARGETS": [target.name for target in preparation.targets],
         **({"CLASSES": list(classes)} if classes else {}),
+        **({"THRESHOLD": preparation.output_threshold} if thresholded else {}),
         "DTYPE": str(network.dtype),
     }
     what = (
@@ -258,7 +268,6 @@ def _file(model: Model, needs: str, imports: str, xp: str, body: str) -> bytes:
         if network.members > 1
         else f"A {network.graph} network"
     )
-    answer = "np.array(CLASSES)[outputs(rows).argmax(axis=1)]" if classes else "outputs(rows)"
     parts = [
         _HEAD.format(what=what, needs=needs, returns=returns) + imports + "\n",
         *(f"{name} = {value!a}\n" for name, value in constants.items()),

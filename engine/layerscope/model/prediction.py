@@ -16,11 +16,12 @@ from layerscope.data.table import Table, spelled
 from layerscope.errors import LayerscopeError
 from layerscope.model.flags import flags_for
 from layerscope.model.predictor import Predictor
-from layerscope.model.preparation import Preparation, by_position
+from layerscope.model.preparation import REWEIGHTED, Preparation, by_position
 from layerscope.model.uncertainty import INTERVAL
 from layerscope.model.variable import UNSEEN
 from layerscope.network.passes import comfortable_rows
 from layerscope.progress import Progress, between, unwatched
+from layerscope.training.settings import checked_threshold
 
 _RUNS_AS_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?")
@@ -38,6 +39,9 @@ def predict_for(
     if spread and model.network.members == 1:
         raise LayerscopeError("Only an ensemble has a spread between seeds.")
     preparation = model.preparation
+    if "threshold" in options:
+        threshold = checked_threshold(options.pop("threshold"), preparation.two_classes)
+        model = replace(model, preparation=replace(preparation, threshold=threshold))
     names = [variable.name for variable in preparation.inputs]
     if isinstance(source, np.ndarray | list):
         source = _as_frame(source, names)
@@ -90,7 +94,7 @@ def predict_table(
     if classes := preparation.classes:
         quantities = [f"P({each})" for each in classes]
         names = [*names, *quantities]
-        labels = np.array(classes, object)[values.argmax(1)]
+        labels = np.array(classes, object)[preparation.chosen_classes(values)]
         found.insert(0, np.where(np.isnan(values[:, 0]), "", labels))
     if level:
         names = names + [f"{n} {level}% {end}" for n in names for end in ("low", "high")]
@@ -102,8 +106,13 @@ def predict_table(
     _flag_changed_constants(preparation, table, all_flags)
     flag_name = "flags" if "flags" not in names else "flags of the row"
     frame = pd.DataFrame(dict(zip([*names, flag_name], [*found, all_flags], strict=True)))
-    frame.attrs["notices"] = table.notices
+    frame.attrs["notices"] = (*table.notices, *_class_notices(preparation))
     return frame
+
+
+def _class_notices(preparation: Preparation) -> list[str]:
+    notices = [preparation.threshold_notice] if preparation.threshold_notice else []
+    return [*notices, REWEIGHTED] if preparation.reweighted else notices
 
 
 def _sigmas(model: Predictor, table: Table) -> Array | None:

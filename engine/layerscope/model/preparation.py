@@ -1,8 +1,9 @@
 """The steps between a table's columns and a network's nodes, in both directions."""
 
+import math
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from functools import cached_property
 
 import numpy as np
@@ -23,9 +24,15 @@ from layerscope.names import listed, plain
 from layerscope.network.graph import Graph
 from layerscope.parallel import mapped
 from layerscope.progress import Progress
+from layerscope.training.examples import EVEN_ODDS, classes_of
+from layerscope.training.settings import checked_threshold
 
 FARTHEST = 1e15
 """Scaled inputs are held within this, so that their squares fit float32."""
+REWEIGHTED = (
+    "The probabilities are reweighted: balanced class weights make them those of a table in "
+    "which all classes are equally common."
+)
 
 
 def by_position(names: Sequence[str]) -> str:
@@ -63,6 +70,13 @@ class Preparation:
     """Unused columns that had one value in all training rows. The model holds only for that."""
     lookalikes: tuple[str, ...] = ()
     """Other columns of the training table whose names differ from an input's only in case."""
+    threshold: float = EVEN_ODDS
+    """Of two classes, the second is chosen where its probability is above this.
+
+    This and `reweighted` follow the `Setup`. Read them from a setup or a model, not a dataset.
+    """
+    reweighted: bool = False
+    """Whether the probabilities are learned under balanced class weights."""
 
     @classmethod
     def plain(cls, inputs: int, outputs: int) -> "Preparation":
@@ -120,6 +134,32 @@ class Preparation:
     @property
     def classes(self) -> tuple[str, ...] | None:
         return self.targets[0].categories
+
+    @property
+    def two_classes(self) -> bool:
+        return len(self.classes or ()) == 2
+
+    @property
+    def output_threshold(self) -> float:
+        """The threshold in the terms of `decode`, which may give logarithms."""
+        return math.log(self.threshold) if self.log_softmax else self.threshold
+
+    @property
+    def threshold_notice(self) -> str | None:
+        """None where the likeliest class is chosen."""
+        if self.classes is None or self.threshold == EVEN_ODDS:
+            return None
+        return f"“{self.classes[1]}” is chosen where its probability is above {self.threshold:g}."
+
+    def chosen_classes(self, probabilities: Array) -> Array:
+        """The index of each row's class, from what `decode` gives. The last axis is the classes."""
+        threshold = EVEN_ODDS if self.threshold == EVEN_ODDS else self.output_threshold
+        return classes_of(probabilities, threshold).astype(np.intp, copy=False)
+
+    def shares_columns_with(self, other: "Preparation") -> bool:
+        """Whether it is the other, or a copy with another threshold or class weights."""
+        names = {each.name for each in fields(self)} - {"threshold", "reweighted"}
+        return all(getattr(self, name) is getattr(other, name) for name in names)
 
     @cached_property
     def nodes(self) -> tuple[InputNode, ...]:
@@ -268,6 +308,10 @@ class Preparation:
             )
             if not (ranged and coded):
                 raise ValueError(f"the scaling of {each.name} is out of range")
+        try:
+            checked_threshold(self.threshold, self.two_classes)
+        except LayerscopeError:
+            raise ValueError("the threshold is out of range") from None
         self.encode(self.typical[None])
         if (len(self.nodes), len(self.output_names)) != (graph.inputs, graph.outputs):
             raise ValueError("the columns do not fit the network")

@@ -36,10 +36,15 @@ class Project(Run):
         setup = Setup(
             preparation,
             network.graph,
-            replace(TO_TUNE, loss="cross-entropy" if entropy else "mse"),
+            replace(
+                TO_TUNE,
+                loss="cross-entropy" if entropy else "mse",
+                class_weights="balanced" if preparation.reweighted else "equal",
+            ),
             dtype=str(network.dtype),
             ensemble=network.members,
             interval=model.interval,
+            threshold=preparation.threshold,
             imported=True,
             pretrained=True,
             former_usage=model.usage,
@@ -75,8 +80,10 @@ class Project(Run):
         """The run as it was at the checkpoint nearest to `epoch`, under the present settings."""
         if (then := self.state.checkpoints.nearest(epoch, self.state.epoch)) is None:
             return self.copy()
-        state = self.state.at(then)
-        state.adapt(then.settings, self.setup.training, self.setup.train_rows)
+        setup, state = self.setup, self.state.at(then)
+        state.adapt(then.settings, setup.training, setup.train_rows)
+        threshold = self.state.history.threshold_at(then.epoch, setup.threshold)
+        state.adapt_threshold(threshold, setup.threshold, setup.training, setup.train_rows)
         return replace(self, state=state)
 
     def reset(self) -> "Project":
@@ -104,7 +111,9 @@ class Project(Run):
         old, state, start = self.setup, self.state.copy(), self.start
         summary = self.summary
         state.adapt(old.training, setup.training, setup.train_rows, label)
-        if setup.graph != old.graph or setup.preparation is not old.preparation:
+        state.adapt_threshold(old.threshold, setup.threshold, setup.training, setup.train_rows)
+        same_columns = setup.preparation.shares_columns_with(old.preparation)
+        if setup.graph != old.graph or not same_columns:
             state.parameters, start = (
                 carried(each, old, setup) for each in (state.parameters, start)
             )
@@ -113,9 +122,7 @@ class Project(Run):
             state.forget_best()
             state.restart_schedule()
             state.checkpoints = Checkpoints()
-            summary = Summary(
-                support=summary.support if setup.preparation is old.preparation else None
-            )
+            summary = Summary(support=summary.support if same_columns else None)
         if setup.physics != old.physics:
             state.forget_best()
         return Project(setup, state, start, self.experiments, summary)

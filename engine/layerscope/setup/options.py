@@ -50,7 +50,8 @@ def _is_table_default(setup: Setup) -> bool:
 def _on_first_order_recipe(setup: Setup) -> Setup:
     assert setup.dataset is not None
     plain = Setup.for_data(setup.dataset, first_order_recipe(setup.dataset))
-    return replace(plain, training=setup.first_order_training, interval=setup.interval)
+    training = setup.first_order_training
+    return replace(plain, training=training, interval=setup.interval, threshold=setup.threshold)
 
 
 def configured(setup: Setup, **values: Any) -> Setup:

@@ -70,6 +70,7 @@ class Run:
             settings=setup.training,
             state=self.state,
             make_extra=partial(PhysicsCost, setup.physics, setup.terms) if setup.physics else None,
+            threshold=setup.threshold,
         )
         trainer.keeps_checkpoints = True
         return trainer

@@ -34,8 +34,9 @@ from layerscope.setup.recipes import (
     needs_first_order,
     recipe_for,
 )
+from layerscope.training.examples import EVEN_ODDS
 from layerscope.training.losses import LOSSES, check_pairing
-from layerscope.training.settings import Training
+from layerscope.training.settings import THRESHOLD, Training, checked_threshold
 from layerscope.training.solvers import LevenbergMarquardt
 
 _terms = lru_cache(4)(Terms)
@@ -51,6 +52,7 @@ class Setup(Settings):
     ensemble: int = setting(1, ENSEMBLE)
     physics: Physics = field(default_factory=Physics)
     interval: int | None = setting(None, INTERVAL)
+    threshold: float = setting(EVEN_ODDS, THRESHOLD)
     imported: bool = False
     """Whether the network came from another program."""
     pretrained: bool = False
@@ -69,6 +71,7 @@ class Setup(Settings):
         self.physics.check(self.preparation)
         if self.interval and self.preparation.classes:
             raise LayerscopeError("An interval is for a regression, and this task has classes.")
+        self._pass_on_to_preparation()
         if self.dataset is None:
             return
         if self.physics:
@@ -86,6 +89,15 @@ class Setup(Settings):
             limits.SIGNALS.check(
                 self.ensemble * rows * self.graph.nodes, f"A batch of {rows:,} rows"
             )
+
+    def _pass_on_to_preparation(self) -> None:
+        """A model and its exports have no setup, so the preparation carries these for them."""
+        old = self.preparation
+        threshold = checked_threshold(self.threshold, old.two_classes)
+        reweighted = bool(old.classes) and self.training.class_weights == "balanced"
+        if (old.threshold, old.reweighted) != (threshold, reweighted):
+            new = replace(old, threshold=threshold, reweighted=reweighted)
+            object.__setattr__(self, "preparation", new)
 
     @classmethod
     def for_data(cls, dataset: Dataset, recipe: Recipe | None = None) -> "Setup":
@@ -225,17 +237,22 @@ class Setup(Settings):
         old, new = self.preparation, dataset.preparation
         same_task = (old.classes is None) == (new.classes is None)
         loses_physics = self.physics and not (same_task and _names(old) <= _names(new))
+        same_table = self.dataset is not None and self.dataset.table.name == dataset.table.name
+        same_classes = (old.targets[0].name, old.classes) == (new.targets[0].name, new.classes)
+        threshold = self.threshold if same_table and same_classes else EVEN_ODDS
         if _default_for(dataset) != _default_for(self.dataset):
-            return Setup.for_data(dataset).with_training(seed=self.training.seed)
+            fresh = Setup.for_data(dataset).with_training(seed=self.training.seed)
+            return replace(fresh, threshold=threshold)
         interval = None if new.classes else self.interval
         if loses_physics:
             fresh = Setup.for_data(dataset).with_training(seed=self.training.seed)
             return replace(fresh, interval=interval)
         if same_task and self.dataset and len(new.output_names) == self.graph.outputs:
-            return replace(self, interval=interval).with_preparation(new, dataset)
+            kept = replace(self, interval=interval, threshold=threshold)
+            return kept.with_preparation(new, dataset)
         fresh = Setup.for_data(dataset, Recipe(self.graph.layers[:-1], self.training))
         fresh = replace(fresh, physics=self.physics, dtype=self.dtype, merged=self.merged)
-        own: dict[str, Any] = values_of(self) | {"interval": interval}
+        own: dict[str, Any] = values_of(self) | {"interval": interval, "threshold": threshold}
         return replace(fresh, **own)
 
     def attached(self, dataset: Dataset) -> "Setup":
@@ -261,6 +278,7 @@ class Setup(Settings):
             graph=graph,
             training=training,
             dataset=dataset,
+            threshold=self.threshold if dataset.preparation.two_classes else EVEN_ODDS,
             former_usage=None,
         )
 

@@ -21,7 +21,9 @@ def description(saved: Json, version: int) -> Json:
     """The contents of project.json."""
     if version == 1:
         _to_version_2(saved)
-    _to_version_3(saved)
+    if version <= 2:
+        _to_version_3(saved)
+    _to_version_4(saved)
     return saved
 
 
@@ -47,6 +49,15 @@ def _to_version_3(saved: Json) -> None:
         _setup(sweep["base"])
         for outcome in sweep["outcomes"].values():
             outcome["score"] = outcome["merit"]
+
+
+def _to_version_4(saved: Json) -> None:
+    """The likelier class was always chosen."""
+    setups = [saved, *(kept["project"] for kept in saved.get("kept", ()))]
+    if sweep := saved.get("sweep"):
+        setups.append(sweep["base"])
+    for setup in setups:
+        setup["settings"]["threshold"] = 0.5
 
 
 def _project(saved: Json) -> None:

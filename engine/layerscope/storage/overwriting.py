@@ -8,6 +8,7 @@ import re
 import zipfile
 import zlib
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from pathlib import Path
 
 import msgspec
@@ -67,6 +68,7 @@ def is_project_of(path: Path, preparation: Preparation) -> bool:
             saved = msgspec.json.decode(_contents(archive).preparation, type=Preparation)
     except _NO_PROJECT:
         return False
+    saved = replace(saved, threshold=preparation.threshold, reweighted=preparation.reweighted)
     return msgspec.json.encode(saved) == msgspec.json.encode(preparation)
 
 

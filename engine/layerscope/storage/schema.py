@@ -15,7 +15,7 @@ from layerscope.physics.settings import Physics
 from layerscope.training.history import CURVES, Mark
 from layerscope.training.schedules import ScheduleState
 
-VERSION = 3
+VERSION = 4
 Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
 
 

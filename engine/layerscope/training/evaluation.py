@@ -6,13 +6,15 @@ from collections.abc import Callable
 from layerscope.arrays import Array
 from layerscope.network.network import Network
 from layerscope.network.passes import Workspace, comfortable_rows
-from layerscope.training.examples import Examples, classes_of
+from layerscope.training.examples import EVEN_ODDS, Examples, classes_of
 from layerscope.training.objective import DataLoss
 
 
 class Evaluation:
-    def __init__(self, network: Network, examples: Examples, loss: str) -> None:
-        self._examples = examples
+    def __init__(
+        self, network: Network, examples: Examples, loss: str, threshold: float = EVEN_ODDS
+    ) -> None:
+        self._examples, self._threshold = examples, threshold
         parts = math.ceil(len(examples) / comfortable_rows(network.graph, network.members))
         self._space = space = Workspace(
             network.graph, network.parameters, math.ceil(len(examples) / parts)
@@ -39,9 +41,8 @@ class Evaluation:
             weights = None if examples.weights is None else examples.weights[part]
             total += self._loss.value(weights, count)
             if examples.classes is not None:
-                right += (classes_of(space.output[..., :count, :]) == examples.classes[part]).sum(
-                    -1
-                )
+                chosen = classes_of(space.output[..., :count, :], self._threshold)
+                right += (chosen == examples.classes[part]).sum(-1)
         out[0] = total
         if examples.classes is not None:
             out[1] = right / len(examples)

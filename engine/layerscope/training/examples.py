@@ -12,6 +12,8 @@ from layerscope.network.network import Network
 
 Rows = tuple[ArrayLike, ArrayLike] | tuple[ArrayLike, ArrayLike, ArrayLike]
 """(X, T), or (X, T, weights) with a weight for each row or for each row and output."""
+EVEN_ODDS = 0.5
+"""The threshold at which the likelier of two classes is chosen."""
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,12 @@ class Examples:
             raise LayerscopeError("Under softmax, cross-entropy takes one weight a row.")
 
 
-def classes_of(outputs: Array) -> Array:
-    """The class that each row of outputs votes for."""
-    found: Array = (
-        outputs.argmax(-1) if outputs.shape[-1] > 1 else (outputs[..., 0] > 0.5).view(np.int8)
-    )
-    return found
+def classes_of(outputs: Array, threshold: float = EVEN_ODDS) -> Array:
+    """The likeliest class of each row; of two, the second where its output passes `threshold`."""
+    if outputs.shape[-1] > 1 and threshold == EVEN_ODDS:
+        likeliest: Array = outputs.argmax(-1)
+        return likeliest
+    return (outputs[..., -1] > threshold).view(np.int8)
 
 
 def _targets(values: ArrayLike, rows: int, network: Network, name: str) -> Array:

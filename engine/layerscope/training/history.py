@@ -28,6 +28,8 @@ class Mark:
     text: str
     new_loss: bool = False
     """Whether the curves show another loss from here on."""
+    former_threshold: float | None = None
+    """If the threshold changed here: the one at which accuracy was measured until now."""
 
 
 class History:
@@ -73,6 +75,11 @@ class History:
     def until(self, epoch: int) -> "History":
         marks = tuple(mark for mark in self.marks if mark.epoch < epoch)
         return History(self.table[:, :epoch], marks, self.names)
+
+    def threshold_at(self, epoch: float, present: float) -> float:
+        """The threshold at which that epoch's accuracy was measured."""
+        later = (mark.former_threshold for mark in self.marks if mark.epoch >= epoch)
+        return next(filter(None, later), present)
 
     def copy(self) -> "History":
         """Takes no time: the copy moves to a table of its own only if it grows."""

@@ -25,6 +25,7 @@ class EpochMetrics:
         validation: Examples | None,
         loss: str,
         extra: ExtraCost | None,
+        threshold: float,
     ) -> None:
         if len(train) > CURVE_ROWS:
             rows = stream(0, Purpose.SAMPLE).choice(len(train), CURVE_ROWS, replace=False)
@@ -36,7 +37,7 @@ class EpochMetrics:
         if self._ensemble:
             self.names += SPREADS
         self._parts = [
-            (Evaluation(network, examples, loss), self._values[place:4:2])
+            (Evaluation(network, examples, loss, threshold), self._values[place:4:2])
             for place, examples in enumerate((train, validation))
             if examples is not None
         ]

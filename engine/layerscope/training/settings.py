@@ -5,6 +5,7 @@ from typing import Any
 
 from layerscope.errors import LayerscopeError
 from layerscope.settings import SEED, Settings, Spec, differences, setting, specs, values_of
+from layerscope.training.examples import EVEN_ODDS
 from layerscope.training.losses import LOSSES
 from layerscope.training.objective import Penalties
 from layerscope.training.schedules import SCHEDULES
@@ -12,6 +13,20 @@ from layerscope.training.solvers import OPTIMIZER, OPTIMIZER_SETTINGS, OPTIMIZER
 from layerscope.training.solvers.optimizer import Optimizer, SolverState
 
 _WITHOUT_EFFECT = {"batch_size": None, "clip": None, "schedule": "constant", "l1": 0.0}
+THRESHOLD = Spec(
+    "Threshold",
+    "Of two classes, the second is chosen where its probability is above this. A lower "
+    "threshold finds more of it, and raises more false alarms.",
+    above=0,
+    below=1,
+)
+
+
+def checked_threshold(threshold: float, two_classes: bool) -> float:
+    value: float = THRESHOLD.check(threshold)
+    if value != EVEN_ODDS and not two_classes:
+        raise LayerscopeError("A threshold is for a task with two classes.")
+    return value
 
 
 def _count(label: str, text: str, blank: str, option: str | None = None) -> Spec:

@@ -111,6 +111,19 @@ class TrainingState(EpochState):
         if self.started and text:
             self.history.marks += (Mark(self.epoch + self.row / rows, text, new_loss),)
 
+    def adapt_threshold(self, old: float, new: float, settings: Training, rows: int) -> None:
+        """Past accuracies stay as they were measured, so the change is marked on the curves."""
+        if old == new or not self.started:
+            return
+        if settings.early_stop == "accuracy":
+            self.forget_best()
+        epoch, marks = self.epoch + self.row / rows, self.history.marks
+        if marks and marks[-1].epoch == epoch and marks[-1].former_threshold:
+            old, marks = marks[-1].former_threshold, marks[:-1]  # nothing was measured between
+        if old != new:
+            marks += (Mark(epoch, f"Threshold {new:g}", former_threshold=old),)
+        self.history.marks = marks
+
 
 def _schedule_inputs(s: Training) -> tuple[object, ...]:
     return s.optimizer.rate, s.schedule, s.schedule_length, s.schedule_factor, s.loss

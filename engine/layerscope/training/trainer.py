@@ -12,14 +12,14 @@ from layerscope.errors import LayerscopeError
 from layerscope.network.network import Network
 from layerscope.settings import specs
 from layerscope.training.divergence import diverged
-from layerscope.training.examples import Examples, Rows
+from layerscope.training.examples import EVEN_ODDS, Examples, Rows
 from layerscope.training.full_batch import FullBatchSolver
 from layerscope.training.history import History
 from layerscope.training.losses import LOSSES, check_pairing
 from layerscope.training.metrics import EpochMetrics
 from layerscope.training.mini_batches import MiniBatchSolver
 from layerscope.training.objective import Batch, noise_per_row
-from layerscope.training.settings import Training
+from layerscope.training.settings import Training, checked_threshold
 from layerscope.training.solver import MakeExtra, Problem, Solver
 from layerscope.training.solvers.first_order import FirstOrder
 from layerscope.training.solvers.optimizer import FullBatch, Optimizer
@@ -40,9 +40,11 @@ class Trainer:
         settings: Training | None = None,
         state: TrainingState | None = None,
         make_extra: MakeExtra | None = None,
+        threshold: float = EVEN_ODDS,
         **values: Any,
     ) -> None:
         self.network, self._make_extra = network, make_extra
+        self._threshold = checked_threshold(threshold, network.graph.outputs <= 2)
         settings = (settings or Training()).changed(**values)
         self._rows = [
             rows if isinstance(rows, Examples) else Examples.checked(rows, network, name)
@@ -83,7 +85,9 @@ class Trainer:
         self._epoch_start = self.state.without_past()
         extra = self._make_extra(network) if self._make_extra else None
         self._ramps = extra is not None and extra.ramps
-        self._metrics = EpochMetrics(network, self._train, validation, settings.loss, extra)
+        self._metrics = EpochMetrics(
+            network, self._train, validation, settings.loss, extra, self._threshold
+        )
 
     @property
     def history(self) -> History:

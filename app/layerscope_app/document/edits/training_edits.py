@@ -1,5 +1,6 @@
-"""Commands about training that need more than a setting: one step, and another optimizer."""
+"""Commands about training that need more than a setting: a step, an optimizer, a threshold."""
 
+from dataclasses import replace
 from functools import partial
 
 from layerscope_app.document.document import Document
@@ -20,6 +21,15 @@ def step(document: Document) -> None:
     with document.notices.refusing():
         rows = document.worksheet.traced_step(document.worksheet.source("backward")).rows.examples
         document.edit_run("Step on the typed rows", lambda project: project.stepped_on(rows))
+
+
+def set_threshold(document: Document, threshold: float, gesture: object = None) -> None:
+    """Training goes on. The moves of one drag share a `gesture`, and undo as one."""
+    if threshold != document.setup.threshold:
+        setup = replace(document.setup, threshold=threshold)
+        document._apply(
+            "Threshold", setup, lambda project: project.edited(setup), whole=False, gesture=gesture
+        )
 
 
 def choose_optimizer(document: Document, name: str) -> None:

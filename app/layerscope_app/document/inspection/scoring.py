@@ -16,7 +16,9 @@ class Scored:
     test_seen_before: bool
 
     def is_of(self, now: Snapshot) -> bool:
-        return self.snapshot.predictor.network.equals(now.predictor.network)
+        then = self.snapshot
+        same_weights = then.predictor.network.equals(now.predictor.network)
+        return same_weights and then.setup.threshold == now.setup.threshold
 
 
 class Scoring(QObject):
@@ -64,7 +66,8 @@ class Scoring(QObject):
             if scored is None:
                 continue
             then = scored.snapshot
-            edited = which == "test" and now.edited and not scored.is_of(now)
+            changed = now.edited or now.setup.threshold != then.setup.threshold
+            edited = which == "test" and changed and not scored.is_of(now)
             if edited or now.setup.dataset is not then.setup.dataset or now.epoch < then.epoch:
                 setattr(self, which, None)
                 self.changed.emit()
