@@ -17,7 +17,7 @@ ROWS = np.random.default_rng(0).uniform(-3, 3, (200, 2)).astype(np.float32)
 
 @pytest.fixture(scope="module")
 def project():
-    return ls.train("circle", epochs=15, threshold=0.6, class_weights="balanced")
+    return ls.train("circle", noise=0.5, epochs=15, threshold=0.6, class_weights="balanced")
 
 
 @pytest.fixture(scope="module")

@@ -52,7 +52,7 @@ class Forecast(QWidget):
             k = int(setup.preparation.chosen_classes(values))
             texts = [self._fitted(f"{mean}P({classes[k]}) = {values[k]:.3f}")]
             if setup.threshold != EVEN_ODDS:
-                texts.append(f"chosen at threshold {setup.threshold:g}")
+                texts.append(self._fitted(f"threshold for {classes[1]} = {setup.threshold:g}"))
             if setup.preparation.reweighted:
                 texts.append("reweighted by class weights")
             return texts + disagreement(k)

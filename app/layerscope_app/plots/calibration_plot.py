@@ -31,16 +31,15 @@ class CalibrationPlot(ClassPlot):
     def __init__(self, document: Document, scoring: Scoring) -> None:
         super().__init__(document, scoring, "Calibration plot", _TIP)
         plot, colours = self.plot, look.colours
-        plot.up.percent = True
         dashes = pg.mkPen(colours.muted, style=Qt.PenStyle.DashLine)
         plot.put(pg.PlotCurveItem([0, 1], [0, 1], pen=dashes, antialias=True))
         self._rugs = [plot.put(pg.PlotCurveItem()) for _ in range(2)]
         self._bars = plot.put(pg.PlotCurveItem(), 1)
         self._inks = {part: colours.of_part(part) for part in PARTS}
-        self._inks["train"] = colours.faded_train
         self._lines, self._dots = dict[str, Any](), dict[str, Any]()
         for z, (part, ink) in enumerate(self._inks.items()):
-            pen, rim = pg.mkPen(ink, width=1.4 * look.zoom), pg.mkPen(colours.paper, width=0.8)
+            pen = pg.mkPen(ink, width=(2 if part == "validation" else 1) * look.zoom)
+            rim = pg.mkPen(colours.paper, width=0.8)
             self._lines[part] = plot.put(pg.PlotCurveItem(pen=pen, antialias=True), 2 + 2 * z)
             dots = pg.ScatterPlotItem(symbol=_SHAPES[part], pen=rim, brush=ink)
             self._dots[part] = plot.put(dots, 3 + 2 * z)
@@ -69,7 +68,7 @@ class CalibrationPlot(ClassPlot):
             item.setVisible(threshold is not None)
         if threshold is not None:
             self._upright.setData([threshold, threshold], [-_TICK, 1 + _TICK])
-            self.handle.show_at(threshold, 0.86 if threshold < 0.5 else 0.14, f"{threshold:g}")
+            self.handle.show_at(threshold, 0.88 if threshold < 0.75 else 0.12, f"{threshold:g}")
         return ["Reweighted, as if all classes were equally common."] if reweighted else []
 
     def threshold_near(self, x: float, y: float) -> float | None:

@@ -64,7 +64,6 @@ class ClassCurves(ClassPlot):
     def __init__(self, document: Document, scoring: Scoring, kind: _Kind) -> None:
         super().__init__(document, scoring, kind.name, kind.tip)
         self._kind, colours = kind, look.colours
-        self.plot.across.percent = self.plot.up.percent = True
         self.plot.across.name(kind.across)
         self.plot.up.name(kind.up)
         self._area = self.plot.put(Band(colours.validation, 0.1))
@@ -88,21 +87,16 @@ class ClassCurves(ClassPlot):
             inks = [look.colours.of_part(part) for part in parts]
         self.curves = {name: kind.curve(*each) for name, each in rows.items()}
         self._trace(inks)
-        entries = [
-            (f"{name} {_area(curve.area)}", ink, "-")
-            for (name, curve), ink in zip(self.curves.items(), inks, strict=True)
-        ]
-        self.key.show_entries([("Area", "", ""), *entries])
+        self._show_key(inks)
         self._area.hide()
         self.handle.hide()
         share = 1 / len(self.names) if index is None else float(np.mean(tuning.classes == index))
         self._chance.setData([0, 1], list(kind.chance(share)))
         if index is None:
             areas = [each.area for each in self.curves.values() if not math.isnan(each.area)]
-            self.summary.setText(
-                f"mean area {_area(sum(areas) / len(areas) if areas else math.nan)}"
-            )
-            return [f"Each class against the rest, on the {self.tuning_part} rows."]
+            mean = _area(sum(areas) / len(areas) if areas else math.nan)
+            self.summary.setText("against the rest")
+            return [f"Mean area {mean}, on the {self.tuning_part} rows."]
         name, curve = self.names[index], self.curves[self.tuning_part]
         self.summary.setText("against the rest" if threshold is None else f"for “{name}”")
         if math.isnan(curve.area):
@@ -112,6 +106,14 @@ class ClassCurves(ClassPlot):
         if threshold is None:
             return [f"“{name}” against the rest."]
         return [f"“{name}” above {threshold:g}: {self._mark(curve, threshold)}."]
+
+    def _show_key(self, inks: list[str]) -> None:
+        lines = zip(self.curves.items(), inks, strict=True)
+        if self.shown_class is None:  # there is room only for the names
+            self.key.show_entries([(name, ink, "-") for (name, _), ink in lines])
+            return
+        entries = [(f"{part} {_area(curve.area)}", ink, "-") for (part, curve), ink in lines]
+        self.key.show_entries([("Area", "", ""), *entries])
 
     def _mark(self, curve: ClassCurve, threshold: float) -> str:
         place = curve.place_of(threshold)

@@ -1,6 +1,7 @@
 """What the ROC, precision–recall and calibration plots share: their rows, class and threshold."""
 
 from dataclasses import dataclass
+from itertools import zip_longest
 
 import numpy as np
 from PySide6.QtCore import Qt
@@ -48,7 +49,7 @@ class ClassPlot(PlotFigure):
         self.plot.setMinimumHeight(look.px(90))
         self.plot.show_range((-_MARGIN, 1 + _MARGIN), (-_MARGIN, 1 + _MARGIN))
         self.summary = Readout(12)
-        self.caveat = Readout(11, colour=look.colours.muted)
+        self.caveats = [Readout(11, colour=look.colours.muted) for _ in range(2)]
         self.shown_class: int | None = None
         """The class that stands against the rest. None is all of them."""
         self.tuning_part = "validation"
@@ -67,7 +68,7 @@ class ClassPlot(PlotFigure):
         self._threshold, self._chooser = holding(row(label("Threshold", "muted"), box)), Slot()
         head = row(self._threshold, self._chooser, self.summary, spacing=8)
         head.setStretchFactor(self.summary, 1)
-        layout = column(head, self.key, self.plot, self.caveat, spacing=2)
+        layout = column(head, self.key, self.plot, *self.caveats, spacing=2)
         layout.setStretchFactor(self.plot, 1)
         self.setLayout(layout)
         self.plot.pointed.connect(self._drag)
@@ -79,7 +80,7 @@ class ClassPlot(PlotFigure):
         raise NotImplementedError
 
     def draw(self, parts: dict[str, Predicted], threshold: float | None) -> list[str]:
-        """Returns what a reader must know besides. Only two classes have a threshold."""
+        """Returns a line to go below, if there is one. Only two classes have a threshold."""
         raise NotImplementedError
 
     def threshold_near(self, x: float, y: float) -> float | None:
@@ -142,7 +143,8 @@ class ClassPlot(PlotFigure):
         }
         caveats = self.draw(parts, setup.threshold if len(names) == 2 else None)
         if sampled := [len(each.rows) for each in self._rows.values() if len(each.rows) < each.of]:
-            caveats.append(f"At most {counted(sampled[0], 'row')} of each part.")
-        self.caveat.setText(" ".join(caveats))
-        self.caveat.setVisible(bool(caveats))
+            caveats.append(f"Up to {counted(sampled[0], 'row')} a part.")
+        for line, text in zip_longest(self.caveats, caveats):
+            line.setText(text or "")
+            line.setVisible(bool(text))
         self.note = " ".join([f"At {moment(snapshot)}.", *caveats])

@@ -125,5 +125,10 @@ class Handle(_Overlay):
         width, gap = metrics.horizontalAdvance(self.text), 1.6 * radius
         x = gap if centre.x() <= box.center().x() else -gap - width
         y = gap + metrics.capHeight() if centre.y() < box.center().y() else -gap
+        start, height = centre + QPointF(x, y), metrics.capHeight()
+        behind = QRectF(start.x(), start.y() - height, width, height).adjusted(-3, -3, 3, 3)
+        painter.setPen(Qt.PenStyle.NoPen)
+        painter.drawRoundedRect(behind, 4, 4)
+        painter.setPen(QColor(colours.ink))
         painter.setFont(face)
-        painter.drawText(centre + QPointF(x, y), self.text)
+        painter.drawText(start, self.text)

@@ -82,9 +82,9 @@ def loss(source: CurveSource) -> CurveSet:
     if any(mark.new_loss and mark.epoch >= epoch for mark in snapshot.history.marks):
         name = "The former loss"
     elif setup.preparation.reweighted:
-        name += ", reweighted,"
+        name = "Weighted loss"
     elif any(target.scaled for target in setup.preparation.targets):
-        name += ", scaled,"
+        name = "Scaled loss"
     return replace(_train_and_validation(source, ""), name=name)
 
 
