@@ -17,7 +17,7 @@ from layerscope_app.plots.class_plot import ClassPlot, Predicted
 from layerscope_app.plots.curve_items import Band, Handle
 from layerscope_app.theme.look import look
 
-_GRID = 1000
+_GRID = 500
 """Points that share a cell of a grid this fine are drawn as one."""
 
 

@@ -46,7 +46,10 @@ class Band(_Overlay):
     def paint_on_page(self, painter: QPainter, to_screen: QTransform, box: QRectF) -> None:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(self._colour)
+        painter.save()
+        painter.setClipRect(box, Qt.ClipOperation.IntersectClip)  # a zoomed band passes the axes
         painter.drawPolygon(to_screen.map(self._outline))
+        painter.restore()
 
 
 class MarksItem(_Overlay):

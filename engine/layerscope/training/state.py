@@ -118,7 +118,7 @@ class TrainingState(EpochState):
         if settings.early_stop == "accuracy":
             self.forget_best()
         epoch, marks = self.epoch + self.row / rows, self.history.marks
-        if marks and marks[-1].epoch == epoch and marks[-1].former_threshold:
+        if marks and int(marks[-1].epoch) == self.epoch and marks[-1].former_threshold:
             old, marks = marks[-1].former_threshold, marks[:-1]  # nothing was measured between
         if old != new:
             marks += (Mark(epoch, f"Threshold {new:g}", former_threshold=old),)
