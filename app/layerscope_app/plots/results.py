@@ -40,8 +40,9 @@ class Results(QWidget):
         self._document, self._viewing = document, document.viewing
         self.curves = Curves(document, experiment_commands.keep)
         self.scores = ScoreLine(document, scoring)
+        self.curves.drawn.connect(self.scores.follow)
         self._enlarge_curves = enlarge_button("curves", lambda: self._viewing.toggle_centre(CURVES))
-        self.curves.layout().itemAt(0).layout().addWidget(self._enlarge_curves)
+        self.curves.header.addWidget(self._enlarge_curves)
         self.figure: QWidget | None = None
         self._figure_slot = Slot()
         self.pages = Pages(lambda name: PLOTS[name].make(document, scoring))

@@ -1,64 +1,85 @@
-"""The latest train and validation scores, and the test score on request."""
+"""The latest values of the curves on show, and the test score on request."""
+
+import math
+from itertools import zip_longest
 
 from PySide6.QtWidgets import QWidget
 
-from layerscope.project.curve_scores import latest_scores
+from layerscope.model.dataset import Dataset
 from layerscope.project.quick_scores import quick_scores
+from layerscope.project.snapshot import Snapshot
 from layerscope_app.controls.widgets import Readout, button, column, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.scoring import Scoring
+from layerscope_app.plots.curve_sets import PARTS, CurveSet, CurveSource, Line, loss
 from layerscope_app.theme.look import look
-from layerscope_app.words import counted, coverage, moment, score
+from layerscope_app.words import counted, coverage, moment, score, significant
 
 
 class ScoreLine(QWidget):
     def __init__(self, document: Document, scoring: Scoring) -> None:
         super().__init__()
         self._document, self._scoring, colours = document, scoring, look.colours
+        self._shown = loss(CurveSource(document))
         self.caption = Readout(12, colour=colours.muted)
-        self.values = {
-            part: Readout(13, True, colours.of_part(part)) for part in ("train", "validation")
-        }
+        self.labels = [Readout(11, colour=colours.muted) for _ in PARTS]
+        self.values = [Readout(13, True) for _ in PARTS]
         self.test, self.coverage = Readout(12), Readout(12)
         tip = (
             "Score the rows that were held back. Do it once, at the end: choices made after "
             "seeing this score make it look better than it is."
         )
         self.reveal = button("Test score", tip, scoring.reveal_test)
-        scores = row(*self.values.values())
-        scores.setStretch(0, 5)
-        scores.setStretch(1, 7)
-        self.setLayout(
-            column(self.caption, row(scores, self.reveal), self.test, self.coverage, spacing=0)
-        )
+        pairs = (column(*pair, spacing=0) for pair in zip(self.labels, self.values, strict=True))
+        scores = row(*pairs, self.reveal)
+        self.setLayout(column(self.caption, scores, self.test, self.coverage, spacing=0))
         document.frame.connect(self._refresh)
         scoring.changed.connect(self._refresh)
         self._refresh()
 
+    def follow(self, shown: CurveSet) -> None:
+        """The curves whose numbers it gives."""
+        self._shown = shown
+        self._refresh()
+
     def _refresh(self) -> None:
-        snapshot, test = self._document.snapshot, self._scoring.test
+        snapshot = self._document.snapshot
         dataset, epoch = snapshot.setup.dataset, snapshot.kept_epoch or snapshot.epoch
-        name, values = latest_scores(snapshot.setup, snapshot.history, epoch)
-        caption = (
-            f"{name[0].upper()}{name[1:]} at epoch {epoch:,}" if epoch else "Press Space to train"
-        )
-        if epoch and snapshot.setup.ensemble > 1:
-            caption += ", average member"
-        if epoch and snapshot.edited:
-            caption, values = f"Edited after epoch {epoch:,}; see Scores", {}
         if dataset and snapshot.view.off:
-            quick = quick_scores(snapshot.predictor, dataset)
-            name, values = quick.name, quick.values
-            off = counted(len(snapshot.view.off), "node")
-            caption = f"{name[0].upper()}{name[1:]} with {off} off"
-            if quick.sampled:
-                caption += ", on a sample"
+            caption, cells = _without_nodes(snapshot, dataset)
+        else:
+            lines = [line for line in self._shown.lines if line.recorded_as]
+            caption = self._caption(snapshot, epoch, len(lines))
+            cells = [(line.label, self._value(snapshot, epoch, line)) for line in lines]
         if dataset and dataset.holdout.test_seen:
             caption += " · test set seen"
         self.caption.setText(caption if dataset else "No data to train on")
-        for part, readout in self.values.items():
-            readout.setText(f"{part} {score(name, values[part], 3) if part in values else '–'}")
+        for name, value, cell in zip_longest(self.labels, self.values, cells[: len(self.values)]):
+            name.setText(cell[0] if cell else "")
+            value.setText(cell[1] if cell else "")
         self.reveal.setEnabled(bool(dataset and len(dataset.rows["test"])))
+        self._show_test()
+
+    def _caption(self, snapshot: Snapshot, epoch: int, lines: int) -> str:
+        if not epoch:
+            return "Press Space to train"
+        if snapshot.edited:
+            return f"Edited after epoch {epoch:,}; see Scores"
+        caption = f"{self._shown.name} at epoch {epoch:,}"
+        if snapshot.setup.ensemble > 1:
+            caption += ", average member"
+        if lines > len(self.values):
+            caption += f", {len(self.values)} of {lines}"
+        return caption
+
+    def _value(self, snapshot: Snapshot, epoch: int, line: Line) -> str:
+        curve = snapshot.history.curve(line.recorded_as)
+        if snapshot.edited or not 0 < epoch <= len(curve) or math.isnan(value := curve[epoch - 1]):
+            return "–"
+        return f"{value:.1%}" if self._shown.percent else significant(float(value), 3)
+
+    def _show_test(self) -> None:
+        test = self._scoring.test
         self.test.setVisible(test is not None)
         intervals = test.parts["test"].intervals if test else ()
         self.coverage.setVisible(bool(intervals))
@@ -70,3 +91,16 @@ class ScoreLine(QWidget):
             if test.snapshot.setup.unknown_rows:
                 seen += "; it may have trained on these rows"
             self.test.setText(f"Test {found.name} {value} at {moment(test.snapshot)}{seen}")
+
+
+def _without_nodes(snapshot: Snapshot, dataset: Dataset) -> tuple[str, list[tuple[str, str]]]:
+    """The curves are the whole network's, so these scores are measured on the spot."""
+    now, whole = (quick_scores(model, dataset) for model in (snapshot.predictor, snapshot.intact))
+    name = now.name
+    caption = f"{name[0].upper()}{name[1:]} with {counted(len(snapshot.view.off), 'node')} off"
+    if now.sampled:
+        caption += ", on a sample"
+    return caption, [
+        (f"{part} (was {score(name, whole.values[part], 3)})", score(name, value, 3))
+        for part, value in now.values.items()
+    ]

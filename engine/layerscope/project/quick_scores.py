@@ -34,7 +34,7 @@ def quick_scores(model: Model, dataset: Dataset) -> QuickScores:
         true, outputs = dataset.raw_targets(rows)[:, 0], model.outputs_at(dataset, rows)
         with np.errstate(all="ignore"):
             if classes:
-                values[part] = float(np.mean(outputs.argmax(1) == true))
+                values[part] = float(np.mean(model.preparation.chosen_classes(outputs) == true))
             else:
                 values[part] = float(np.sqrt(np.mean((outputs[:, 0] - true) ** 2)))
     return QuickScores("accuracy" if classes else "RMSE", values, sampled)

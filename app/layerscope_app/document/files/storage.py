@@ -121,7 +121,8 @@ class Storage(QObject):
         """The network on screen, for another program."""
         document = self._document
         shown = document.snapshot.intact
-        write = partial(write_model, Model(shown.preparation, shown.network), path, name)
+        without_rows = Model(shown.preparation, shown.network, merged=shown.merged)
+        write = partial(write_model, without_rows, path, name)
         caveat = ", without the interval" if shown.interval else ""
         done = f"{path.name} was written{caveat}."
         document.jobs.start(

@@ -18,7 +18,8 @@ class Scored:
 
     def is_of(self, now: Snapshot) -> bool:
         then, shown = (_scored_model(each, "test" in self.parts) for each in (self.snapshot, now))
-        return then.network.equals(shown.network)
+        same_threshold = self.snapshot.setup.threshold == now.setup.threshold
+        return same_threshold and then.network.equals(shown.network)
 
 
 def _scored_model(snapshot: Snapshot, test: bool) -> Model:
@@ -71,7 +72,8 @@ class Scoring(QObject):
             if scored is None:
                 continue
             then = scored.snapshot
-            edited = which == "test" and now.edited and not scored.is_of(now)
+            changed = now.edited or now.setup.threshold != then.setup.threshold
+            edited = which == "test" and changed and not scored.is_of(now)
             if edited or now.setup.dataset is not then.setup.dataset or now.epoch < then.epoch:
                 setattr(self, which, None)
                 self.changed.emit()
