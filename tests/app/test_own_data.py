@@ -203,7 +203,7 @@ def test_scores_say_when_they_are_stale_and_a_seen_test_set_stays_seen(launch):
     scores = ui.window.results.scores
     assert not scores.test.isVisible()
     assert "Edited after" in scores.caption.text()
-    assert scores.values["train"].text() == "train –"
+    assert scores.values[0].text() == "–"
     ui.train_until_it_stops()
     assert (ui.snapshot.epoch, "epoch limit" in ui.notices) == (5, True)
     ui.choose("Data", "XOR")

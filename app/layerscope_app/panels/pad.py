@@ -70,6 +70,7 @@ class Pad(QWidget):
             look.colours,
         )
         names = preparation.classes or preparation.output_names
+        chosen = preparation.chosen_classes(values) if preparation.classes else values.argmax()
         values = np.exp(values) if preparation.log_softmax else values
         likeliest = np.sort(np.argsort(-values)[:_MOST_BARS])
         size, left, height = look.px(10), pad.right() + 8, pad.height() / _MOST_BARS
@@ -83,7 +84,7 @@ class Pad(QWidget):
                 QRectF(left + name_width, line.top() + 2, max(1, room * share), height - 4),
                 QColor(colours.of_class(index)),
             )
-            painter.setPen(QColor(colours.ink if index == values.argmax() else colours.muted))
+            painter.setPen(QColor(colours.ink if index == chosen else colours.muted))
             painter.drawText(
                 line, Qt.AlignmentFlag.AlignVCenter, elided(names[index], size, name_width)
             )

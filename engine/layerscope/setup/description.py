@@ -8,6 +8,7 @@ from layerscope.model.uncertainty import INTERVAL
 from layerscope.network.layer import Layer
 from layerscope.settings import Settings, specs
 from layerscope.setup.setup import Setup
+from layerscope.training.settings import THRESHOLD
 
 ABSENT = "–"
 
@@ -32,6 +33,8 @@ def described(setup: Setup) -> dict[str, str]:
         "Range": _joined(map(str, setup.physics.ranges)),
     }
     del found[INTERVAL.label]  # it changes no weight
+    if not setup.preparation.two_classes:
+        del found[THRESHOLD.label]
     if dataset := setup.dataset:
         usage = dataset.usage
         found |= _shown(dataset.sample or Sample()) | {"Data": dataset.table.name} | _shown(usage)

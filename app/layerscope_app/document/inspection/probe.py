@@ -87,7 +87,8 @@ class Probe(QObject):
         old, self._snapshot = self._snapshot.setup, snapshot
         self._signals = self._response = None
         new = snapshot.setup
-        self.renewed = old.preparation is not new.preparation or old.dataset is not new.dataset
+        same_columns = old.preparation.shares_columns_with(new.preparation)
+        self.renewed = not same_columns or old.dataset is not new.dataset
         self.renewed |= old.physics != new.physics and old.spans != new.spans
         if not self.renewed:
             return
