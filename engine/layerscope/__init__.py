@@ -3,6 +3,7 @@
 from layerscope.api import (
     best_of,
     convert,
+    explain,
     export,
     fit,
     load,
@@ -37,6 +38,7 @@ __all__ = [
     "Training",
     "best_of",
     "convert",
+    "explain",
     "export",
     "fit",
     "load",

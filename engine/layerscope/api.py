@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from layerscope.analysis.importance import Importance, importance
 from layerscope.analysis.scores import PartScores, score_parts
 from layerscope.data.roles import unused_notice
 from layerscope.data.split import PARTS
@@ -137,6 +138,32 @@ def scores(project: Project, test: bool = False) -> dict[str, PartScores]:
     parts = PARTS if test else PARTS[:2]
     with blas_threads(project.setup.graph.length, _SCORED_AT_ONCE):
         return score_parts(project.model, project.dataset, parts)
+
+
+def importance_of(project: Project) -> Importance:
+    with blas_threads(0, 0):  # its many small passes gain nothing from a second thread
+        return importance(project.model, project.setup.dataset)
+
+
+def explain(what: Any, table: "Source | None" = None, **settings: Any) -> dict[str, Any]:
+    """Which inputs matter, as `layerscope explain --json` gives it.
+
+    It takes a file, a project, or anything that `convert` takes.
+    """
+    return importance_of(opened_model(what, table, **settings)).as_values()
+
+
+def opened_model(what: Any, table: "Source | None" = None, **settings: Any) -> Project:
+    """With `table`, or else with the rows that it was trained on, if it still has them."""
+    if isinstance(what, str | os.PathLike):
+        what = load_any(Path(what))
+    elif not isinstance(what, Project):
+        what = convert(what)
+    project = reopened(what, table, NamedSettings.sorted_from(**settings))
+    if table is None and isinstance(what, Model) and isinstance(what.calibration, Dataset):
+        setup = replace(project.setup, dataset=what.calibration, pretrained=what.unknown_rows)
+        return replace(project, setup=setup)
+    return project
 
 
 def as_project(what: Any) -> Project:

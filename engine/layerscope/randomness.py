@@ -14,6 +14,7 @@ class Purpose(IntEnum):
     DATA = 6
     BOOTSTRAP = 7
     PHYSICS = 8
+    IMPORTANCE = 9
 
 
 def stream(seed: int, purpose: Purpose, index: int = 0, skip: int = 0) -> np.random.Generator:

@@ -7,6 +7,7 @@ import safetensors.torch
 import skl2onnx
 import torch
 from numpy.testing import assert_allclose
+from sklearn.inspection import permutation_importance
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, RobustScaler, StandardScaler
@@ -14,6 +15,7 @@ from torch import nn
 from torch.nn.utils import prune
 
 import layerscope as ls
+from layerscope.api import opened_model
 
 pytestmark = pytest.mark.filterwarnings("ignore")
 X = np.random.default_rng(0).normal(1, 2, (40, 4)).astype(np.float32)
@@ -87,3 +89,23 @@ def test_safetensors_load_into_a_sequential(tmp_path):
     module = nn.Sequential(nn.Linear(4, 3), nn.Tanh(), nn.Linear(3, 2))
     module.load_state_dict(safetensors.torch.load_file(tmp_path / "m.safetensors"))
     assert_allclose(module(torch.from_numpy(X)).detach(), network.predict(X), atol=1e-6)
+
+
+@pytest.mark.parametrize("scoring", ["neg_root_mean_squared_error", "neg_log_loss"])
+def test_importance_is_scikit_learns(scoring):
+    rng = np.random.default_rng(0)
+    inputs = pd.DataFrame(rng.normal(size=(4000, 4)), columns=list("pqrs"))
+    target = 2 * inputs.p + inputs.q * inputs.r + rng.normal(size=4000)
+    kind = MLPRegressor
+    if scoring == "neg_log_loss":
+        kind, target = MLPClassifier, (target > 0).map({False: "no", True: "yes"})
+    mlp = kind(hidden_layer_sizes=(8,), learning_rate_init=0.03, max_iter=20, random_state=0)
+    project = opened_model(mlp.fit(inputs, target), inputs.assign(y=target), target="y")
+    rows = project.dataset.rows["validation"]
+    expected = permutation_importance(
+        mlp, inputs.iloc[rows], target[rows], scoring=scoring, n_repeats=50, random_state=0
+    )
+    found = sorted(ls.explain(project)["importance"], key=lambda each: each["name"])
+    errors = np.abs([each["value"] for each in found] - expected.importances_mean)
+    assert (errors < 3 * expected.importances_std * (1 / 10 + 1 / 50) ** 0.5).all()
+    assert_allclose([each["spread"] for each in found], expected.importances_std, rtol=0.6)

@@ -12,6 +12,7 @@ COMMANDS = {
     "runs": "compare a project's kept runs",
     "describe": "say how a table was read",
     "predict": "predict for the rows of a table",
+    "explain": "say which inputs matter to a model",
     "export": "write a model, a figure, the curves or an animation",
     "lesson": "open a lesson, or list them",
 }

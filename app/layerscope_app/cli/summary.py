@@ -10,6 +10,7 @@ from rich.console import Console
 from rich.table import Table
 from rich.text import Text
 
+from layerscope.analysis.importance import Importance
 from layerscope.analysis.scores import PartScores
 from layerscope.names import listed
 from layerscope.physics.terms import HOLDS_BELOW
@@ -49,6 +50,17 @@ def print_table(heads: Sequence[str], rows: Iterable[Sequence[str]], left: int =
     console = Console()
     console.width = console.width if console.is_terminal else 240
     console.print(table)
+
+
+def print_importance(found: Importance) -> None:
+    rows = f"over {found.rows_in_words} and {found.repeats} shuffles"
+    print(printable(f"The {found.title}, {rows}:"), end="\n\n")
+    print_table(
+        ("input", "importance", "spread"),
+        ((e.name, significant(e.value, 3), significant(e.spread, 2)) for e in found.inputs),
+    )
+    for remark in found.remarks:
+        print(f"\n{printable(remark)}")
 
 
 def _evidence_in_words(evidence: dict[str, Any], parameters: int) -> str:

@@ -3,6 +3,7 @@
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
+from layerscope.analysis.importance import Importance
 from layerscope.analysis.response import Response, respond
 from layerscope.arrays import Array
 from layerscope.model.preparation import Preparation
@@ -26,6 +27,7 @@ class Probe(QObject):
         """Whether the latest snapshot brought other columns or rows."""
         self.values: Array = np.empty(0)
         self.axes: tuple[int, ...] = ()
+        self._axes_chosen = False
         self.row: int | None = None
         self._among: Array | None = None
         self._start_afresh()
@@ -74,6 +76,11 @@ class Probe(QObject):
                 self.spans,
             )
         return self._response
+
+    @property
+    def axes_are_free(self) -> bool:
+        """Whether there is a choice of axes, and the user has not made it."""
+        return len(self.values) > 2 and not self._axes_chosen
 
     @property
     def pickable(self) -> Array:
@@ -131,6 +138,17 @@ class Probe(QObject):
         if index in axes:
             axes[axes.index(index)] = axes[position]
         axes[position] = index
+        self._axes_chosen = True
+        self._show_axes(axes)
+
+    def propose_axes(self, importance: Importance) -> None:
+        """The two inputs that matter most, unless they lead the present ones only by chance."""
+        best = importance.inputs[:2]
+        present = [each for each in importance.inputs if each.index in self.axes]
+        if any(new.value - new.spread > old.value for new, old in zip(best, present, strict=True)):
+            self._show_axes([each.index for each in best])
+
+    def _show_axes(self, axes: list[int]) -> None:
         self.axes, self._response = tuple(axes), None
         self.columns_changed.emit()
         self.moved.emit()
@@ -147,7 +165,7 @@ class Probe(QObject):
             range(len(inputs)),
             key=lambda i: (inputs[i].categories is not None, inputs[i].low == inputs[i].high),
         )
-        self.axes = tuple(telling[:2])
+        self.axes, self._axes_chosen = tuple(telling[:2]), False
         if side := self.preparation.picture_side:  # the corners are blank
             self.axes = side * (side // 2) + side // 2, side * (side // 3) + side // 2
         self.values = np.array([_snapped(variable, variable.typical) for variable in inputs])
