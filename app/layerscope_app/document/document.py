@@ -26,6 +26,7 @@ from layerscope.setup.options import configured
 from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
 from layerscope_app.document.edits.undo import UndoEntry, UndoStack
+from layerscope_app.document.inspection.importance import InputRanking
 from layerscope_app.document.inspection.intervals import Intervals
 from layerscope_app.document.inspection.probe import Probe
 from layerscope_app.document.inspection.viewing import Viewing
@@ -61,6 +62,7 @@ class Document(QObject):
         self.viewing = Viewing(self.snapshot, self.probe, self)
         self.worksheet = Worksheet(self.snapshot, self.probe, self)
         self.intervals = Intervals(self.snapshot, self.jobs, self)
+        self.importance = InputRanking(self.snapshot, self.jobs, self.probe, self)
         self.selected_node: NodeRef | None = None
         self.selected_parameter: Parameter | None = None
         self.pointed_node: NodeRef | None = None
@@ -313,6 +315,7 @@ class Document(QObject):
             with QSignalBlocker(part):  # no view may look before all three have the new snapshot
                 part.follow(snapshot)
         self.intervals.follow(snapshot)
+        self.importance.follow(snapshot)
         if self.probe.renewed:
             self.probe.columns_changed.emit()
             self.viewing.changed.emit()

@@ -49,6 +49,7 @@ class OffscreenViews(QObject):
         place = PLOTS[name].place
         if place == "output":
             self.document.intervals.size_at_once()
+            self.document.importance.compute_at_once()
         if place == "curves" and not self._project.state.epoch:
             raise LayerscopeError(f"This project has no {name} curves.")
         view: Any = {
