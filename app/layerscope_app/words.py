@@ -94,10 +94,13 @@ def column_values(column: Column) -> str:
     known = column.known()
     if not len(known):
         return ""
-    ends = float(known.min()), float(known.max())
-    if column.kind == "date":
-        return " to ".join(spelled(end, "date") for end in ends)
-    return " to ".join(_end_of_range(end, ends[1] - ends[0]) for end in ends)
+    return value_range(float(known.min()), float(known.max()), column.kind)
+
+
+def value_range(low: float, high: float, kind: str) -> str:
+    if kind == "date":
+        return " to ".join(spelled(end, "date") for end in (low, high))
+    return " to ".join(_end_of_range(end, high - low) for end in (low, high))
 
 
 def _end_of_range(end: float, extent: float) -> str:

@@ -1,8 +1,11 @@
-"""`layerscope export`: a model, a figure, the curves or an animation, with no display."""
+"""`layerscope export`: a model, a figure, the curves, an animation or a report, with no display."""
 
 import os
 import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from layerscope.analysis.quantities import QUANTITIES
 from layerscope.atomic import same_file
@@ -17,7 +20,10 @@ from layerscope_app.cli.launch import start_qt
 from layerscope_app.cli.options import Parser
 from layerscope_app.plot_table import PLOTS
 
-_FORMATS = (*FORMATS, "svg", "pdf", "png", "csv", "gif")
+if TYPE_CHECKING:
+    from PySide6.QtCore import QObject
+
+_FORMATS = (*FORMATS, "svg", "pdf", "png", "csv", "gif", "html")
 _VIEWS = [name for name, entry in PLOTS.items() if entry.exportable]
 _EXAMPLES = """examples:
   layerscope export fit.layerscope fit.onnx
@@ -25,13 +31,14 @@ _EXAMPLES = """examples:
   layerscope export fit.layerscope network.svg
   layerscope export fit.layerscope fit.pdf --view fit
   layerscope export fit.layerscope curves.csv
-  layerscope export fit.layerscope run.gif"""
+  layerscope export fit.layerscope run.gif
+  layerscope export fit.layerscope report.html"""
 
 
 def main(arguments: list[str]) -> int:
     parser = Parser(
         "export",
-        "Write a model for other programs, a figure, the curves or the run as a GIF.",
+        "Write a model for other programs, a figure, the curves, the run as a GIF, or a report.",
         _EXAMPLES,
     )
     parser.add_argument("model", metavar="MODEL", help="A .layerscope or .onnx file.")
@@ -49,7 +56,7 @@ def main(arguments: list[str]) -> int:
     kind = values.get("format", format_for(out) or out.suffix[1:].lower())
     if kind not in _FORMATS:
         raise LayerscopeError(
-            "OUT must end in .onnx, .safetensors, .py, .svg, .pdf, .png, .csv or .gif, "
+            "OUT must end in .onnx, .safetensors, .py, .svg, .pdf, .png, .csv, .gif or .html, "
             "or --format name one of those."
         )
     if same_file(out, Path(values["model"])):
@@ -63,21 +70,36 @@ def main(arguments: list[str]) -> int:
             print(f"{out.name} gives the predictions without their interval.", file=sys.stderr)
     elif kind == "csv":
         write_curves(project.state.history, out)
+    elif kind == "html":
+        with _without_display() as application:
+            from layerscope_app.export.report import write_report
+
+            write_report(project, out, application)
     else:
-        _draw(project, out, kind, values.get("view", "neurons"), values.get("edges", "weight"))
+        view, edges = values.get("view", "neurons"), values.get("edges", "weight")
+        with _without_display() as application:
+            _draw(project, out, kind, view, edges, application)
     return 0
 
 
-def _draw(project: Project, out: Path, kind: str, view: str, edges: str) -> None:
+@contextmanager
+def _without_display() -> Iterator["QObject"]:
     os.environ["QT_QPA_PLATFORM"] = "offscreen"
     application = start_qt()
     from PySide6.QtCore import QLoggingCategory
 
     QLoggingCategory.setFilterRules("default.warning=false")  # hides offscreen platform warnings
+    try:
+        yield application
+    finally:
+        QLoggingCategory.setFilterRules("")
+
+
+def _draw(project: Project, out: Path, kind: str, view: str, edges: str, parent: "QObject") -> None:
     from layerscope_app.export import figures
     from layerscope_app.export.offscreen import OffscreenViews, write_animation
 
-    offscreen = OffscreenViews(project, application)
+    offscreen = OffscreenViews(project, parent)
     try:
         offscreen.document.viewing.choose(edges=edges)
         if kind == "gif":
@@ -86,4 +108,3 @@ def _draw(project: Project, out: Path, kind: str, view: str, edges: str) -> None
             figures.write(figures.rendered(offscreen.figure(view), kind), out)
     finally:
         offscreen.close()
-        QLoggingCategory.setFilterRules("")

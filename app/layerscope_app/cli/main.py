@@ -13,7 +13,7 @@ COMMANDS = {
     "describe": "say how a table was read",
     "predict": "predict for the rows of a table",
     "explain": "say which inputs matter to a model",
-    "export": "write a model, a figure, the curves or an animation",
+    "export": "write a model, a figure, the curves, an animation or a report",
     "lesson": "open a lesson, or list them",
 }
 

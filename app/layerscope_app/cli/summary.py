@@ -12,8 +12,7 @@ from rich.text import Text
 
 from layerscope.analysis.importance import Importance
 from layerscope.analysis.scores import PartScores
-from layerscope.names import listed
-from layerscope.physics.terms import HOLDS_BELOW
+from layerscope_app.export.report_facts import evidence_in_words, term_in_words
 from layerscope_app.words import (
     counted,
     coverage_in_full,
@@ -63,19 +62,6 @@ def print_importance(found: Importance) -> None:
         print(f"\n{printable(remark)}")
 
 
-def _evidence_in_words(evidence: dict[str, Any], parameters: int) -> str:
-    sentences = [
-        f"The noise in {name} is about {significant(level, 2)}."
-        for name, level in evidence["noise"].items()
-    ]
-    if (effective := evidence["effective_parameters"]) is not None:
-        sentences.append(
-            f"The rows determine about {effective:.0f} of the {parameters:,} parameters."
-        )
-    sentences.append(f"Inputs switched off: {listed(evidence['switched_off'], 12) or 'none'}.")
-    return " ".join(sentences)
-
-
 def print_summary(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
     network, settings = "-".join(map(str, report["network"])), report["settings"]
     rate = f" at {settings['lr']:g}" if "lr" in settings else ""
@@ -94,11 +80,9 @@ def print_summary(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
             weights += ", each at its best epoch"
     print(f"The scores are for {weights}.{seen}")
     if evidence := report.get("evidence"):
-        print(printable(_evidence_in_words(evidence, report["parameters"])))
+        print(printable(evidence_in_words(evidence, report["parameters"])))
     for term in report["physics"]:
-        value = significant(math.nan if term["value"] is None else term["value"], 3)
-        verdict = "holds" if (term["value"] or 0) < HOLDS_BELOW else "does not hold"
-        print(f"The term {printable(term['formula'])} ends at {value}, so it {verdict}.")
+        print(printable(term_in_words(term)))
     print()
     classes = report["classes"]
     print_table(

@@ -3,24 +3,21 @@
 import json
 import sys
 import time
-from dataclasses import asdict
 from pathlib import Path
-from typing import Any
 
 from rich import progress
 from rich.console import Console
 
-from layerscope.analysis.evidence_summary import evidence_summary
-from layerscope.api import ready_to_run, scores
+from layerscope.api import importance_of, ready_to_run, scores
 from layerscope.data.builtin import SETS
 from layerscope.errors import DivergedError, LayerscopeError
 from layerscope.opening import ENDING
 from layerscope.project.project import Project
-from layerscope.training.history import TERM
 from layerscope_app.cli.destination import Destination, add_force
 from layerscope_app.cli.interrupts import Interrupts
 from layerscope_app.cli.options import Parser, add_settings
 from layerscope_app.cli.summary import as_json, print_summary, tell
+from layerscope_app.export.report_facts import evidence_facts, result_facts, run_facts
 from layerscope_app.words import significant
 
 _EXAMPLES = """examples:
@@ -76,16 +73,16 @@ def main(arguments: list[str]) -> int:
         except DivergedError as error:
             tell(f"layerscope: {error}")
             stopped, diverged = "it diverged", True
-        report = _report(project, stopped, time.perf_counter() - began)
+        report = run_facts(project) | {"stopped": stopped, "seconds": time.perf_counter() - began}
         if destination:
             dataset.holdout.test_seen |= test  # the report is about to show them
             keeping = keep is not None and project.state.epoch
             destination.save(project.keep(keep) if keeping else project)
     found = scores(project, test)
-    if project.setup.training.l2 is None and project.state.epoch and not diverged:
-        report["evidence"] = asdict(evidence_summary(project.model, dataset))
+    if not diverged:
+        report |= evidence_facts(project)
     if wants_json:
-        print(json.dumps(as_json(report | {part: asdict(each) for part, each in found.items()})))
+        print(json.dumps(as_json(report | result_facts(project, found, importance_of(project)))))
     else:
         print_summary(report, found)
     if destination:
@@ -127,37 +124,3 @@ def _train(project: Project, interrupts: Interrupts) -> str:
     with bar:
         trainer.run(go_on=go_on)
     return trainer.stopped or INTERRUPTED
-
-
-def _report(project: Project, stopped: str, seconds: float) -> dict[str, Any]:
-    setup, state, usage = project.setup, project.state, project.dataset.usage
-    kept = state.kept_epoch or state.epoch
-    curves = {"train": state.history.train, "validation": state.history.validation}
-    return {
-        "data": project.dataset.table.name,
-        "task": usage.task,
-        "split": {
-            "by": usage.split_by,
-            "group": usage.group if usage.split_by == "group" else None,
-            "automatic": usage.split_guessed,
-            "copies": project.dataset.split.copies,
-            "equal_by_chance": project.dataset.split.equal_by_chance,
-        },
-        "network": list(setup.graph.sizes.values()),
-        "parameters": setup.graph.parameter_count,
-        "settings": setup.training.as_values(),
-        "dtype": setup.dtype,
-        "ensemble": setup.ensemble,
-        "physics": [
-            {**asdict(term), "value": float(curve[kept - 1]) if len(curve) else None}
-            for term in setup.physics.terms
-            for curve in [state.history.curve(TERM + term.formula)]
-        ],
-        "epochs": state.epoch,
-        "kept_epoch": kept,
-        "stopped": stopped,
-        "seconds": seconds,
-        "loss": {name: float(curve[kept - 1]) for name, curve in curves.items() if len(curve)},
-        "classes": setup.preparation.classes,
-        "test_seen_before": project.dataset.holdout.test_seen,
-    }

@@ -44,7 +44,7 @@ class FileCommands(QObject):
         self._replaced = replaced
         storage.would_lose.connect(self._ask_before_saving)
 
-    def menu(self, export: QMenu) -> QMenu:
+    def menu(self, export: QMenu, report: Callable[[], object]) -> QMenu:
         menu = QMenu("&File")
         menu_item(
             menu, "New network…", lambda: ask_for_sizes(self._document, self._window), ["Ctrl+N"]
@@ -58,6 +58,7 @@ class FileCommands(QObject):
         menu_item(menu, "Save the model without its data…", self._save_model)
         menu.addSeparator()
         menu_item(menu, "Predict for a table…", self._predict, ["Ctrl+P"])
+        menu_item(menu, "Write a report…", report)
         export.setParent(menu, export.windowFlags())
         menu.addMenu(export)
         models = menu.addMenu("Export the model")

@@ -23,10 +23,7 @@ def described(setup: Setup) -> dict[str, str]:
         "Output": output.activation,
         "Skips": str(sum(len(layer.skips) for layer in layers)),
         "Cut edges": str(sum(len(layer.cuts) for layer in layers)),
-        "Optimizer": setup.training.optimizer.label,
-        **_shown(setup.training.optimizer),
-        **_shown(setup.training.in_effect),
-        **_shown(setup),
+        **training_described(setup),
         "Physics": _joined(term.formula for term in setup.physics.terms),
         "Physics weight": _joined(f"{term.weight:g}" for term in setup.physics.terms),
         "Range": _joined(map(str, setup.physics.ranges)),
@@ -40,6 +37,16 @@ def described(setup: Setup) -> dict[str, str]:
         for name in ("inputs", "targets", "derived", "logs", "sigmas"):
             found[name.capitalize()] = _joined(getattr(usage, name))
     return found
+
+
+def training_described(setup: Setup) -> dict[str, str]:
+    training = setup.training
+    return {
+        "Optimizer": training.optimizer.label,
+        **_shown(training.optimizer),
+        **_shown(training.in_effect),
+        **_shown(setup),
+    }
 
 
 def differing(setups: Sequence[Setup]) -> dict[str, list[str]]:

@@ -26,7 +26,7 @@ _NO_PROJECT = (*_UNREADABLE, zipfile.BadZipFile, zlib.error)
 
 
 def loss_from_export(path: Path, kind: str) -> str | None:
-    """`kind` is the format of a model or a figure, "csv" for curves, or "predictions"."""
+    """`kind` is the format of a model or a figure, "csv" for curves, "html" or "predictions"."""
     if not _has_content(path):
         return None
     name, is_ours = _KINDS[kind]
@@ -181,6 +181,7 @@ _KINDS: dict[str, tuple[str, Callable[[Path], bool]]] = {
         _begins(rb"\x89PNG.{8}IHDR.{8}\x08\x02.{11}pHYs(\x00\x00\x2c\x4b){2}\x01.{8}IDAT"),
     ),
     "gif": ("an animation", _is_animation),
+    "html": ("a report", _begins(rb'<!DOCTYPE html>.{0,40}"generator" content="Layerscope ')),
     "csv": ("a file of curves", _is_curves),
     "predictions": ("a file of predictions", _is_predictions),
 }

@@ -14,6 +14,9 @@ from layerscope.training.state import TrainingState
 
 AT_THE_LIMIT = "it reached the epoch limit"
 
+POOR_MEMBERS = "Poor members take a better one's weights"
+"""How the mark on the curves begins."""
+
 
 class Stopping:
     def __init__(self, settings: Training, state: TrainingState, steps_per_epoch: int) -> None:
@@ -94,7 +97,7 @@ class Stopping:
             stopped_early = state.members[poor].stopped_early
             state.members[poor] = replace(state.members[better].copy(), stopped_early=stopped_early)
         if poor_ones := ", ".join(str(index + 1) for index in sorted(ranked[good:])):
-            text = f"Poor members take a better one's weights: {poor_ones}"
+            text = f"{POOR_MEMBERS}: {poor_ones}"
             state.history.marks += (Mark(state.epoch + 1, text),)
         return good < len(scores)
 

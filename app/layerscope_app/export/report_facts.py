@@ -1,0 +1,141 @@
+"""The facts of a run, for both the report and `train --json`. It imports no Qt."""
+
+import math
+from dataclasses import asdict
+from importlib.metadata import version
+from typing import Any
+
+from layerscope.analysis.evidence_summary import evidence_summary
+from layerscope.analysis.importance import Importance
+from layerscope.analysis.scores import PartScores
+from layerscope.model.dataset import Dataset
+from layerscope.model.variable import Variable
+from layerscope.names import listed
+from layerscope.physics.terms import HOLDS_BELOW
+from layerscope.project.project import Project
+from layerscope.setup.setup import Setup
+from layerscope.training.history import TERM
+from layerscope_app.export.report_methods import methods
+from layerscope_app.words import significant
+
+
+def run_facts(project: Project) -> dict[str, Any]:
+    """What takes no computing. Take them before scoring, which marks the test rows as seen."""
+    setup, state, dataset = project.setup, project.state, project.setup.dataset
+    kept = state.kept_epoch or state.epoch
+    curves = {"train": state.history.train, "validation": state.history.validation}
+    return {
+        "version": version("layerscope"),
+        "data": dataset.table.name if dataset else None,
+        "task": "classes" if setup.preparation.classes else "regression",
+        "columns": _columns(setup),
+        "split": _split(dataset) if dataset else None,
+        "network": list(setup.graph.sizes.values()),
+        "layers": _layers(setup),
+        "parameters": setup.graph.parameter_count,
+        "settings": setup.training.as_values(),
+        "dtype": setup.dtype,
+        "ensemble": setup.ensemble,
+        "physics": [
+            {**asdict(term), "value": float(curve[kept - 1]) if len(curve) else None}
+            for term in setup.physics.terms
+            for curve in [state.history.curve(TERM + term.formula)]
+        ],
+        "epochs": state.epoch,
+        "kept_epoch": kept,
+        "changes": [{"epoch": mark.epoch, "text": mark.text} for mark in state.history.marks],
+        "loss": {name: float(curve[kept - 1]) for name, curve in curves.items() if len(curve)},
+        "classes": setup.preparation.classes,
+        "test_seen_before": bool(dataset and dataset.holdout.test_seen),
+    }
+
+
+def evidence_facts(project: Project) -> dict[str, Any]:
+    """Empty unless the penalties were set automatically."""
+    if project.setup.dataset and project.setup.training.l2 is None and project.state.epoch:
+        return {"evidence": asdict(evidence_summary(project.model, project.dataset))}
+    return {}
+
+
+def result_facts(
+    project: Project, scores: dict[str, PartScores], importance: Importance
+) -> dict[str, Any]:
+    return {
+        **{part: asdict(each) for part, each in scores.items()},
+        **importance.as_values(),
+        "methods": methods(project, scores, importance),
+    }
+
+
+def evidence_in_words(evidence: dict[str, Any], parameters: int) -> str:
+    sentences = [
+        f"The noise in {name} is about {significant(level, 2)}."
+        for name, level in evidence["noise"].items()
+    ]
+    if (effective := evidence["effective_parameters"]) is not None:
+        sentences.append(
+            f"The rows determine about {effective:.0f} of the {parameters:,} parameters."
+        )
+    sentences.append(f"Inputs switched off: {listed(evidence['switched_off'], 12) or 'none'}.")
+    return " ".join(sentences)
+
+
+def term_in_words(term: dict[str, Any]) -> str:
+    value = significant(math.nan if term["value"] is None else term["value"], 3)
+    verdict = "holds" if (term["value"] or 0) < HOLDS_BELOW else "does not hold"
+    return f"The term {term['formula']} ends at {value}, so it {verdict}."
+
+
+def _split(dataset: Dataset) -> dict[str, Any]:
+    usage = dataset.usage
+    return {
+        "by": usage.split_by,
+        "group": usage.group if usage.split_by == "group" else None,
+        "automatic": usage.split_guessed,
+        "seed": usage.split_seed,
+        "rows": {part: len(rows) for part, rows in dataset.rows.items()},
+        "copies": dataset.split.copies,
+        "equal_by_chance": dataset.split.equal_by_chance,
+    }
+
+
+def _columns(setup: Setup) -> list[dict[str, Any]]:
+    preparation = setup.preparation
+
+    def described(variable: Variable, role: str) -> dict[str, Any]:
+        measured = preparation.from_data and variable.categories is None
+        return {
+            "name": variable.name,
+            "unit": variable.unit,
+            "role": role,
+            "kind": variable.kind,
+            "log": variable.log,
+            "categories": variable.labels or None,
+            "range": [variable.low, variable.high] if measured else None,
+        }
+
+    roles = {
+        "target": preparation.targets,
+        "input": preparation.inputs,
+        "derived": preparation.derived,
+    }
+    return [described(each, role) for role, variables in roles.items() for each in variables]
+
+
+def _layers(setup: Setup) -> list[dict[str, Any]]:
+    graph = setup.graph
+    return [
+        {
+            "size": layer.size,
+            "activation": layer.activation,
+            "alpha": layer.alpha,
+            "dropout": layer.dropout,
+            "initialiser": layer.initialiser,
+            "scale": layer.scale,
+            "bias": layer.bias,
+            "frozen": layer.frozen,
+            "skips": [graph.index(source) + 1 for source in layer.skips],
+            "cut_edges": len(layer.cuts),
+        }
+        for layer in graph.layers
+    ]
