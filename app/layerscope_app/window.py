@@ -19,6 +19,7 @@ from layerscope_app.document.lesson_player import LessonPlayer
 from layerscope_app.document.worker.stop_notices import StopNotices
 from layerscope_app.experiments.panel import ExperimentsPanel, experiments_menu
 from layerscope_app.export.menu import ExportMenu
+from layerscope_app.export.report_command import ask_for_report
 from layerscope_app.files.commands import FileCommands
 from layerscope_app.lessons.menu import lessons_menu
 from layerscope_app.lessons.pane import LessonPane
@@ -111,7 +112,7 @@ class Window(QMainWindow):
         view.addSeparator()
         self.arrangement.fill(view)
         menus = [
-            self.files.menu(self.export),
+            self.files.menu(self.export, lambda: ask_for_report(document, self.files)),
             edit,
             view,
             train_menu(document),
