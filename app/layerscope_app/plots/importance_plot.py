@@ -1,16 +1,17 @@
 """What matters: a bar for each input, as long as the harm that shuffling it does."""
 
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QLineF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetricsF, QHelpEvent, QPainter, QPen, QShowEvent, QTransform
-from PySide6.QtWidgets import QToolTip
+from PySide6.QtWidgets import QSizePolicy, QToolTip
 
-from layerscope.analysis.importance import Importance
-from layerscope_app.controls.widgets import Readout, as_tip, column
+from layerscope.analysis.importance import Importance, InputImportance
+from layerscope_app.controls.widgets import Readout, as_tip, column, label
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.plots.plot import Axis, Key, Plot
@@ -32,6 +33,14 @@ def _bar_colour(importance: Importance, correlated: bool) -> QColor:
     colours = look.colours
     colour = colours.validation if importance.part == "validation" else colours.test
     return mixed(colour, colours.paper, 0.5 if correlated else 1)
+
+
+def _range_of(inputs: Sequence[InputImportance]) -> tuple[float, float]:
+    ends = np.array([0, *(e.value + side * e.spread for e in inputs for side in (-1, 1))])
+    ends = ends[np.isfinite(ends)]
+    low, high = float(ends.min()), float(ends.max())
+    margin = 0.04 * (high - low) or 1
+    return low - margin, high + margin
 
 
 class _NameAxis(Axis):
@@ -108,10 +117,15 @@ class ImportancePlot(PlotFigure):
         self._names.setStyle(hideOverlappingLabels=False)
         self.plot.plotItem.setAxisItems({"left": self._names})
         self._bars = self.plot.put(_Bars())
+        # The axis would cut its own title short where long names leave it little room.
+        self._title = label(role="muted")
+        self._title.setFont(font(look.px(12), tabular=False))
+        self._title.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        self._title.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.pairs = Readout(11, colour=look.colours.muted)
         self.shown: Importance | None = None
-        self._across, self._fitting = (0.0, 1.0), 1
-        layout = column(self.key, self.plot, self.pairs, spacing=2)
+        self._fitting = 1
+        layout = column(self.key, self.plot, self._title, self.pairs, spacing=2)
         layout.setStretchFactor(self.plot, 1)
         self.setLayout(layout)
         self.plot.viewport().installEventFilter(self)
@@ -175,13 +189,11 @@ class ImportancePlot(PlotFigure):
 
     def _draw(self, importance: Importance | None) -> None:
         inputs = importance.inputs if importance else ()
-        ends = np.array([0, *(e.value + side * e.spread for e in inputs for side in (-1, 1))])
-        ends = ends[np.isfinite(ends)]
-        low, high = 1.05 * float(ends.min()), 1.05 * float(ends.max())
-        self._across = (low, high) if low < high else (0.0, 1.0)
         self._names.name("", [pretty(each.name) for each in inputs])
         self._names.update()
-        self.plot.across.name(importance.title if importance else "")
+        self.plot.across.text = importance.title if importance else ""
+        self._title.setText(self.plot.across.text)
+        low, high = _range_of(inputs)
         self._bars.show_bars(importance, QRectF(low, 0.5 - len(inputs), high - low, len(inputs)))
         pairs = importance.pairs_in_words(3) if importance else ""
         self.pairs.setText(f"Correlated: {pairs}" if pairs else "")
@@ -190,12 +202,15 @@ class ImportancePlot(PlotFigure):
 
     def _fit_to_screen(self) -> None:
         self._fit(int(self.plot.box.height() / look.px(_LEAST_ROW)), self.plot.width() // 2)
+        spare = self.plot.width() - self._title.fontMetrics().horizontalAdvance(self._title.text())
+        self._title.setContentsMargins(max(0, min(round(self._names.width()), spare - 8)), 0, 0, 0)
         self._show_key(with_epoch=not self._ranking.is_current)
 
     def _fit(self, most_bars: int, room_for_names: int) -> None:
         self._fitting = max(1, min(most_bars, len(self._names.names)))
         self._names.room, self._names.picture = room_for_names, None
-        self.plot.show_range(self._across, (0.5 - self._fitting, 0.5))
+        across = _range_of(self.shown.inputs[: self._fitting] if self.shown else ())
+        self.plot.show_range(across, (0.5 - self._fitting, 0.5))
 
     def _show_key(self, with_epoch: bool) -> None:
         latest = self._ranking.latest

@@ -12,9 +12,11 @@ from layerscope_app.document.inspection.probe import Probe
 from layerscope_app.document.worker.jobs import Jobs
 
 _TOPIC = "importance"
-_SHARE = 0.15
-"""The share of the time that it may take while training."""
+_SHARE = 0.3
+"""The share of the time for which its job may take turns with training."""
 _SHORTEST_REST = 0.4
+_MOST_INPUTS_UNASKED = 100
+"""Ranking more takes seconds, for which other jobs should not wait just to choose two axes."""
 
 
 @dataclass(frozen=True)
@@ -89,7 +91,8 @@ class InputRanking(QObject):
         if not self._axes_due or snapshot.running:
             return
         trained = snapshot.epoch or snapshot.setup.pretrained
-        if not (trained and self._probe.axes_are_free):
+        few = len(snapshot.setup.preparation.inputs) <= _MOST_INPUTS_UNASKED
+        if not (trained and few and self._probe.axes_are_free):
             self._axes_due = False
         elif self.latest and self.is_current:
             self._axes_due = False
