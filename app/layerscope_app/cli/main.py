@@ -12,7 +12,8 @@ COMMANDS = {
     "runs": "compare a project's kept runs",
     "describe": "say how a table was read",
     "predict": "predict for the rows of a table",
-    "export": "write a model, a figure, the curves or an animation",
+    "explain": "say which inputs matter to a model",
+    "export": "write a model, a figure, the curves, an animation or a report",
     "lesson": "open a lesson, or list them",
 }
 

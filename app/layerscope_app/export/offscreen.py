@@ -52,6 +52,8 @@ class OffscreenViews(QObject):
         place = PLOTS[name].place
         if place in ("output", "centre"):
             self.document.intervals.size_at_once()
+        if name in ("map", "importance", "effects"):
+            self.document.importance.compute_at_once()
         if place == "centre":
             self._centre.show_only(self._results.pages[name])
         if place == "curves" and not self._project.state.epoch:
