@@ -115,7 +115,10 @@ def test_the_diagram_shows_one_member_and_the_plots_their_mean(launch):
     mean = np.mean([model.outputs(probe.values[None]) for model in singles])
     assert probe.mean_prediction[0] == pytest.approx(mean, abs=1e-4)
     assert results.curves.bands["validation"].isVisible()
-    assert (results.pages["map"].interval.isVisible(), results.pages["map"].spread.isVisible()) == (
+    assert (
+        results.pages["map"].curves.interval.isVisible(),
+        results.pages["map"].curves.spread.isVisible(),
+    ) == (
         True,
         False,
     )

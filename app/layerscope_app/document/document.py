@@ -101,8 +101,15 @@ class Document(QObject):
         self.connection.pause()
         self._apply("Reset", self.setup, Project.reset, new_run=True)
 
-    def edit_run(self, label: str, change: Callable[[Project], Project]) -> None:
-        self._apply(label, self.setup, change)
+    def edit_run(
+        self,
+        label: str,
+        change: Callable[[Project], Project],
+        setup: Setup | None = None,
+        gesture: object = None,
+    ) -> None:
+        """`setup` is the one that `change` leads to, if that is not the present one."""
+        self._apply(label, setup or self.setup, change, gesture=gesture)
 
     def new_weights(self) -> None:
         setup = self.setup.with_training(seed=(self.setup.training.seed + 1) % 2**32)

@@ -18,8 +18,8 @@ from layerscope_app.controls.sheet import Sheet
 from layerscope_app.document.document import Document
 from layerscope_app.document.lesson_player import LessonPlayer
 from layerscope_app.lessons.figure import LessonFigure
+from layerscope_app.plots.map_item import MapItem
 from layerscope_app.plots.plot import Plot
-from layerscope_app.plots.response_plot import MapItem
 from layerscope_app.theme.colours import channels, image, pixels
 from layerscope_app.theme.look import look
 from layerscope_app.words import fixed, moment, pretty, significant

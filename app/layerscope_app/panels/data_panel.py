@@ -1,5 +1,6 @@
 """Which rows the network learns from, and how they are split."""
 
+import re
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -70,6 +71,7 @@ class DataPanel(QWidget):
         )
         self._summary, self._details = label(role="note", wrap=True), Slot()
         self._shares: QLineEdit | None = None
+        self._formula: QLineEdit | None = None
         self._built: object = ()
         self._described: Dataset | None = None
         self.setLayout(column(label("Data", "heading"), self._chooser, self._details))
@@ -82,10 +84,11 @@ class DataPanel(QWidget):
 
     @property
     def _sample(self) -> Sample | None:
-        return self._dataset.sample if self._dataset else None
+        return self._dataset.untouched_sample if self._dataset else None
 
     def _resample(self, **changes: Any) -> None:
-        sample = replace(self._sample or Sample(), **changes)
+        former = self._dataset.sample if self._dataset else None
+        sample = replace(former or Sample(), **changes)
         if sample != self._sample:
             data_edits.open_sample(self._document, sample)
 
@@ -100,6 +103,8 @@ class DataPanel(QWidget):
             self._describe()
         kind: object = dataset and (
             bool(sample and sample.toy),
+            bool(dataset.sample and dataset.sample.toy),
+            bool(sample and sample.name == "formula"),
             dataset.usage.group,
             dataset.from_model,
         )
@@ -107,6 +112,8 @@ class DataPanel(QWidget):
         if kind != self._built:
             self._built = kind
             self._build()
+        if sample and self._formula and not self._formula.isModified():
+            self._formula.setText(sample.formula)
         if dataset and self._shares:
             preparation = dataset.preparation
             outputs = counted(len(preparation.targets), "target")
@@ -137,6 +144,15 @@ class DataPanel(QWidget):
         dataset, sample = self._dataset, self._sample
         items: list[Item] = [row(*self._file_buttons())]
         self._summary, self._shares = label(role="note", wrap=True), None
+        self._formula = None
+        if sample and sample.name == "formula":
+            tip = (
+                "A formula of x, or of x1 and x2, such as exp(-x^2). The rows are drawn from it "
+                "for inputs from −3 to 3, with noise. Press Enter to use it."
+            )
+            self._formula = explained(QLineEdit(), "Formula", tip)
+            self._formula.editingFinished.connect(self._use_formula)
+            items.insert(0, row(label("y ="), self._formula))
         if dataset:
             tip = "The percentages of training, validation and test rows. Changing them restarts."
             self._shares = explained(QLineEdit(), "Shares", tip)
@@ -146,7 +162,7 @@ class DataPanel(QWidget):
             if sample and sample.toy:
                 size, noise = map(self._sample_field, ("rows", "noise"))
                 items.append(row(label("Rows"), size, label("Noise"), noise))
-            else:
+            elif not (dataset.sample and dataset.sample.toy):
                 items.append(form(self._usage_field("task")))
             items.append(Fold("Split", form(*rare)))
         elif self._document.setup.imported:
@@ -173,6 +189,14 @@ class DataPanel(QWidget):
             lambda: self._dataset and getattr(self._dataset.usage, name),
             lambda value: data_edits.revise(self._document, spec.label, **{name: value}),
         )
+
+    def _use_formula(self) -> None:
+        """A formula that is refused stays in its field, to be mended."""
+        if self._formula and self._formula.isModified():
+            self._formula.setModified(False)
+            text = re.sub(r"^\s*y\s*=", "", self._formula.text()).strip()
+            with self._document.notices.refusing():
+                self._resample(formula=text)
 
     def _resplit(self) -> None:
         if self._shares and self._shares.isModified():

@@ -46,7 +46,7 @@ class ColourBar(QWidget):
         return dict(zip(places, self._axis.tickStrings(places, 1, 1), strict=True))
 
     def width_for(self, height: float) -> int:
-        labels = math.ceil(self._axis.label_width(height, _face()))
+        labels = max(look.px(26), math.ceil(self._axis.label_width(height, _face())))
         return look.px(20) + labels + (look.px(18) if self.title else 0)
 
     def _follow_plot(self) -> None:

@@ -1,5 +1,6 @@
 """For regression: predicted against true, or the residuals. With σ, error bars and pulls."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -12,9 +13,9 @@ from layerscope.analysis.fit import PartRows, visible_parts
 from layerscope.arrays import Array
 from layerscope.data.split import PARTS
 from layerscope.settings import Spec
-from layerscope_app.controls.fields import TickBox
+from layerscope_app.controls.fields import ChoiceBox, TickBox
 from layerscope_app.controls.target_box import target_box
-from layerscope_app.controls.widgets import Slot, as_tip, column, row
+from layerscope_app.controls.widgets import Slot, as_tip, column, label, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.plots.plot import Key, Plot
@@ -26,6 +27,7 @@ from layerscope_app.words import pretty
 
 _SHAPES = {"train": "o", "validation": "s", "test": "d"}
 _MOST = 700
+_PREDICTED = ""
 _PULLS = Spec("Pulls", "Residuals in units of σ. For a good fit they scatter by about 1.", bool)
 
 
@@ -57,6 +59,8 @@ class FitPlot(PlotFigure):
         self._shown: tuple[Array, Array, Array] | None = None
         self._built: object = None
         self._output, self._pulls = 0, True
+        self._against = _PREDICTED
+        """Or the name of the input that the residuals are plotted against."""
         self._reach: float | None = None
         layout = column(self._choosers, self.key, self.plot, spacing=2)
         layout.setStretchFactor(self.plot, 1)
@@ -84,9 +88,13 @@ class FitPlot(PlotFigure):
             self._built = dataset, parts, work
             self._parts = {part: PartRows.chosen(dataset, part, work, _MOST) for part in parts}
             self._output %= len(dataset.preparation.targets)
+            if self._against not in [each.name for each in dataset.preparation.inputs]:
+                self._against = _PREDICTED
             self._build_choosers(bool(dataset.usage.sigmas))
         target, k = dataset.preparation.targets[self._output], self._output
         pulls = self._residuals and self._pulls and bool(dataset.usage.sigmas)
+        inputs = dataset.preparation.inputs
+        along = next((i for i, each in enumerate(inputs) if each.name == self._against), None)
         shown = []
         for part in PARTS:
             rows = self._parts.get(part)
@@ -100,25 +108,27 @@ class FitPlot(PlotFigure):
                 if self._residuals
                 else (rows.true, predicted)
             )
-            shown.append((rows.rows, across[:, k], up[:, k]))
-        self._shown = tuple(map(np.concatenate, zip(*shown, strict=True)))  # type: ignore[assignment]
-        span = low, high = target.span
-        heights = span
+            places = across[:, k] if along is None else rows.along(along, inputs[along])
+            shown.append((rows.rows, places, up[:, k]))
+        every_row, all_across, all_up = map(np.concatenate, zip(*shown, strict=True))
+        self._shown = every_row, all_across, all_up
+        span = target.span
         if self._residuals:
             largest = max(float(np.abs(up).max()) for _, _, up in shown)
             self._reach = steady_scale(largest, self._reach)
             heights = -1.05 * self._reach, 1.05 * self._reach
+            if along is not None:
+                span = _widened(inputs[along].span, self._shown[1])
         else:
-            true = np.concatenate([across for _, across, _ in shown])
-            span = heights = (
-                min(low, true.min() - 0.03 * (high - low)),
-                max(high, true.max() + 0.03 * (high - low)),
-            )
+            span = heights = _widened(span, self._shown[1])
         self._draw(shown, span, heights)
         self._guide.setData(np.array(span), np.zeros(2) if self._residuals else np.array(span))
         self.plot.show_range(span, heights)
         title = pretty(target.title)
-        self.plot.across.name(f"{'predicted' if self._residuals else 'true'} {title}")
+        if along is None:
+            self.plot.across.name(f"{'predicted' if self._residuals else 'true'} {title}")
+        else:
+            self.plot.across.name(pretty(inputs[along].title), inputs[along].labels)
         self.plot.up.name(
             "pull: residual / σ"
             if pulls
@@ -159,6 +169,17 @@ class FitPlot(PlotFigure):
             boxes.append(
                 target_box(document, lambda: self._output, lambda k: self._choose("_output", k))
             )
+        if self._residuals:
+            inputs = document.snapshot.setup.preparation.inputs
+            spec = Spec(
+                "Residuals against",
+                "A trend or a funnel along an input shows what the network has missed there. "
+                "A gap in that input is drawn at the value that fills it.",
+                choices={_PREDICTED: "the prediction"} | {v.name: pretty(v.name) for v in inputs},
+            )
+            choose = partial(self._choose, "_against")
+            against = ChoiceBox(document, spec, lambda: self._against, choose)
+            boxes += [label("against", "muted"), against]
         if has_sigma and self._residuals:
             boxes.append(
                 tick := TickBox(
@@ -182,6 +203,13 @@ class FitPlot(PlotFigure):
             and (near := self.plot.nearest(*self._shown[1:], x, y)) is not None
         ):
             self._document.probe.pick(int(self._shown[0][near]))
+
+
+def _widened(span: tuple[float, float], values: Array) -> tuple[float, float]:
+    """So that it also holds values from beyond the training rows."""
+    low, high = span
+    margin = 0.03 * (high - low)
+    return min(low, float(values.min()) - margin), max(high, float(values.max()) + margin)
 
 
 def _counted(part: str, rows: PartRows) -> str:

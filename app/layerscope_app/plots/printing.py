@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen, QTransform
 from PySide6.QtWidgets import QWidget
 
@@ -53,18 +53,22 @@ def paint_plot(
     box = QRectF(0, 0, size.width(), size.height()).adjusted(*map(look.px, (66, 30, -16, -46)))
     labels = plot.up.label_width(box.height(), _tick_font())
     box.setLeft(max(box.left(), labels + look.px(30)))
-    if colour_bar and not colour_bar.isHidden():
-        width = colour_bar.width_for(box.height())
-        box.setRight(box.right() - width)
-        beside = QRectF(box.right() + look.px(10), box.top(), width, box.height())
-        colour_bar.paint_in(painter, beside)
+    beside = colour_bar.width_for(box.height()) if colour_bar and not colour_bar.isHidden() else 0
+    key_box = QRectF(box.left(), look.px(6), box.width(), look.px(18))
+    box.setRight(box.right() - beside)
     (left, right), (bottom, top) = plot.box.viewRange()
+    if plot.box.state["aspectLocked"]:
+        shape = QSizeF(right - left, top - bottom)
+        box.setSize(shape.scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio))
+    if colour_bar and beside:
+        room = QRectF(box.right() + look.px(10), box.top(), beside, box.height())
+        colour_bar.paint_in(painter, room)
     page = QTransform().translate(box.left(), box.bottom())
     page.scale(box.width() / (right - left), -box.height() / (top - bottom)).translate(
         -left, -bottom
     )
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    paint_key(painter, key.entries, QRectF(box.left(), look.px(6), box.width(), look.px(18)))
+    paint_key(painter, key.entries, key_box)
     for item in sorted(plot.items_put, key=lambda each: each.zValue()):
         if item.isVisible() and item is not without:
             painter.save()
@@ -81,6 +85,29 @@ def _on_page(page: QTransform, xs: Array, ys: Array) -> Array:
     return np.column_stack([xs * page.m11() + page.dx(), ys * page.m22() + page.dy()])
 
 
+def lines_within(points: Array, box: QRectF, pairs: bool = False) -> list[Array]:
+    """The pieces of a line that lie in the box, by Liang and Barsky's rule. NaN breaks a line."""
+    starts, ends = (points[::2], points[1::2]) if pairs else (points[:-1], points[1:])
+    low, high = np.array([[box.left(), box.top()], [box.right(), box.bottom()]])
+    with np.errstate(all="ignore"):
+        steps = ends - starts
+        crossings = np.stack([low - 1e-6 - starts, high + 1e-6 - starts]) / steps
+        enters = crossings.min(0).max(1).clip(min=0)
+        leaves = crossings.max(0).min(1).clip(max=1)
+    kept = np.flatnonzero((enters <= leaves) & np.isfinite(steps).all(1))
+    breaks = (np.diff(kept) > 1) | (leaves[kept[:-1]] < 1) | pairs
+    return [
+        np.vstack(
+            [
+                starts[run[0]] + enters[run[0]] * steps[run[0]],
+                starts[run] + leaves[run, None] * steps[run],
+            ]
+        )
+        for run in np.split(kept, np.flatnonzero(breaks) + 1)
+        if len(run)
+    ]
+
+
 def _solid(pen: QPen) -> QPen:
     result = QPen(pen)
     result.setCosmetic(False)
@@ -92,15 +119,9 @@ def _solid(pen: QPen) -> QPen:
 def _paint_item(painter: QPainter, item: Any, page: QTransform, box: QRectF) -> None:
     if isinstance(item, pg.PlotCurveItem):
         painter.setPen(_solid(item.opts["pen"]))
-        points = _on_page(page, *item.getData()).clip(
-            (box.left(), box.top()), (box.right(), box.bottom())
-        )
-        gaps = np.flatnonzero(~np.isfinite(points).all(1))
-        pieces = (
-            points.reshape(-1, 2, 2) if item.opts["connect"] == "pairs" else np.split(points, gaps)
-        )
-        for piece in pieces:
-            painter.drawPolyline([QPointF(x, y) for x, y in piece.tolist() if np.isfinite(y)])
+        points = _on_page(page, *item.getData())
+        for line in lines_within(points, box, item.opts["connect"] == "pairs"):
+            painter.drawPolyline([QPointF(x, y) for x, y in line.tolist()])
     elif isinstance(item, pg.ScatterPlotItem):
         for spot in item.points():
             place = page.map(spot.pos() + item.pos())

@@ -1,16 +1,17 @@
 """The network's output over one input (a curve) or two (a map), with the data and the probe."""
 
-import math
 from functools import partial
-from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPen, QShowEvent, QTransform
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QColor, QPen, QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from layerscope.analysis.points import Points, plotted_points
+from layerscope.analysis.node_sum import NodeRef
+from layerscope.analysis.points import Points, are_alike, plotted_points
+from layerscope.arrays import Array
+from layerscope.network.layer import INPUT
 from layerscope.settings import Spec
 from layerscope_app.controls.fields import ChoiceBox
 from layerscope_app.controls.target_box import target_box
@@ -18,44 +19,28 @@ from layerscope_app.controls.widgets import Slot, as_tip, column, label, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.plots import data_dots
-from layerscope_app.plots.curve_items import Band
+from layerscope_app.plots.colour_bar import ColourBar
+from layerscope_app.plots.drawing_tools import DrawingTools
+from layerscope_app.plots.output_scale import ColourScale, output_range
 from layerscope_app.plots.plot import Key, Plot, shape_of
+from layerscope_app.plots.plot_frame import PlotFrame
 from layerscope_app.plots.printing import PlotFigure
-from layerscope_app.theme.colours import image
+from layerscope_app.plots.response_curves import ResponseCurves
+from layerscope_app.plots.response_map import ResponseMap
+from layerscope_app.theme.colours import mixed
 from layerscope_app.theme.look import look
-from layerscope_app.words import pretty, within
+from layerscope_app.theme.scales import steady_scale
+from layerscope_app.words import layer_name, pretty, significant
 
-
-class MapItem(pg.GraphicsObject):  # type: ignore[misc]
-    def __init__(self) -> None:
-        super().__init__()
-        self.picture, self._area = QImage(), QRectF()
-
-    def show_picture(self, picture: QImage, area: QRectF) -> None:
-        """The picture's first row is at the lowest value of the second axis."""
-        if area != self._area:
-            self.prepareGeometryChange()
-        self.picture, self._area = picture, area
-        self.update()
-
-    def boundingRect(self) -> QRectF:
-        return self._area
-
-    def paint(self, painter: QPainter, *_: Any) -> None:
-        painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
-        painter.drawImage(self._area, self.picture)
-
-    def paint_on_page(self, painter: QPainter, page: QTransform, box: QRectF) -> None:
-        smooth = self.picture.scaled(
-            box.size().toSize() * 2, mode=Qt.TransformationMode.SmoothTransformation
-        )
-        painter.drawImage(box, smooth.flipped(Qt.Orientation.Vertical))
+Entries = list[tuple[str, str, str]]
 
 
 class ResponsePlot(PlotFigure):
+    colour_bar: ColourBar
+
     def __init__(self, document: Document, scoring: Scoring) -> None:
         super().__init__()
-        self._document, self._probe = document, document.probe
+        self._document, self._probe, colours = document, document.probe, look.colours
         self.plot, self.key, self._choosers = Plot("Output plot"), Key(), Slot()
         self.plot.setToolTip(
             as_tip(
@@ -64,38 +49,52 @@ class ResponsePlot(PlotFigure):
             )
         )
         self.plot.setCursor(Qt.CursorShape.CrossCursor)
-        self.map = self.plot.put(MapItem())
+        self.colour_bar = ColourBar(self.plot)
+        self._frame = PlotFrame(self.plot, self.colour_bar)
+        self.drawing = DrawingTools(document, self.plot)
+        self.map = ResponseMap(self.plot, self.colour_bar, self._probe)
+        self.curves = ResponseCurves(self.plot, document)
+        bars = pg.PlotCurveItem(pen=mixed(colours.train, colours.paper, 0.4))
+        self.sigma_bars = self.plot.put(bars, cached=True)
         self._dots = self.plot.put(pg.ScatterPlotItem(), 1, cached=True)
-        self._curves: list[Any] = []
-        self.interval = self.plot.put(Band(look.colours.validation))
-        self.curve_band = self.plot.put(Band(look.colours.ink))
-        self.spread = self.plot.put(Band(look.colours.classes[0], 0.3))
-        dashes = pg.mkPen(look.colours.muted, width=1.4, style=Qt.PenStyle.DashLine)
-        self._truth = self.plot.put(pg.PlotCurveItem(pen=dashes, antialias=True), 2)
-        pen = QPen(QColor(look.colours.ink), 1, Qt.PenStyle.DotLine)
+        self.wrong = data_dots.WrongRows(self.plot)
+        pen = QPen(QColor(colours.ink), 1, Qt.PenStyle.DotLine)
         pen.setCosmetic(True)
         self._hairs = [self.plot.put(pg.InfiniteLine(angle=angle, pen=pen), 3) for angle in (90, 0)]
-        ring = pg.mkPen(look.colours.ink, width=2)
+        ring = pg.mkPen(colours.ink, width=2)
         self.ring = self.plot.put(
             pg.ScatterPlotItem([0], [0], size=look.px(13), pen=ring, brush=None), 4
         )
         self._output = 0
         self._points: Points | None = None
+        self._dot_size = 0.0
         self._drawn: object = None
-        self._stale = True
-        layout = column(self._choosers, self.key, self.plot, spacing=2)
-        layout.setStretchFactor(self.plot, 1)
+        self._stale, self._equal = True, False
+        self._heading = column(self._choosers, row(self.key, self.drawing.toggle), self.drawing)
+        self._heading.setSpacing(2)
+        self.key.setSizePolicy(self._frame.sizePolicy())
+        layout = column(self._heading, self._frame, spacing=2)
+        layout.setStretchFactor(self._frame, 1)
         self.setLayout(layout)
         self.plot.pointed.connect(self._point)
+        self._frame.arranged.connect(self._follow_frame)
         self._probe.columns_changed.connect(self._invalidate)
         document.frame.connect(self._refresh)
         self._probe.moved.connect(self._refresh)
         document.viewing.changed.connect(self._redraw)
         document.intervals.changed.connect(self._redraw)
+        document.pointed_node_changed.connect(self._redraw)
 
     @property
     def _has_validation(self) -> bool:
         return self._points is not None and bool(self._points.held.any())
+
+    @property
+    def _node(self) -> NodeRef | None:
+        """The hidden node under the pointer."""
+        node, graph = self._document.pointed_node, self._document.snapshot.setup.graph
+        hidden = node and node.exists(graph) and node.layer not in (INPUT, graph.ids[-1])
+        return node if hidden else None
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
@@ -111,62 +110,78 @@ class ResponsePlot(PlotFigure):
         self._output, self._stale = index, True
         self._refresh()
 
+    def _follow_frame(self) -> None:
+        """The key stays near a map that leaves room beside it, and dots grow with the plot."""
+        spare = max(0, min(self.plot.x(), (self._frame.width() - look.px(440)) // 2))
+        if spare != self._heading.contentsMargins().left():
+            self._heading.setContentsMargins(spare, 0, spare, 0)
+        if not self._stale and self._dot_size != self._fitting_dot_size():
+            self._place_dots()
+            self._redraw()
+
     def _refresh(self) -> None:
         if not self.isVisible():
             return
         if self._stale:
-            self._stale, self._drawn = False, None
+            self._drawn = None
             self._rebuild()
-        probe = self._probe
+            self._stale = False
+        probe, node = self._probe, self._node
         if probe.response is not self._drawn:
             self._drawn = probe.response
-            for item in (self.interval, self.curve_band, self.spread, self._truth):
-                item.hide()
-            if len(probe.axes) == 2:
-                self._draw_map()
-            else:
-                self._draw_curves()
+            self._draw(node)
         place = [float(probe.values[axis]) for axis in probe.axes]
         if len(place) == 1:
-            place.append(
-                float(np.nan_to_num(probe.mean_prediction[self._output]).clip(-1e30, 1e30))
-            )
+            if node:
+                height = probe.signals.columns[self._column_of(node)][0, node.node]
+            else:
+                height = probe.mean_prediction[self._output]
+            place.append(float(np.nan_to_num(height).clip(-1e30, 1e30)))
         for hair, value in zip(self._hairs, place, strict=True):
             hair.setValue(value)
         self.ring.setPos(*place)
 
     def _rebuild(self) -> None:
         probe, dataset = self._probe, self._document.snapshot.setup.dataset
-        preparation, colours = probe.preparation, look.colours
-        classes, two = preparation.classes, len(probe.axes) == 2
+        preparation, two = probe.preparation, len(probe.axes) == 2
+        classes, inputs = preparation.classes, [preparation.inputs[i] for i in probe.axes]
         self._output = len(classes) - 1 if classes else self._output % len(preparation.targets)
         self._build_choosers()
-        for axis, index in zip((self.plot.across, self.plot.up), probe.axes, strict=False):
-            axis.name(pretty(preparation.inputs[index].title), preparation.inputs[index].labels)
-        if not two:
-            self.plot.up.name(
-                "probability" if classes else pretty(preparation.targets[self._output].title)
-            )
-        for curve in self._curves:
-            self.plot.drop(curve)
-        inks = [colours.of_class(i) for i in range(len(classes))] if classes else [colours.ink]
-        self._curves = [
-            self.plot.put(pg.PlotCurveItem(pen=pg.mkPen(ink, width=2), antialias=True), 2)
-            for ink in inks
-            if not two
-        ]
-        self.map.setVisible(two)
+        self.drawing.follow_data()
+        for axis, variable in zip((self.plot.across, self.plot.up), inputs, strict=False):
+            axis.name(pretty(variable.title), variable.labels)
+        self.note = ""
+        if len(preparation.inputs) > 2:
+            self.note = "A slice: the other inputs are held at the probe, the ring."
+        self.colour_bar.setVisible(two and not classes)
+        lengths = [high - low for low, high in (probe.spans[axis] for axis in probe.axes)]
+        self._equal = two and are_alike(*inputs)
+        self._frame.keep_aspect(lengths[0] / lengths[1] if self._equal else None)
+        self._points = plotted_points(dataset, probe.axes, self._output) if dataset else None
+        self._place_dots()
 
-        self._points = points = (
-            plotted_points(dataset, probe.axes, self._output) if dataset else None
-        )
+    def _fitting_dot_size(self) -> float:
+        rows = len(self._points.rows) if self._points else 0
+        return data_dots.dot_size(rows, min(self._frame.width(), self._frame.height()))
+
+    def _place_dots(self) -> None:
+        points, classes = self._points, self._probe.preparation.classes
+        self._dot_size = size = self._fitting_dot_size()
+        self.wrong.watch(points if classes else None, size)
         self._dots.clear()
-        if points and classes:
-            self._dots.setData(**data_dots.as_classes(points))
-        elif points and two:
-            self._dots.setData(**data_dots.as_values(points, self._shares(points.target)))
-        elif points:
-            self._dots.setData(**data_dots.as_parts(points))
+        self.sigma_bars.clear()
+        if points is None or not len(points.rows):
+            return
+        if classes:
+            self._dots.setData(**data_dots.as_classes(points, size))
+        elif len(self._probe.axes) == 2:
+            shades = self._colour_scale().shades(points.target)
+            self._dots.setData(**data_dots.as_values(points, size, shades))
+        else:
+            self._dots.setData(**data_dots.as_parts(points, size))
+            if points.sigmas is not None:
+                ends = points.y[:, None] + points.sigmas[:, None] * [-1, 1]
+                self.sigma_bars.setData(points.x.repeat(2), ends.ravel(), connect="pairs")
 
     def _build_choosers(self) -> None:
         document, probe, preparation = self._document, self._probe, self._probe.preparation
@@ -189,116 +204,100 @@ class ResponsePlot(PlotFigure):
         self._choosers.fill(row(*boxes, spacing=4))
         self._choosers.setVisible(bool(boxes))
 
-    def _levels(self, spare: float = 0.07) -> tuple[float, float]:
-        """The range of the plotted output: the data's, or without data the response's own."""
-        setup = self._document.snapshot.setup
-        span = setup.preparation.targets[self._output].span
-        if setup.dataset and not setup.physics.ranges:
-            return span
-        values = np.nan_to_num(self._probe.response.outputs[self._output]).clip(-1e30, 1e30)
-        low, high = float(values.min()), float(values.max())
-        if setup.dataset:  # the range may grow beyond the data, in jumps that keep the axis still
-            jump = (span[1] - span[0]) / 2
-            below, above = (
-                max(0, math.ceil(far / jump)) for far in (span[0] - low, high - span[1])
-            )
-            return span[0] - below * jump, span[1] + above * jump
-        margin = spare * (high - low) if high > low else max(1, abs(low) / 10)
-        return low - margin, high + margin
+    def _output_range(self, spare: float) -> tuple[float, float]:
+        values = self._probe.response.outputs[self._output]
+        return output_range(self._document.snapshot.setup, self._output, values, spare)
 
-    def _ends(self) -> tuple[float, float, float]:
-        """The values at the ends of the colours, and the one that is blank."""
-        low, high = self._levels(spare=0)
-        if low < 0 < high and min(-low, high) > 0.1 * (high - low):
-            return -max(-low, high), max(-low, high), 0
-        return low, high, low if low + high > 0 else high
+    def _colour_scale(self) -> ColourScale:
+        return ColourScale.covering(*self._output_range(spare=0))
 
-    def _shares(self, values: Any) -> Any:
-        low, high, blank = self._ends()
-        return (values - blank) / max(high - blank, blank - low)
+    def _column_of(self, node: NodeRef) -> int:
+        return self._document.snapshot.setup.graph.index(node.layer) + 1
 
-    def _draw_map(self) -> None:
+    def _draw(self, node: NodeRef | None) -> None:
+        probe, points = self._probe, self._points
+        two, classes = len(probe.axes) == 2, probe.preparation.classes
+        for part in (self.map, self.curves, self.wrong.rings):
+            part.hide()
+        # A node's values are not in the target's units, so only classes on a map stay with it.
+        self._dots.setVisible(node is None or bool(two and classes))
+        self.sigma_bars.setVisible(node is None and len(self.sigma_bars.getData()[0]) > 0)
+        if two:
+            across, up = (probe.spans[axis] for axis in probe.axes)
+            self.plot.show_range(across, up, self._equal)
+        entries = self._draw_node(node) if node else self._draw_map() if two else self._draw_curve()
+        if points and points.left_out and not node:
+            shown = len(points.rows)
+            entries = [(f"{shown:,} of {shown + points.left_out:,} rows", "", ""), *entries]
+        self.key.show_entries(entries)
+
+    def _draw_node(self, node: NodeRef) -> Entries:
         probe, colours = self._probe, look.colours
-        outputs, preparation = probe.response.outputs, probe.preparation
-        (left, right), (bottom, top) = spans = [probe.spans[axis] for axis in probe.axes]
-        if preparation.classes:
-            shades, entries = colours.class_shades(outputs, 0.36), self._class_entries()
-        else:
-            shades = colours.shades(self._shares(outputs[self._output]))
-            low, high, blank = self._ends()
-            entries = [(pretty(preparation.targets[self._output].name), "", "")]
-            for value in sorted({low, blank, high}):
-                colour = colours.signed(value - blank)
-                entries.append(
-                    (within(value, 10 * (high - low)), colour, "s" if value != blank else "s?")
-                )
-            if self._has_validation:
-                entries.append(("validation", colours.ink, "o?"))
-        self.map.show_picture(image(shades), QRectF(left, bottom, right - left, top - bottom))
-        self.plot.show_range(*spans)
-        self.note = ""
-        if len(probe.values) > 2:
-            self.note = "A slice: the other inputs are held at the probe, the ring."
-        self._show_key(entries)
-
-    def _draw_curves(self) -> None:
-        probe, colours = self._probe, look.colours
-        response, classes = probe.response, probe.preparation.classes
-        low, high = (-0.08, 1.08) if classes else self._levels()
-        shown = response.outputs if classes else response.outputs[[self._output]]
-        for curve, values in zip(self._curves, shown, strict=True):
-            curve.setData(
-                response.ticks[0], values.clip(2 * low - high, 2 * high - low), connect="finite"
-            )
-        self.plot.show_range(probe.spans[probe.axes[0]], (low, high))
-        parts = [
-            (part, ink, "o")
-            for part, ink in (("train", colours.faded_train), ("validation", colours.validation))
-            if self._points
-        ]
-        members, extras = len(response.members), self._draw_extras(low, high)
-        name = f"mean of {members}" if members > 1 else "network"
-        own = self._class_entries() if classes else [(name, colours.ink, "-"), *parts]
-        self._show_key([own[0], *extras, *own[1:]])
-
-    def _draw_extras(self, low: float, high: float) -> list[tuple[str, str, str]]:
-        """The bands, the spread between seeds and the true curve. Returns their key."""
-        probe, setup, colours = self._probe, self._document.snapshot.setup, look.colours
-        response, k, entries = probe.response, self._output, []
-        (xs,) = response.ticks
-        intervals = self._document.intervals
-        if bounds := intervals.bounds(response.raw):
-            self.interval.show_between(xs, *bounds.whole[:, :, k].clip(low, high))
-            self.curve_band.show_between(xs, *bounds.curve[:, :, k].clip(low, high))
-            entries.append((f"{intervals.level}%", colours.validation, "s?"))
-            entries.append(("curve", colours.ink, "s?"))
-        if setup.ensemble > 1 and self._document.viewing.choices.spread:
-            each = response.members[:, k].clip(low, high)
-            self.spread.show_between(xs, each.min(0), each.max(0))
-            entries.append(("spread between seeds", colours.classes[0], "s?"))
-        sample = setup.dataset.sample if setup.dataset else None
-        if sample and sample.truth and setup.physics.ranges:
-            self._truth.setData(xs, sample.truth(xs))
-            self._truth.show()
-            entries.append(("truth", colours.muted, "-"))
+        name = (
+            f"{layer_name(self._document.snapshot.setup.graph, node.layer)}, node {node.node + 1}"
+        )
+        values = probe.response.columns[self._column_of(node)][node.node].astype(np.float64)
+        reach = max(1, steady_scale(float(np.abs(values).max()), None))
+        low = -reach if values.min() < 0 else 0
+        if len(probe.axes) == 1:
+            margin = 0.06 * (reach - low)
+            self.curves.show_curves(values[None], [colours.positive], low, reach)
+            self.plot.up.name("output of the node")
+            self.plot.show_range(probe.spans[probe.axes[0]], (low - margin, reach + margin))
+            return [(name, colours.positive, "-")]
+        self.map.show_surface(values, ColourScale(low, reach, 0), "output of the node")
+        entries = [(name, "", "")]
+        if self.colour_bar.isHidden():  # showing it now would push the map aside
+            for value in sorted({low, 0, reach}):
+                entries.append((significant(value), colours.signed(value), "s" if value else "s?"))
         return entries
 
-    def _class_entries(self) -> list[tuple[str, str, str]]:
+    def _draw_map(self) -> Entries:
+        preparation, colours = self._probe.preparation, look.colours
+        if preparation.classes:
+            self.map.show_classes()
+            return self._mark_classes()
+        title = pretty(preparation.targets[self._output].title)
+        values = self._probe.response.outputs[self._output]
+        self.map.show_surface(values, self._colour_scale(), title)
+        entries = [("train", colours.muted, "o?")] if self._points else []
+        if self._has_validation:
+            entries.append(("validation", colours.muted, "s?"))
+        return entries
+
+    def _draw_curve(self) -> Entries:
+        probe, colours, k = self._probe, look.colours, self._output
+        response, classes = probe.response, probe.preparation.classes
+        low, high = (-0.08, 1.08) if classes else self._output_range(spare=0.07)
+        shown: Array = response.outputs if classes else response.outputs[[k]]
+        inks = [colours.of_class(i) for i in range(len(classes))] if classes else [colours.ink]
+        self.curves.show_curves(shown, inks, low, high)
+        self.plot.up.name("probability" if classes else pretty(probe.preparation.targets[k].title))
+        self.plot.show_range(probe.spans[probe.axes[0]], (low, high))
+        extras = self.curves.show_extras(k, low, high)
+        if classes:
+            return [*self._mark_classes(), *extras]
+        members = len(response.members)
+        entries = [(f"mean of {members}" if members > 1 else "network", colours.ink, "-"), *extras]
+        if self._points:
+            name = "train" if self._points.sigmas is None else "train ± σ"
+            entries.append((name, colours.faded_train, "o"))
+        if self._has_validation:
+            entries.append(("validation", colours.validation, "o?"))
+        return entries
+
+    def _mark_classes(self) -> Entries:
         colours, classes = look.colours, self._probe.preparation.classes or ()
         entries = [(name, colours.of_class(i), shape_of(i)) for i, name in enumerate(classes)]
         if self._has_validation:
             entries.append(("validation", colours.muted, "o?"))
-        return entries
-
-    def _show_key(self, entries: list[tuple[str, str, str]]) -> None:
-        if self._points and self._points.left_out:
-            shown = len(self._points.rows)
-            entries = [(f"{shown:,} of {shown + self._points.left_out:,} rows", "", ""), *entries]
-        self.key.show_entries(entries)
+        return [*entries, *self.wrong.mark(self._document.snapshot)]
 
     def _point(self, x: float, y: float, pressed: bool) -> None:
         points = self._points
-        if pressed and points and (near := self.plot.nearest(points.x, points.y, x, y)) is not None:
-            self._probe.pick(int(points.rows[near]))
+        if self.drawing.active:
+            self.drawing.point(x, y, pressed)
+        elif pressed and points and (at := self.plot.nearest(points.x, points.y, x, y)) is not None:
+            self._probe.pick(int(points.rows[at]))
         else:
             self._probe.move(dict(zip(self._probe.axes, (x, y), strict=False)), snap=True)

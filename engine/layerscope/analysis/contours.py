@@ -14,3 +14,10 @@ def contour_lines(values: Array, xs: Array, ys: Array, level: float) -> Array:
     generator = contour_generator(xs, ys, values, line_type=LineType.ChunkCombinedNan)
     ((points,),) = generator.lines(level)
     return np.empty((0, 2)) if points is None else np.asarray(points)
+
+
+def joined(lines: list[Array]) -> Array:
+    """Several results of `contour_lines` as one."""
+    gap = np.full((1, 2), np.nan)
+    pieces = [piece for line in lines if len(line) for piece in (gap, line)]
+    return np.concatenate(pieces[1:]) if pieces else np.empty((0, 2))

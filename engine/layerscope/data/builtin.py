@@ -1,7 +1,9 @@
 """The built-in sets: toy problems drawn from a seed, and small real tables."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -10,6 +12,8 @@ from layerscope.arrays import Array
 from layerscope.data.roles import guess_usage
 from layerscope.data.table import Column, Table
 from layerscope.data.usage import Usage
+from layerscope.errors import LayerscopeError
+from layerscope.formulas.parsing import parse
 from layerscope.randomness import Purpose, stream
 from layerscope.settings import Settings, Spec, setting
 from layerscope_resources import FOLDER
@@ -27,7 +31,7 @@ class Toy:
     names: tuple[str, str] = ("x", "y")
     """Of a lone input, and of a target that is a quantity."""
     truth: Callable[[Array], Array] | None = None
-    """The curve behind the rows, where a plot should show it beyond them."""
+    """The curve behind the rows."""
 
 
 @dataclass(frozen=True)
@@ -71,9 +75,14 @@ def _blobs(rng: Rng, rows: int) -> tuple[Array, Array]:
     return centres + rng.normal(0, 0.5, (rows, 2)), blob
 
 
+def _sine_wave(x: Array) -> Array:
+    y: Array = np.sin(2 * x)
+    return y
+
+
 def _sine(rng: Rng, rows: int) -> tuple[Array, Array]:
     x = rng.uniform(-3, 3, (rows, 1))
-    return x, np.sin(2 * x[:, 0])
+    return x, _sine_wave(x[:, 0])
 
 
 def _hills(rng: Rng, rows: int) -> tuple[Array, Array]:
@@ -93,13 +102,41 @@ def _oscillator(rng: Rng, rows: int) -> tuple[Array, Array]:
     return t, _damped_oscillation(t[:, 0])
 
 
+@lru_cache(8)
+def _from_formula(text: str) -> Toy:
+    """Of x, or of x1 and x2. Rows fall only where the formula has a value."""
+    names = ["x1", "x2"] if re.search(r"\bx[12]\b", text, re.IGNORECASE) else ["x"]
+    formula = parse(text, names)
+
+    def draw(rng: Rng, rows: int) -> tuple[Array, Array]:
+        x, y = np.empty((0, len(names))), np.empty(0)
+        for _ in range(20):
+            tried = rng.uniform(-3, 3, (rows, len(names)))
+            with np.errstate(all="ignore"):
+                values = formula(tried)
+            usable = np.abs(values) < 1e30
+            x, y = np.concatenate([x, tried[usable]]), np.concatenate([y, values[usable]])
+            if len(y) >= rows:
+                return x[:rows], y[:rows]
+        raise LayerscopeError(f"{text} has no finite value for almost any input from −3 to 3.")
+
+    truth = (lambda x: formula(x[:, None])) if len(names) == 1 else None
+    return Toy(
+        "Formula", "Type y = f(x), or f(x1, x2), for inputs from −3 to 3.", draw, truth=truth
+    )
+
+
+_FIRST_FORMULA = "x * sin(2*x) / 2"
+_WIDEST_UNSCALED = 10
+"""Larger targets are scaled, or a small network would take very long to reach them."""
+
 SETS: dict[str, Toy | Real] = {
     "circle": Toy("Circle", "A disc within a ring.", _circle, ("outside", "inside")),
     "xor": Toy("XOR", "No straight line parts these classes.", _xor, ("same sign", "opposite")),
     "moons": Toy("Moons", "Two interlocking arcs.", _moons, ("upper", "lower")),
     "spiral": Toy("Spiral", "Two arms. It needs more nodes.", _spiral, ("arm A", "arm B")),
     "blobs": Toy("Blobs", "Three classes, for softmax.", _blobs, ("A", "B", "C")),
-    "sine": Toy("Sine", "A curve to fit: y = sin 2x.", _sine),
+    "sine": Toy("Sine", "A curve to fit: y = sin 2x.", _sine, truth=_sine_wave),
     "hills": Toy("Hills", "A surface to fit: y = sin x₁ · cos(x₂ / 1.5).", _hills),
     "oscillator": Toy(
         "Oscillator",
@@ -109,6 +146,7 @@ SETS: dict[str, Toy | Real] = {
         ("t", "x"),
         _damped_oscillation,
     ),
+    "formula": _from_formula(_FIRST_FORMULA),
     "iris": Real("Iris", "150 flowers of three species (Anderson; Fisher 1936).", "species"),
     "penguins": Real(
         "Penguins", "344 penguins, with categories and gaps (Horst et al.).", "species"
@@ -141,6 +179,17 @@ class Sample(Settings):
         ),
     )
 
+    formula: str = _FIRST_FORMULA
+    """For the set that is called "formula"."""
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self._entry  # noqa: B018 (it refuses a formula that cannot be read)
+
+    @property
+    def _entry(self) -> Toy | Real:
+        return _from_formula(self.formula) if self.name == "formula" else SETS[self.name]
+
     @property
     def toy(self) -> bool:
         return isinstance(SETS[self.name], Toy)
@@ -152,12 +201,12 @@ class Sample(Settings):
 
     @property
     def truth(self) -> Callable[[Array], Array] | None:
-        entry = SETS[self.name]
+        entry = self._entry
         return entry.truth if isinstance(entry, Toy) else None
 
     def load(self, **settings: Any) -> tuple[Table, Usage]:
         """The table and its usage. `settings` are those of `guess_usage`."""
-        entry = SETS[self.name]
+        entry, scaled = self._entry, True
         if isinstance(entry, Real):
             from layerscope.data.reading.read import read  # pandas is slow to import
 
@@ -171,7 +220,8 @@ class Sample(Settings):
         else:
             table = self._drawn(entry)
             target = table.names[-1]
-        usual: dict[str, Any] = {"target": [target], "scaled": not self.toy, "split_by": "random"}
+            scaled = bool(np.abs(table[target].values).max() > _WIDEST_UNSCALED)
+        usual: dict[str, Any] = {"target": [target], "scaled": scaled, "split_by": "random"}
         return table, guess_usage(table, **usual | settings)
 
     def _drawn(self, toy: Toy) -> Table:

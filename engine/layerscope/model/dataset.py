@@ -1,5 +1,6 @@
 """A table made ready to train on: its roles, its split and the preparation of its columns."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from typing import Any
@@ -26,6 +27,10 @@ from layerscope.progress import Progress, between, unwatched
 from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
 
+MOST_POINTS = 1500
+"""Up to this many training and validation rows, a plot shows them all."""
+DRAWING = "drawing"
+"""The name of a table that was drawn from the start."""
 _CELLS_AT_ONCE = 2**17
 
 
@@ -90,6 +95,12 @@ class Dataset:
         usage = replace(self.usage, **changes)
         if self.from_model and (usage.task, usage.derived) != (self.usage.task, self.usage.derived):
             raise LayerscopeError("This model keeps the columns and the task that it came with.")
+        if changes.keys() == {"derived"}:  # training goes on, so every row must keep its part
+            train = self.raw_inputs(self.rows["train"])
+            preparation = self.preparation.deriving(usage.derived, train, usage.scaled)
+            dataset = replace(self, usage=usage, preparation=preparation)
+            dataset.check()
+            return dataset
         kept = self.preparation if self.from_model else None
         dataset = self.prepare(self.table, usage, progress, self.sample, kept, self.provenance)
         return replace(dataset, holdout=self.holdout)
@@ -150,6 +161,18 @@ class Dataset:
     def open_rows(self) -> Array:
         """The rows that plots and pickers may show without using up the test rows."""
         return np.flatnonzero((self.split.part == 0) | (self.split.part == 1))
+
+    @property
+    def untouched_sample(self) -> Sample | None:
+        """The built-in set, unless its rows were edited by hand."""
+        return self.sample if self.sample and self.sample.name == self.table.name else None
+
+    @property
+    def truth(self) -> Callable[[Array], Array] | None:
+        """The curve behind a toy set's rows, if they are used as it means them."""
+        if self.sample is None or self.table.name == DRAWING or self.preparation.classes:
+            return None
+        return self.sample.truth if self.usage.targets == (self.table.names[-1],) else None
 
     @cached_property
     def task_notice(self) -> str | None:

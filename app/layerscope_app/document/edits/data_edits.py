@@ -91,7 +91,7 @@ def open_rows(
             document.notices.post("mended", Notice(text))
         else:
             _restart(document, label, dataset, settings, replacing)
-            if sample and old.dataset and not old.dataset.sample:
+            if sample and old.dataset and not old.dataset.untouched_sample:
                 text = f"This replaced your work on {old.dataset.table.name}."
                 document.tell(text)
             if old.dataset is None or (old.pretrained and not document.setup.pretrained):
