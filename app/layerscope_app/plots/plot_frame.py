@@ -1,6 +1,6 @@
 """A plot with its colour bar. A map of equal scales keeps its shape, in the middle of the room."""
 
-from PySide6.QtCore import QEvent, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QSize, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
@@ -20,7 +20,12 @@ class PlotFrame(QWidget):
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
         self.setMinimumHeight(plot.minimumHeight())
         # The axes take more or less room as their labels change.
-        plot.box.sigResized.connect(self.arrange, Qt.ConnectionType.QueuedConnection)
+        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon.timeout.connect(self.arrange)
+        plot.box.sigResized.connect(self._arrange_soon)
+
+    def _arrange_soon(self) -> None:
+        self._soon.start()
 
     def keep_aspect(self, aspect: float | None) -> None:
         """The width of the area within the axes over its height. With None it fills the room."""

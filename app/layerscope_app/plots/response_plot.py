@@ -169,7 +169,7 @@ class ResponsePlot(PlotFigure):
         self._dot_size = size = self._fitting_dot_size()
         self.wrong.watch(points if classes else None, size)
         self._dots.clear()
-        self.sigma_bars.clear()
+        self.sigma_bars.setData([], [])
         if points is None or not len(points.rows):
             return
         if classes:
@@ -233,9 +233,8 @@ class ResponsePlot(PlotFigure):
 
     def _draw_node(self, node: NodeRef) -> Entries:
         probe, colours = self._probe, look.colours
-        name = (
-            f"{layer_name(self._document.snapshot.setup.graph, node.layer)}, node {node.node + 1}"
-        )
+        layer = layer_name(self._document.snapshot.setup.graph, node.layer)
+        name = f"{layer}, node {node.node + 1}"
         values = probe.response.columns[self._column_of(node)][node.node].astype(np.float64)
         reach = max(1, steady_scale(float(np.abs(values).max()), None))
         low = -reach if values.min() < 0 else 0

@@ -12,7 +12,7 @@ def contour_lines(values: Array, xs: Array, ys: Array, level: float) -> Array:
     Lines end where the values are not finite.
     """
     generator = contour_generator(xs, ys, values, line_type=LineType.ChunkCombinedNan)
-    ((points,),) = generator.lines(level)
+    points = generator.lines(level)[0][0]
     return np.empty((0, 2)) if points is None else np.asarray(points)
 
 

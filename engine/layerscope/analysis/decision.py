@@ -1,7 +1,6 @@
 """Where a classifier changes its mind, and which rows it gets wrong."""
 
 from collections.abc import Callable
-from functools import partial
 
 import numpy as np
 
@@ -16,7 +15,7 @@ _LEAST = 1e-9
 
 def decision_rule(preparation: Preparation) -> tuple[Callable[[Array], Array], float]:
     """What turns probabilities into classes, and the threshold for the second of two classes."""
-    return partial(np.argmax, axis=-1), 0.5
+    return lambda probabilities: probabilities.argmax(-1), 0.5
 
 
 def balanced_at_threshold(preparation: Preparation, outputs: Array) -> Array:
