@@ -39,15 +39,19 @@ class ColourBar(QWidget):
             self._axis.range = [math.log10(low), math.log10(high)] if log else [low, high]
             self._follow_plot()
 
-    def ticks(self, height: float) -> dict[float, str]:
+    def ticks(self, height: float = math.inf) -> dict[float, str]:
         """The labels by their places, which on a log scale are logarithms."""
-        low, high = self._axis.range
+        (low, high), height = self._axis.range, min(height, look.px(400))
         places = [each for _, level in self._axis.tickValues(low, high, height) for each in level]
         return dict(zip(places, self._axis.tickStrings(places, 1, 1), strict=True))
 
     def width_for(self, height: float) -> int:
-        labels = max(look.px(26), math.ceil(self._axis.label_width(height, _face())))
-        return look.px(20) + labels + (look.px(18) if self.title else 0)
+        labels = max(look.px(24), self._label_width(height))
+        return look.px(19) + labels + (look.px(16) if self.title else 0)
+
+    def _label_width(self, height: float) -> int:
+        advance = QFontMetricsF(_face()).horizontalAdvance
+        return math.ceil(max(map(advance, self.ticks(height).values()), default=0))
 
     def _follow_plot(self) -> None:
         self.setFixedWidth(self.width_for(self._plot.box.height()))
@@ -78,7 +82,7 @@ class ColourBar(QWidget):
             painter.drawLine(QLineF(bar.right(), y, bar.right() + 3, y))
             room = QRectF(bar.right() + look.px(6), y - line / 2, box.width(), line)
             painter.drawText(room, align.AlignLeft | align.AlignVCenter, text)
-        painter.translate(box.right() - line, box.bottom())
+        painter.translate(bar.right() + look.px(9) + self._label_width(box.height()), box.bottom())
         painter.rotate(-90)
         title = QFontMetricsF(_face()).elidedText(
             self.title, Qt.TextElideMode.ElideRight, box.height()

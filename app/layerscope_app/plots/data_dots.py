@@ -22,7 +22,7 @@ _PRODUCTS = 30_000_000
 
 def dot_size(rows: int, side: float) -> float:
     """For a plot whose shorter side has this many pixels."""
-    growth = 1.4 if side > look.px(480) else 1 if side > look.px(210) else 0.8
+    growth = 1.4 if side > look.px(440) else 1 if side > look.px(240) else 0.8
     return growth * look.px(9 if rows <= 60 else 7.5 if rows <= 600 else 5.5)
 
 

@@ -51,7 +51,8 @@ class FitPlot(PlotFigure):
         for z, (part, ink) in enumerate(self._inks.items()):
             self._bars[part] = self.plot.put(pg.PlotCurveItem(pen=mixed(ink, colours.paper, 0.5)))
             rim = pg.mkPen(colours.paper, width=0.5)
-            dots = pg.ScatterPlotItem(size=look.px(6), symbol=_SHAPES[part], pen=rim, brush=ink)
+            size = look.px(5 if part == "validation" else 6)  # a square looks larger than a disc
+            dots = pg.ScatterPlotItem(size=size, symbol=_SHAPES[part], pen=rim, brush=ink)
             self.dots[part] = self.plot.put(dots, 1 + z)
         ring = pg.ScatterPlotItem(size=look.px(14), pen=pg.mkPen(colours.ink, width=2), brush=None)
         self.ring = self.plot.put(ring, 6)

@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFont, QPainter, QPen, QTransform
 from PySide6.QtWidgets import QWidget
 
@@ -17,6 +17,7 @@ from layerscope_app.plots.plot import Key, Plot, paint_key
 from layerscope_app.theme.look import font, look
 
 _FLAGS = Qt.TextFlag.TextDontClip
+_PAGE = 520, 440
 
 
 class PlotFigure(QWidget):
@@ -31,15 +32,32 @@ class PlotFigure(QWidget):
     """A caption for exported figures, which lack the context of the window."""
 
     def figure_size(self) -> QSize:
-        return QSize(look.px(520), look.px(458 if self.note else 440))
+        """A wide map of equal scales needs less height."""
+        page = QSize(*map(look.px, _PAGE))
+        bottom = round(_plot_box(self.plot, page, self.colour_bar).bottom())
+        return QSize(page.width(), bottom + look.px(64 if self.note else 46))
 
     def paint_figure(self, painter: QPainter) -> None:
         unexplained = None if self.note else self.ring
-        size = QSize(look.px(520), look.px(440))
-        paint_plot(painter, self.plot, self.key, size, unexplained, self.colour_bar)
+        page = QSize(*map(look.px, _PAGE))
+        paint_plot(painter, self.plot, self.key, page, unexplained, self.colour_bar)
         painter.setPen(QColor(look.colours.muted))
         painter.setFont(font(look.px(11), tabular=False))
-        painter.drawText(look.px(66), look.px(450), self.note)
+        painter.drawText(look.px(66), self.figure_size().height() - look.px(8), self.note)
+
+
+def _plot_box(plot: Plot, size: QSize, colour_bar: ColourBar | None) -> QRectF:
+    """The area within the axes, on a page of this size."""
+    box = QRectF(0, 0, size.width(), size.height()).adjusted(*map(look.px, (66, 30, -16, -46)))
+    labels = plot.up.label_width(box.height(), _tick_font())
+    box.setLeft(max(box.left(), labels + look.px(30)))
+    if colour_bar and not colour_bar.isHidden():
+        box.setRight(box.right() - colour_bar.width_for(box.height()))
+    if plot.box.state["aspectLocked"]:
+        shape = plot.box.viewRect().size().scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        box.translate((box.width() - shape.width()) / 2, 0)
+        box.setSize(shape)
+    return box
 
 
 def paint_plot(
@@ -50,19 +68,14 @@ def paint_plot(
     without: object = None,
     colour_bar: ColourBar | None = None,
 ) -> None:
-    box = QRectF(0, 0, size.width(), size.height()).adjusted(*map(look.px, (66, 30, -16, -46)))
-    labels = plot.up.label_width(box.height(), _tick_font())
-    box.setLeft(max(box.left(), labels + look.px(30)))
-    beside = colour_bar.width_for(box.height()) if colour_bar and not colour_bar.isHidden() else 0
-    key_box = QRectF(box.left(), look.px(6), box.width(), look.px(18))
-    box.setRight(box.right() - beside)
+    box = _plot_box(plot, size, colour_bar)
+    key_box = QRectF(box.left(), look.px(6), size.width() - box.left() - look.px(16), look.px(18))
+    if colour_bar and not colour_bar.isHidden():
+        width = colour_bar.width_for(box.height())
+        colour_bar.paint_in(
+            painter, QRectF(box.right() + look.px(10), box.top(), width, box.height())
+        )
     (left, right), (bottom, top) = plot.box.viewRange()
-    if plot.box.state["aspectLocked"]:
-        shape = QSizeF(right - left, top - bottom)
-        box.setSize(shape.scaled(box.size(), Qt.AspectRatioMode.KeepAspectRatio))
-    if colour_bar and beside:
-        room = QRectF(box.right() + look.px(10), box.top(), beside, box.height())
-        colour_bar.paint_in(painter, room)
     page = QTransform().translate(box.left(), box.bottom())
     page.scale(box.width() / (right - left), -box.height() / (top - bottom)).translate(
         -left, -bottom
@@ -172,7 +185,8 @@ def _paint_axes(painter: QPainter, plot: Plot, page: QTransform, box: QRectF) ->
         plot.across.text,
     )
     painter.save()
-    painter.translate(2, box.bottom())
+    beside = max(look.px(64), plot.up.label_width(box.height(), _tick_font()) + look.px(28))
+    painter.translate(box.left() - beside, box.bottom())
     painter.rotate(-90)
     painter.drawText(QRectF(0, 0, box.height(), look.px(18)), align.AlignCenter, plot.up.text)
     painter.restore()

@@ -43,7 +43,7 @@ class ResponseMap:
         ramp = scale.shades(np.linspace(scale.low, scale.high, 128))
         self._bar.show_scale(ramp, scale.low, scale.high, title)
         grid = self._to_the_edges(values)
-        levels = [at for at in self._bar.ticks(look.px(400)) if scale.low < at < scale.high]
+        levels = [at for at in self._bar.ticks() if scale.low < at < scale.high]
         lines = joined([contour_lines(*grid, level) for level in levels])
         self.contours.setData(*lines.T, connect="finite")
         self.contours.show()

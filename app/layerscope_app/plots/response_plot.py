@@ -54,7 +54,7 @@ class ResponsePlot(PlotFigure):
         self.drawing = DrawingTools(document, self.plot)
         self.map = ResponseMap(self.plot, self.colour_bar, self._probe)
         self.curves = ResponseCurves(self.plot, document)
-        bars = pg.PlotCurveItem(pen=mixed(colours.train, colours.paper, 0.4))
+        bars = pg.PlotCurveItem(pen=mixed(colours.train, colours.paper, 0.6))
         self.sigma_bars = self.plot.put(bars, cached=True)
         self._dots = self.plot.put(pg.ScatterPlotItem(), 1, cached=True)
         self.wrong = data_dots.WrongRows(self.plot)
@@ -162,7 +162,7 @@ class ResponsePlot(PlotFigure):
 
     def _fitting_dot_size(self) -> float:
         rows = len(self._points.rows) if self._points else 0
-        return data_dots.dot_size(rows, min(self._frame.width(), self._frame.height()))
+        return data_dots.dot_size(rows, min(self.plot.box.width(), self.plot.box.height()))
 
     def _place_dots(self) -> None:
         points, classes = self._points, self._probe.preparation.classes
@@ -288,9 +288,10 @@ class ResponsePlot(PlotFigure):
     def _mark_classes(self) -> Entries:
         colours, classes = look.colours, self._probe.preparation.classes or ()
         entries = [(name, colours.of_class(i), shape_of(i)) for i, name in enumerate(classes)]
+        entries += self.wrong.mark(self._document.snapshot)
         if self._has_validation:
             entries.append(("validation", colours.muted, "o?"))
-        return [*entries, *self.wrong.mark(self._document.snapshot)]
+        return entries
 
     def _point(self, x: float, y: float, pressed: bool) -> None:
         points = self._points
