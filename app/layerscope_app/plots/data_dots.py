@@ -88,10 +88,12 @@ class WrongRows:
         """Returns the key. Random weights get no marks, which would only hide the rows."""
         points, model, dataset = self._points, snapshot.predictor, snapshot.setup.dataset
         if not (points and dataset and len(points.rows)):
+            self.rings.hide()
             return []
         shaped = snapshot.epoch or snapshot.row or snapshot.edited or snapshot.setup.pretrained
         costly = len(points.rows) * model.network.parameters.size > _PRODUCTS
         if not shaped or (costly and snapshot.running):
+            self.rings.hide()
             return []
         if self._x is None:
             self._x = model.preparation.encode(dataset.raw_inputs(points.rows))

@@ -21,7 +21,7 @@ class ResponseCurves:
         self.curve_band = plot.put(Band(colours.ink))
         self.spread = plot.put(Band(colours.classes[0], 0.3))
         dashes = pg.mkPen(colours.classes[0], width=1.5, style=Qt.PenStyle.DashLine)
-        self.truth = plot.put(pg.PlotCurveItem(pen=dashes, antialias=True), 2)
+        self.truth = plot.put(pg.PlotCurveItem(pen=dashes, antialias=True), 2, cached=True)
 
     def hide(self) -> None:
         for item in (self.interval, self.curve_band, self.spread, self.truth):
@@ -43,6 +43,8 @@ class ResponseCurves:
         document, colours, entries = self._document, look.colours, []
         setup, response = document.snapshot.setup, document.probe.response
         (xs,) = response.ticks
+        for band in (self.interval, self.curve_band, self.spread):
+            band.hide()
         if bounds := document.intervals.bounds(response.raw):
             self.interval.show_between(xs, *bounds.whole[:, :, output].clip(low, high))
             self.curve_band.show_between(xs, *bounds.curve[:, :, output].clip(low, high))
@@ -54,7 +56,9 @@ class ResponseCurves:
             entries.append(("spread between seeds", colours.classes[0], "s?"))
         if setup.dataset and (truth := setup.dataset.truth):
             with np.errstate(all="ignore"):
-                self.truth.setData(xs, _near(truth(xs), low, high), connect="finite")
+                heights = _near(truth(xs), low, high)
+            if not np.array_equal(self.truth.getData(), (xs, heights), equal_nan=True):
+                self.truth.setData(xs, heights, connect="finite")
             self.truth.show()
             entries.append(("truth", colours.classes[0], "-"))
         return entries

@@ -5,7 +5,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor
 
-from layerscope.analysis.contours import contour_lines, joined
+from layerscope.analysis.contours import contour_lines
 from layerscope.analysis.decision import balanced_at_threshold, border
 from layerscope.arrays import Array
 from layerscope_app.document.inspection.probe import Probe
@@ -42,9 +42,8 @@ class ResponseMap:
         self._show_picture(scale.shades(values))
         ramp = scale.shades(np.linspace(scale.low, scale.high, 128))
         self._bar.show_scale(ramp, scale.low, scale.high, title)
-        grid = self._to_the_edges(values)
         levels = [at for at in self._bar.ticks() if scale.low < at < scale.high]
-        lines = joined([contour_lines(*grid, level) for level in levels])
+        lines = contour_lines(*self._to_the_edges(values), levels)
         self.contours.setData(*lines.T, connect="finite")
         self.contours.show()
 

@@ -69,6 +69,7 @@ class ResponsePlot(PlotFigure):
         self._points: Points | None = None
         self._dot_size = 0.0
         self._drawn: object = None
+        self._drawn_node: NodeRef | None = None
         self._stale, self._equal = True, False
         self._heading = column(self._choosers, row(self.key, self.drawing.toggle), self.drawing)
         self._heading.setSpacing(2)
@@ -128,8 +129,9 @@ class ResponsePlot(PlotFigure):
             self._stale = False
         probe, node = self._probe, self._node
         if probe.response is not self._drawn:
-            self._drawn = probe.response
-            self._draw(node)
+            afresh, self._drawn = self._drawn is None or node != self._drawn_node, probe.response
+            self._drawn_node = node
+            self._draw(node, afresh)
         place = [float(probe.values[axis]) for axis in probe.axes]
         if len(place) == 1:
             if node:
@@ -214,11 +216,13 @@ class ResponsePlot(PlotFigure):
     def _column_of(self, node: NodeRef) -> int:
         return self._document.snapshot.setup.graph.index(node.layer) + 1
 
-    def _draw(self, node: NodeRef | None) -> None:
+    def _draw(self, node: NodeRef | None, afresh: bool) -> None:
+        """Unless `afresh`, only the weights have changed, and the same items stay in view."""
         probe, points = self._probe, self._points
         two, classes = len(probe.axes) == 2, probe.preparation.classes
-        for part in (self.map, self.curves, self.wrong.rings):
-            part.hide()
+        if afresh:
+            for part in (self.map, self.curves, self.wrong.rings):
+                part.hide()
         # A node's values are not in the target's units, so only classes on a map stay with it.
         self._dots.setVisible(node is None or bool(two and classes))
         self.sigma_bars.setVisible(node is None and len(self.sigma_bars.getData()[0]) > 0)

@@ -6,14 +6,14 @@ from contourpy import LineType, contour_generator
 from layerscope.arrays import Array
 
 
-def contour_lines(values: Array, xs: Array, ys: Array, level: float) -> Array:
+def contour_lines(values: Array, xs: Array, ys: Array, level: float | list[float]) -> Array:
     """n × 2 points, with a row of NaN between lines. `values` is indexed [y, x].
 
-    Lines end where the values are not finite.
+    There may be several levels. Lines end where the values are not finite.
     """
     generator = contour_generator(xs, ys, values, line_type=LineType.ChunkCombinedNan)
-    points = generator.lines(level)[0][0]
-    return np.empty((0, 2)) if points is None else np.asarray(points)
+    found = (generator.lines(each)[0][0] for each in np.atleast_1d(level))
+    return joined([np.asarray(points) for points in found if points is not None])
 
 
 def joined(lines: list[Array]) -> Array:
