@@ -68,6 +68,8 @@ class PlotEntry:
     """False for a page of text, which is no `Figure`."""
     rare: bool = False
     """Whether its tab waits in the More menu."""
+    beside: str = ""
+    """The output plot that comes to the front when this one takes the centre."""
 
     def make(self, *arguments: object) -> Any:
         return resolve_name(f"layerscope_app.{self.maker}")(*arguments)
@@ -81,7 +83,9 @@ PLOTS = {
     "matrices": PlotEntry("Matrices", "diagram", "diagram.matrices:MatrixView"),
     "blocks": PlotEntry("Blocks", "diagram", "diagram.blocks:BlockView"),
     "spaces": PlotEntry("Spaces", "centre", "plots.spaces_view:SpacesView"),
-    "effects": PlotEntry("Effects", "centre", "plots.effects_view:EffectsView"),
+    "effects": PlotEntry(
+        "Effects", "centre", "plots.effects_view:EffectsView", beside="importance"
+    ),
     "landscape": PlotEntry("Landscape", "centre", "plots.landscape_plot:LandscapePlot", _has_data),
     "map": PlotEntry(
         "Output", "output", "plots.response_plot:ResponsePlot", project_title=_map_title

@@ -7,6 +7,7 @@ from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
 from PySide6.QtWidgets import QMainWindow, QSplitter, QWidget
 
 from layerscope.project.project import Project
+from layerscope_app.centre import Centre
 from layerscope_app.controls.widgets import menu_item
 from layerscope_app.diagram.stack import Diagrams
 from layerscope_app.document.document import Document
@@ -25,7 +26,6 @@ from layerscope_app.lessons.menu import lessons_menu
 from layerscope_app.lessons.pane import LessonPane
 from layerscope_app.mathematics.panel import MathematicsPanel
 from layerscope_app.panels.arrangement import Arrangement
-from layerscope_app.centre import Centre
 from layerscope_app.panels.help import help_menu
 from layerscope_app.panels.member_bar import MemberBar
 from layerscope_app.panels.menus import EditMenu, train_menu, view_menu

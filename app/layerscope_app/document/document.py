@@ -104,7 +104,7 @@ class Document(QObject):
 
     def reset(self) -> None:
         self.connection.pause()
-        self._apply("Reset", self.setup, Project.reset, new_run=True)
+        self.apply("Reset", self.setup, Project.reset, new_run=True)
 
     def edit_run(
         self,
@@ -114,7 +114,7 @@ class Document(QObject):
         gesture: object = None,
     ) -> None:
         """`setup` is the one that `change` leads to, if that is not the present one."""
-        self._apply(label, setup or self.setup, change, gesture=gesture)
+        self.apply(label, setup or self.setup, change, gesture=gesture)
 
     def new_weights(self) -> None:
         setup = self.setup.with_training(seed=(self.setup.training.seed + 1) % 2**32)
@@ -129,7 +129,7 @@ class Document(QObject):
         self.ablation.switch_all_on()
         if replacing:
             self.about_to_be_replaced.emit(False)
-        self._apply(label, setup, start, new_run=True)
+        self.apply(label, setup, start, new_run=True)
         if replacing:
             step = self.steps.done[-1]
             step.replacing, step.experiments = True, vars(Experiments())
@@ -161,7 +161,7 @@ class Document(QObject):
         old, setup = self.setup, self.setup.with_training(**values)
         if setup.training != old.training:
             label = ", ".join(setup.training.differences_from(old.training))
-            self._apply(label, setup, lambda p: p.edited(setup), whole=setup.graph != old.graph)
+            self.apply(label, setup, lambda p: p.edited(setup), whole=setup.graph != old.graph)
             if setup.graph != old.graph:
                 output = ACTIVATIONS[setup.graph.layers[-1].activation].label
                 self.tell(f"This loss needs probabilities, so the output is now {output}.")
@@ -182,7 +182,7 @@ class Document(QObject):
             self.reshape(label, setup)
         elif (setup.physics, values_of(setup)) != (old.physics, values_of(old)):
             mark = label if setup.physics != old.physics else ""
-            self._apply(label, setup, lambda project: project.edited(setup, mark), whole=False)
+            self.apply(label, setup, lambda project: project.edited(setup, mark), whole=False)
         else:
             self.set_training(**setup.training.as_values())
         if setup.physics and (setup.dtype != old.dtype or (setup.equations and not old.equations)):
@@ -197,7 +197,7 @@ class Document(QObject):
         old = self.setup
         if setup.graph == old.graph and setup.preparation is old.preparation:
             return
-        self._apply(label, setup, lambda project: project.edited(setup, label))
+        self.apply(label, setup, lambda project: project.edited(setup, label))
         output = ACTIVATIONS[setup.graph.layers[-1].activation]
         if setup.training.loss != old.training.loss:
             self.tell(
@@ -231,7 +231,7 @@ class Document(QObject):
         kind = "a block" if values.size > 1 else "a weight" if parameter.source else "a bias"
         label = label or f"Edit {kind}"
         mark, member = "" if self.steps.continues(gesture) else label, self.connection.view.member
-        self._apply(
+        self.apply(
             label,
             self.setup,
             lambda p: p.with_value(parameter, value, mark, member),
@@ -246,7 +246,7 @@ class Document(QObject):
         if self.steps.undone:
             self._cross(self.steps.move(self.steps.undone, self.steps.done), undoing=False)
 
-    def _apply(
+    def apply(
         self,
         label: str,
         setup: Setup,
@@ -256,6 +256,7 @@ class Document(QObject):
         new_run: bool = False,
         gesture: object = None,
     ) -> None:
+        """One undoable edit. Undoing one that is not `whole` restores only the setup."""
         past = self.connection.view.rewound if whole else None
 
         def apply(present: Project) -> Project:

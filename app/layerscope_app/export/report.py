@@ -73,7 +73,7 @@ def _figure_names(project: Project) -> list[str]:
     wanted = ["neurons" if sum(setup.graph.sizes.values()) <= _MOST_NODES_DRAWN else "blocks"]
     if project.state.epoch:
         wanted += ["loss", "physics"]
-    wanted += ["fit", "residuals", "confusion", "effects"]
+    wanted += ["fit", "residuals", "confusion", "roc", "calibration", "effects"]
     if inputs <= 2:
         wanted.append("map")
     if inputs > 1:

@@ -36,6 +36,7 @@ def run_facts(project: Project) -> dict[str, Any]:
         "settings": setup.training.as_values(),
         "dtype": setup.dtype,
         "ensemble": setup.ensemble,
+        "threshold": setup.threshold if setup.preparation.two_classes else None,
         "physics": [
             {**asdict(term), "value": float(curve[kept - 1]) if len(curve) else None}
             for term in setup.physics.terms

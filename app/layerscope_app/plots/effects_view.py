@@ -1,4 +1,4 @@
-"""Effects: the small plots, with the importance beside them and Find inputs above."""
+"""Effects: the small plots, in the order of their importance, under Find inputs."""
 
 import math
 from functools import partial
@@ -51,7 +51,12 @@ class EffectsView(QWidget):
         )
         layout.setStretchFactor(plots, 1)
         self.setLayout(layout)
-        for signal in (document.frame, document.probe.moved, document.intervals.changed):
+        for signal in (
+            document.frame,
+            document.probe.moved,
+            document.intervals.changed,
+            document.importance.changed,
+        ):
             signal.connect(self._refresh)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -80,6 +85,9 @@ class EffectsView(QWidget):
         if columns != self._columns:
             self._columns = columns
             self._start_afresh()
+        if not self._document.snapshot.running:  # the plots keep their places during training
+            self._document.importance.request()
+            self._order = self._document.importance.order
         first = self._page * _MOST_PANELS
         self.canvas.inputs = self._order[first : first + _MOST_PANELS]
         self.canvas.outdate()

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QHideEvent, QShowEvent
 
-from layerscope.analysis.contours import contour_lines
+from layerscope.analysis.contours import contour_lines, joined
 from layerscope.analysis.node_sum import Parameter, parameters_of
 from layerscope.arrays import Array
 from layerscope.settings import Spec
@@ -20,9 +20,9 @@ from layerscope_app.document.edits.rewinding import rewind
 from layerscope_app.document.inspection.landscapes import Landscapes, Picture
 from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.plots.colour_bar import ColourBar
+from layerscope_app.plots.map_item import MapItem
 from layerscope_app.plots.plot import Key, Plot
 from layerscope_app.plots.printing import PlotFigure
-from layerscope_app.plots.response_plot import MapItem
 from layerscope_app.theme.colours import channels, image, mixed, pixels
 from layerscope_app.theme.look import look
 from layerscope_app.words import counted, moment, parameter_name
@@ -191,17 +191,16 @@ class LandscapePlot(PlotFigure):
         low = min(max(float(finite.min(initial=high)), high / 10**_MOST_DECADES), high / 1.001)
         costs = np.nan_to_num(costs, nan=high).clip(low, high)
         heights = _finer(np.log(costs / low) / np.log(high / low) * _BANDS)
-        paper, ink = channels(colours.paper), channels(mixed(colours.positive, colours.train, 0.3).name())
+        paper, ink = (
+            channels(colours.paper),
+            channels(mixed(colours.positive, colours.train, 0.3).name()),
+        )
         bands = pixels(paper + np.linspace(0, 0.85, _BANDS)[:, None] * (ink - paper))
         area = QRectF(xs[0], ys[0], xs[-1] - xs[0], ys[-1] - ys[0])
         self._map.show_picture(image(bands[heights.astype(int).clip(0, _BANDS - 1)]), area)
         xs, ys = (np.linspace(each[0], each[-1], _FINE)[::3] for each in (xs, ys))
-        gap = np.full((1, 2), np.nan)
-        lines = [
-            np.r_[contour_lines(heights[::3, ::3], xs, ys, level), gap]
-            for level in range(1, _BANDS)
-        ]
-        self._lines.setData(*np.vstack(lines).T, connect="finite")
+        lines = [contour_lines(heights[::3, ::3], xs, ys, level) for level in range(1, _BANDS)]
+        self._lines.setData(*joined(lines).T, connect="finite")
         self._bar.show_scale(bands, low, high, "training cost", log=True)
 
     def _draw_run(self) -> None:

@@ -49,10 +49,9 @@ class Results(QWidget):
         self.pages[LESSON_FIGURE], self.pages[CURVES] = self._figure_slot, self.curves
         self.titles: dict[str, str] = {}
         """Of the output plots that this project has."""
-        self._front = "map"
+        self._front = self._own_front = "map"
+        """`_own_front` comes back when the diagram has the centre again."""
         self._diagram: QWidget | None = None
-        self._away: str | None = None
-        """The plot that left for the centre, and comes back to the front."""
         self.tabs = Tabs("Output", "Ways to look at the fit.")
         self._upper, self._lower = Place(), Place()
         self._upper.keep(self._figure_slot)
@@ -93,18 +92,18 @@ class Results(QWidget):
 
     def take_in(self, diagram: QWidget | None) -> None:
         """The diagram, while something else has the centre, or None once it has gone back."""
-        returning = self._away if diagram is None else None
         self._diagram, centre = diagram, self._viewing.centre
-        self._away = centre if centre in self.titles else None
-        if diagram and centre != CURVES:
-            self._front = _NETWORK if self._front in (centre, "map") else self._front
-        elif returning:
-            self._front = returning
+        if centre in (None, CURVES):
+            self._front = self._own_front
+        else:
+            beside = PLOTS[centre].beside if centre in PLOTS else ""
+            self._front = beside or _NETWORK
         self._arrange()
 
     def _show_plot(self, name: str) -> None:
         if name in self._tab_titles():
             self._front = name
+            self._own_front = self._own_front if name == _NETWORK else name
             self._arrange()
 
     def _tab_titles(self) -> dict[str, str]:
@@ -139,5 +138,6 @@ class Results(QWidget):
             self._front = "fit" if setup.preparation.classes is None else "confusion"
         else:
             self._front = "map"
+        self._own_front = self._front
         self._arrange()
         self.titles_changed.emit()

@@ -7,7 +7,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QShowEvent
 
-from layerscope.analysis.contours import contour_lines
+from layerscope.analysis.decision import balanced_at_threshold, border
 from layerscope.analysis.spaces import Space, Spaces
 from layerscope.arrays import Array
 from layerscope.network.activations import ACTIVATIONS
@@ -175,7 +175,7 @@ class SpacesView(PanelCanvas):
         return across, up
 
     def _paint_output(self, painter: QPainter, panel: Panel, space: Space) -> list[Array]:
-        """The prediction as a background. Returns the lines of the borders, or of equal values."""
+        """The prediction as a background. Returns the borders between classes."""
         setup, colours = self._document.snapshot.setup, look.colours
         side = _BACKGROUND_SIDE
         if space.layer == INPUT:
@@ -185,7 +185,8 @@ class SpacesView(PanelCanvas):
         with np.errstate(all="ignore"):
             outputs = self.spaces.outputs(space, points).T.reshape(-1, side, side)
         if setup.preparation.classes:
-            pixels, lines = colours.class_shades(outputs, 0.25), class_borders(outputs, xs, ys)
+            shares = balanced_at_threshold(setup.preparation, outputs)
+            pixels, lines = colours.class_shades(shares, 0.25), border(shares, xs, ys)
         else:
             pixels, lines = (
                 colours.shades(0.45 * self._shares(outputs[0]).clip(-1, 1)),
@@ -242,10 +243,6 @@ class SpacesView(PanelCanvas):
                 (high, _shade(1), "o"),
             ]
         return [*entries, *((f"({remark})", "", "") for remark in remarks)]
-
-
-def class_borders(outputs: Array, xs: Array, ys: Array) -> Array:
-    return contour_lines(outputs[1], xs, ys, 0.5)
 
 
 def _shade(share: float) -> str:

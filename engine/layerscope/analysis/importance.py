@@ -222,7 +222,7 @@ def _against_targets(model: Predictor, true: Array) -> _Error:
     classes = true[:, 0].astype(np.intp)
 
     def error_rate(outputs: Array) -> float:
-        return float((outputs.argmax(1) != classes).mean())
+        return float((preparation.chosen_classes(outputs) != classes).mean())
 
     def cross_entropy(outputs: Array) -> float:
         of_true_class = _probabilities(preparation, outputs)[np.arange(len(classes)), classes]

@@ -27,7 +27,7 @@ def set_threshold(document: Document, threshold: float, gesture: object = None) 
     """Training goes on. The moves of one drag share a `gesture`, and undo as one."""
     if threshold != document.setup.threshold:
         setup = replace(document.setup, threshold=threshold)
-        document._apply(
+        document.apply(
             "Threshold", setup, lambda project: project.edited(setup), whole=False, gesture=gesture
         )
 

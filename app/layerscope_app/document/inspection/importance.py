@@ -73,7 +73,10 @@ class InputRanking(QObject):
     def follow(self, snapshot: Snapshot) -> None:
         """Views hear of it through the document's `frame`."""
         old, new, self._snapshot = self._snapshot.setup, snapshot.setup, snapshot
-        if old.preparation is not new.preparation or old.dataset is not new.dataset:
+        if (
+            not old.preparation.shares_columns_with(new.preparation)
+            or old.dataset is not new.dataset
+        ):
             self._jobs.cancel(_TOPIC)
             self.latest, self._resting_until, self._axes_due = None, 0.0, True
         self._axes_due |= snapshot.running
