@@ -96,6 +96,8 @@ def test_a_typed_formula_is_saved_and_can_be_cleared_and_drawn_on(launch, tmp_pa
     assert len(ui.snapshot.setup.dataset.table) == 2
     assert_allclose(last_row(ui), [0, 8], atol=0.1)
     assert not output(ui).curves.truth.isVisible()
+    ui.choose("Data", "Sine")
+    assert ui.document.setup.dataset.usage.shares == (70, 15, 15)
 
 
 def test_sigma_bars_and_residuals_against_an_input(launch, tmp_path):
@@ -114,3 +116,11 @@ def test_an_exported_line_is_cut_at_the_axes():
     expected = [[[0, 1], [1, 1], [1, 4]], [[3, 4], [3, 1]], [[2, 2], [2, 3]]]
     for line, known in zip(lines_within(points, QRectF(0, 0, 4, 4)), expected, strict=True):
         assert_allclose(line, known, atol=1e-5)
+
+
+def test_an_ensemble_trains_on_a_cleared_table(launch):
+    ui = launch("sine", pace="watch", ensemble=2)
+    ui.click("Draw")
+    ui.click("Clear")
+    ui.train_past(2)
+    assert not ui.window.results.curves.bands["validation"].isVisible()

@@ -197,6 +197,8 @@ class DataPanel(QWidget):
             text = re.sub(r"^\s*y\s*=", "", self._formula.text()).strip()
             with self._document.notices.refusing():
                 self._resample(formula=text)
+                if self._formula.hasFocus():  # or Space would be typed, and not train
+                    self._chooser.setFocus()
 
     def _resplit(self) -> None:
         if self._shares and self._shares.isModified():

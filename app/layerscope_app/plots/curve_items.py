@@ -38,6 +38,9 @@ class Band(_Overlay):
 
     def show_between(self, xs: Array, low: Array, high: Array) -> None:
         known = np.isfinite(low) & np.isfinite(high)
+        if not known.any():  # as for the validation curve of a run without such rows
+            self.hide()
+            return
         xs, low, high = xs[known], low[known], high[known]
         self._outline = pg.functions.arrayToQPolygonF(np.r_[xs, xs[::-1]], np.r_[low, high[::-1]])
         self.show()

@@ -47,7 +47,10 @@ class DrawingTools(Slot):
         self._timer = QTimer(self, singleShot=True, interval=_MILLISECONDS_A_MOVE)
         self._timer.timeout.connect(self._drag)
         self.hide()
-        document.replaced.connect(lambda: self._switch(False))
+        document.replaced.connect(self._put_away)
+
+    def _put_away(self) -> None:
+        self._switch(False)
 
     def follow_data(self) -> None:
         setup = self._document.snapshot.setup

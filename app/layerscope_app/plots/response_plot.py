@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QColor, QPen, QShowEvent
+from PySide6.QtGui import QColor, QPainter, QPen, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from layerscope.analysis.node_sum import NodeRef
@@ -91,6 +91,10 @@ class ResponsePlot(PlotFigure):
         return self._points is not None and bool(self._points.held.any())
 
     @property
+    def _side(self) -> float:
+        return float(min(self.plot.box.width(), self.plot.box.height()))
+
+    @property
     def _node(self) -> NodeRef | None:
         """The hidden node under the pointer."""
         node, graph = self._document.pointed_node, self._document.snapshot.setup.graph
@@ -99,6 +103,12 @@ class ResponsePlot(PlotFigure):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
+
+    def paint_figure(self, painter: QPainter) -> None:
+        """With dots that suit the page, however large the plot is on screen."""
+        self._resize_dots(look.px(360))
+        super().paint_figure(painter)
+        self._follow_frame()
 
     def _invalidate(self) -> None:
         self._stale = True
@@ -116,9 +126,12 @@ class ResponsePlot(PlotFigure):
         spare = max(0, min(self.plot.x(), (self._frame.width() - look.px(440)) // 2))
         if spare != self._heading.contentsMargins().left():
             self._heading.setContentsMargins(spare, 0, spare, 0)
-        if not self._stale and self._dot_size != self._fitting_dot_size():
-            self._place_dots()
-            self._redraw()
+        self._resize_dots(self._side)
+
+    def _resize_dots(self, side: float) -> None:
+        if not self._stale and self._dot_size != self._dot_size_for(side):
+            self._place_dots(side)
+            self._draw(self._node, afresh=True)
 
     def _refresh(self) -> None:
         if not self.isVisible():
@@ -160,15 +173,15 @@ class ResponsePlot(PlotFigure):
         self._equal = two and are_alike(*inputs)
         self._frame.keep_aspect(lengths[0] / lengths[1] if self._equal else None)
         self._points = plotted_points(dataset, probe.axes, self._output) if dataset else None
-        self._place_dots()
+        self._place_dots(self._side)
 
-    def _fitting_dot_size(self) -> float:
+    def _dot_size_for(self, side: float) -> float:
         rows = len(self._points.rows) if self._points else 0
-        return data_dots.dot_size(rows, min(self.plot.box.width(), self.plot.box.height()))
+        return data_dots.dot_size(rows, side)
 
-    def _place_dots(self) -> None:
+    def _place_dots(self, side: float) -> None:
         points, classes = self._points, self._probe.preparation.classes
-        self._dot_size = size = self._fitting_dot_size()
+        self._dot_size = size = self._dot_size_for(side)
         self.wrong.watch(points if classes else None, size)
         self._dots.clear()
         self.sigma_bars.setData([], [])

@@ -8,7 +8,7 @@ from layerscope.data.builtin import Sample
 from layerscope.data.table import Table
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
-from layerscope.model.dataset import Dataset
+from layerscope.model.dataset import DRAWING, Dataset
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.progress import Progress, between
 from layerscope.project.project import Project
@@ -33,7 +33,7 @@ def new_network(document: Document, sizes: str) -> None:
 def open_sample(document: Document, sample: Sample) -> None:
     """The split stays from one built-in set to the next, and so do derived inputs that fit."""
     old, kept = document.setup.dataset, {}
-    if old and old.sample:
+    if old and old.sample and old.table.name != DRAWING:  # a drawing holds no rows back
         kept = {"shares": old.usage.shares, "split_seed": old.usage.split_seed}
 
     def load(progress: Progress) -> tuple[Table, Usage]:
