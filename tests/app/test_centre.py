@@ -75,7 +75,7 @@ def test_a_plot_zooms_about_the_pointer_and_holds_its_zoom_until_fit(launch):
 
 @pytest.mark.parametrize("presenting", [False, True])
 def test_nothing_vanishes_or_scrolls_in_a_small_window(launch, presenting):
-    ui = launch(hidden="3")
+    ui = launch(hidden=[3])
     ui.window.resize(1280, 720)
     if presenting:
         ui.press(Qt.Key_F5)
@@ -114,11 +114,12 @@ def test_a_row_is_picked_in_any_space_and_the_spaces_follow_a_rewind(launch):
     assert view.caption(last).startswith("2 of 4 directions")
     rewind(ui.document, 0)
     ui.settle()
+    ui.wait_until(lambda: not view.spaces.spaces[-1].plane.turning)
     assert view.spaces.spaces[-1].plane.share == pytest.approx(at_first, abs=0.02)
 
 
 def test_dragging_one_effect_moves_the_others_and_locked_inputs_stay(launch):
-    ui = launch("concrete", ensemble=1, hidden="4")
+    ui = launch("concrete", ensemble=1, hidden=[4])
     train(ui, 8)
     ui.press(Qt.Key_5, Qt.ControlModifier)
     canvas, probe = ui.window.centre.shown.canvas, ui.document.probe
@@ -144,7 +145,7 @@ def test_dragging_one_effect_moves_the_others_and_locked_inputs_stay(launch):
 
 
 def test_the_landscape_shows_the_path_the_kept_runs_and_the_rewound_epoch(launch):
-    ui = launch("sine", hidden="none")
+    ui = launch("sine", hidden=[])
     train(ui, 12)
     ui.click("Keep the run")
     ui.press(Qt.Key_6, Qt.ControlModifier)

@@ -260,7 +260,7 @@ def test_nothing_of_the_old_run_shows_in_the_new(launch):
 
 
 def test_wide_layers_fold_and_say_what_is_left_out(launch):
-    ui = launch(hidden=[12, 130, 200])
+    ui = launch(hidden=[10, 130, 200])
     columns = list(ui.canvas.scene.layout.columns.values())
     assert [bool(column.folds) for column in columns] == [False, False, True, True, False]
     bundle = ui.canvas.scene.edges.plain[2]

@@ -73,8 +73,8 @@ def test_a_dropped_table_becomes_a_fit_and_predictions(launch, table, tmp_path):
     ui.wait_until(lambda: "χ²/N" in results.pages["scores"].toPlainText())
     assert "test" not in results.pages["scores"].toPlainText()
     for name in ("residuals", "fit"):
-        place = results.tabs.tabRect(list(results.pages).index(name))
-        ui.qtbot.mouseClick(results.tabs, Qt.LeftButton, pos=place.center())
+        place = results.tabs.bar.tabRect(list(results.titles).index(name))
+        ui.qtbot.mouseClick(results.tabs.bar, Qt.LeftButton, pos=place.center())
         assert results.shown is results.pages[name]
         page = results.pages[name]
         assert not page.dots["test"].isVisible()

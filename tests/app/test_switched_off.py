@@ -13,13 +13,13 @@ def test_files_and_the_test_score_use_every_node(launch, tmp_path):
     ui = launch("sine", epochs=5, hidden=[3])
     ui.train_until_it_stops()
     whole, line = ui.snapshot.predictor, ui.window.findChild(ScoreLine)
-    before = line.values["validation"].text()
+    before = line.values[1].text()
     ui.click("Test score")
     test_score = line.test.text()
     ui.document.ablation.toggle(NodeRef(1, 0))
     ui.settle()
     assert "with 1 node off" in line.caption.text()
-    assert line.values["validation"].text() != before
+    assert line.values[1].text() != before
     ui.click("Test score")
     assert line.test.text().startswith(test_score)
 

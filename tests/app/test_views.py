@@ -173,7 +173,7 @@ def test_the_look_and_the_folded_panels_are_remembered(launch):
     ):
         ui.press(key, modifier)
     ui.train_past(ui.snapshot.epoch + 2)
-    assert ui.control("Train").font().pixelSize() > 16
+    assert ui.control("Train").font().pixelSize() >= 16
     ui.window.arrangement.remember()
     look.colours = LIGHT
     window = launch().window

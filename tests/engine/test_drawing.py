@@ -17,6 +17,7 @@ from layerscope.model.dataset import Dataset
 from layerscope.model.variable import Variable
 from layerscope.opening import open_project
 from layerscope.project.drawn_rows import with_drawn_rows
+from layerscope.setup.attaching import fitted_to
 from layerscope.storage.loading import load_project
 from layerscope.storage.saving import save_project
 
@@ -41,10 +42,9 @@ def test_contours_follow_a_known_surface():
 
 
 @pytest.mark.parametrize("threshold", [0.5, 0.9])
-def test_the_border_lies_where_the_probability_meets_the_threshold(threshold, monkeypatch):
-    monkeypatch.setattr(decision, "decision_rule", lambda _: (None, threshold))
+def test_the_border_lies_where_the_probability_meets_the_threshold(threshold):
     second = 1 / (1 + np.exp(-8 * (X - 0.03)))
-    preparation = Dataset.built_in(Sample()).preparation
+    preparation = replace(Dataset.built_in(Sample()).preparation, threshold=threshold)
     shares = decision.balanced_at_threshold(preparation, np.stack([1 - second, second]))
     expected = 0.03 + np.log(threshold / (1 - threshold)) / 8
     assert_allclose(decision.border(shares, GRID, GRID)[:, 0], expected)
@@ -131,3 +131,15 @@ def test_a_formula_gives_rows_where_it_has_a_value():
     for bad in ("sin(", "q", "sqrt(-1 - x^2)"):
         with pytest.raises(LayerscopeError):
             Sample("formula", formula=bad).load()
+
+
+def test_a_removed_row_is_no_test_row_when_its_table_comes_back():
+    rows = pd.DataFrame(np.random.default_rng(0).normal(size=(60, 2)), columns=["x", "y"])
+    project = open_project(rows, target="y", hidden=[3], optimizer="adam")
+    train, dataset = project.dataset.rows["train"], project.dataset
+    project.trainer.run(1)
+    for row in train[:4:-1]:
+        dataset = drawing.with_row_removed(dataset, row)
+    setup = replace(project.setup, dataset=dataset)
+    again = fitted_to(setup, project.dataset.table, replace(dataset.usage, split_seed=5))
+    assert set(train) <= set(again.rows["train"])

@@ -24,7 +24,7 @@ def trained(source, epochs, **settings):
 
 
 def test_two_nodes_are_exact_and_more_lie_on_their_principal_components():
-    project = trained("moons", 30, hidden="7,2")
+    project = trained("moons", 30, hidden=[7, 2])
     spaces = spaces_of(project)
     wide, narrow = project.model.signals(spaces.raw).y[:2]
     first, second, last = spaces.spaces
@@ -39,7 +39,7 @@ def test_two_nodes_are_exact_and_more_lie_on_their_principal_components():
 
 @pytest.mark.parametrize("source", ["circle", "iris", "hills"])
 def test_the_last_plane_alone_gives_each_rows_prediction(source):
-    project = trained(source, 10, hidden="6,5", optimizer="adam", ensemble=1)
+    project = trained(source, 10, hidden=[6, 5], optimizer="adam", ensemble=1)
     spaces = spaces_of(project)
     last = spaces.spaces[-1]
     assert spaces.outputs(last, last.rows) == pytest.approx(
@@ -48,14 +48,14 @@ def test_the_last_plane_alone_gives_each_rows_prediction(source):
 
 
 def test_the_planes_neither_flip_nor_jump_and_stay_near_the_best():
-    project = open_project("spiral", hidden="8,8,6")
+    project = open_project("spiral", hidden=[8, 8, 6])
     spaces = spaces_of(project)
     for _ in range(150):
         before = spaces.spaces
         project.trainer.run(1)
         spaces.update(project.model)
         for old, new in zip(before, spaces.spaces, strict=True):
-            assert np.diag(old.plane.basis.T @ new.plane.basis).min() > 0.95
+            assert np.diag(old.plane.basis.T @ new.plane.basis).min() > 0.97
     for kept, fresh in zip(spaces.spaces, spaces_of(project).spaces, strict=True):
         assert kept.plane.share > fresh.plane.share - 0.02
 
@@ -68,7 +68,7 @@ def ridge():
     c, kind = b + rng.normal(0, 0.05, 300), rng.choice(["p", "q", "r"], 300)
     y = -2 * (a - 0.3) ** 2 + b - c + (kind == "q") + rng.normal(0, 0.01, 300)
     rows = pd.DataFrame({"a": a, "b": b, "c": c, "kind": kind, "y": y})
-    return ls.fit(rows, target="y", ensemble=1, epochs=40).model
+    return ls.fit(rows, target="y", ensemble=1, epochs=40)
 
 
 def test_effects_follow_the_truth_with_the_band_of_predict(ridge):
@@ -103,7 +103,7 @@ def filled(landscape):
 
 
 def test_the_landscape_of_a_line_is_its_quadratic_bowl():
-    project = open_project("sine", hidden="none", l2=0.1, dtype="float64")
+    project = open_project("sine", hidden=[], l2=0.1, dtype="float64")
     theta, train = project.state.parameters, project.dataset.examples("train", "float64")
     cost, plane = TrainingCost(project.setup, theta, None), WeightPlane.of_weights(theta, 0, 1)
     costs, ws, bs = filled(Landscape.around(cost, plane, np.array([[-1, -1], [2, 1]])))

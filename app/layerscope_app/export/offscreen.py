@@ -107,7 +107,7 @@ def _composed(diagram: Figure, plots: tuple[Any, ...], caption: str) -> QImage:
         painter.setFont(font(look.px(14), bold=True))
         painter.drawText(-left.width() // 2, left.height() - look.px(12), caption)
         for view in plots:
-            paint_plot(painter, view.plot, view.key, each)
+            paint_plot(painter, view.plot, view.key, each, colour_bar=view.colour_bar)
             painter.translate(0, each.height())
     return frame
 

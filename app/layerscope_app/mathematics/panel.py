@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QApplication, QWidget
 from layerscope.analysis.node_sum import NodeRef
 from layerscope.settings import specs
 from layerscope_app.controls.latex import as_latex
-from layerscope_app.controls.widgets import Readout, button, column, enlarge_button, row, tab_bar
+from layerscope_app.controls.tabs import Tabs
+from layerscope_app.controls.widgets import Readout, button, column, enlarge_button, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.viewing import PANELS, Choices
 from layerscope_app.document.notices import Notice
@@ -29,10 +30,9 @@ class MathematicsPanel(QWidget):
         self._pages: dict[str, QWidget] = dict(
             zip(PANELS, (self.forward, self.matrix, self.backward, self.health), strict=True)
         )
-        self._tabs = tab_bar("Mathematics", specs(Choices)["panel"].help, list(PANELS.values()))
-        self._tabs.currentChanged.connect(
-            lambda index: document.viewing.choose(panel=list(PANELS)[index])
-        )
+        self._tabs = Tabs("Mathematics", specs(Choices)["panel"].help)
+        self._tabs.chosen.connect(lambda name: document.viewing.choose(panel=name))
+        self._titles = PANELS
         self._stage = Readout(12, colour=look.colours.muted)
         self._back = button("‹", _WALK, lambda: self.walk(-1), "small", "Walk back")
         self._on = button("Walk ›", _WALK, lambda: self.walk(1), name="Walk on")
@@ -42,6 +42,8 @@ class MathematicsPanel(QWidget):
         )
         self._large = False
         head = row(self._tabs, self._stage, self._back, self._on, self._copy, self._enlarge)
+        head.setStretchFactor(self._tabs, 3)
+        head.setStretchFactor(self._stage, 1)
         layout = column(head, *self._pages.values(), None, spacing=3)
         for page in (self.matrix, self.backward, self.health):
             layout.setStretchFactor(page, 1)
@@ -110,11 +112,11 @@ class MathematicsPanel(QWidget):
             document.worksheet.walk,
             document.snapshot.setup.graph,
         )
-        self._tabs.setCurrentIndex(list(PANELS).index(shown))
         for name, page in self._pages.items():
             page.setHidden(name != shown)
         self._copy.setEnabled(shown != "health")
         self._back.setVisible(walk is not None)
+        self._stage.setVisible(walk is not None)
         depth = len(graph.layers)
         self._on.setText("Finish" if walk == 2 * depth else "Walk ›")
         if walk is None:
@@ -127,5 +129,5 @@ class MathematicsPanel(QWidget):
         if document.viewing.checks_health and self.isVisible():
             count = len(document.viewing.findings)
             title = f"{PANELS['health']} ({count})" if count else PANELS["health"]
-            if title != self._tabs.tabText(3):
-                self._tabs.setTabText(3, title)
+            self._titles = PANELS | {"health": title}
+        self._tabs.offer(self._titles, shown)

@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from PySide6.QtCore import QByteArray, QObject, QSize, Qt, Signal
+from PySide6.QtCore import QByteArray, QEvent, QObject, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QMenu, QSplitter, QWidget
 
@@ -19,6 +19,7 @@ _PANELS = {
 _PRESENTING = {1700: 1.35, 1400: 1.25, 0: 1.15}
 """By the window's least width, the largest type that leaves room for every panel."""
 _BESIDE_A_LESSON = 1.1
+_RESIZE_REST = 300
 _FRAME = QSize(16, 64)
 """Room for the title bar and borders, whose size is not known before the window shows."""
 
@@ -43,6 +44,18 @@ class Arrangement(QObject):
             room = window.screen().availableSize() - _FRAME
             window.resize((QSize(1440, 900) * look.zoom).boundedTo(room))
         self._restyle()
+        self._resizing = QTimer(self, singleShot=True, interval=_RESIZE_REST)
+        self._resizing.timeout.connect(self._follow_size)
+        window.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() == QEvent.Type.Resize and self._on["presenting"]:
+            self._resizing.start()
+        return False
+
+    def _follow_size(self) -> None:
+        if self._restyle():
+            self.restyled.emit()
 
     def manage(self, splitter: QSplitter, panels: dict[str, QWidget]) -> None:
         self._splitter, self._panels = splitter, panels
@@ -84,8 +97,7 @@ class Arrangement(QObject):
         self._lesson = lesson
         self._panels["sidebar"].setMinimumWidth(look.px(316 if lesson else 256))
         self._show_panels()
-        if self._restyle():
-            self.restyled.emit()
+        self._follow_size()
 
     def remember(self) -> None:
         for name, on in self._on.items():

@@ -136,7 +136,8 @@ class ProbePanel(QWidget):
         self.setLayout(
             column(label("Inputs", "heading"), self._content, self._picker, Forecast(document))
         )
-        self._probe.columns_changed.connect(self._build)
+        self._built: object = None
+        self._probe.columns_changed.connect(self._follow_columns)
         self._probe.moved.connect(self._refresh)
         self._build()
 
@@ -144,8 +145,18 @@ class ProbePanel(QWidget):
         self._page = (self._page + direction) % -(-len(self._probe.values) // _PAGE)
         self._build()
 
+    def _follow_columns(self) -> None:
+        """Dragging a point brings new rows with every move, and the sliders can stay."""
+        if self._built != self._subject():
+            self._build()
+        self._refresh()
+
+    def _subject(self) -> object:
+        setup = self._document.snapshot.setup
+        return setup.preparation.inputs, setup.spans, setup.dataset is None
+
     def _build(self) -> None:
-        inputs = self._probe.preparation.inputs
+        inputs, self._built = self._probe.preparation.inputs, self._subject()
         if self._page * _PAGE >= len(inputs):
             self._page = 0
         shown = range(len(inputs))[self._page * _PAGE :][:_PAGE]

@@ -68,7 +68,12 @@ class Toolbar(QToolBar):
         whole.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.addWidget(whole)
         document.setup_changed.connect(self._arrange)
-        for signal in (document.frame, document.setup_changed, connection.running_changed):
+        for signal in (
+            document.viewing.changed,
+            document.frame,
+            document.setup_changed,
+            connection.running_changed,
+        ):
             signal.connect(self._refresh)
         self._refresh()
 

@@ -104,7 +104,9 @@ class DrawingTools(Slot):
     def _press(self) -> None:
         self._gesture, self._held = object(), None
         self._dataset = dataset = self._document.setup.dataset
-        if dataset is None or dataset.preparation is not self._document.probe.preparation:
+        if dataset is None or not dataset.preparation.shares_columns_with(
+            self._document.probe.preparation
+        ):
             self._dataset = None
         elif self._tool == _REMOVE:
             self._drag()

@@ -9,7 +9,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QHideEvent, QShowEvent
 
-from layerscope.analysis.contours import contour_lines, joined
+from layerscope.analysis.contours import contour_lines
 from layerscope.analysis.node_sum import Parameter, parameters_of
 from layerscope.arrays import Array
 from layerscope.settings import Spec
@@ -199,8 +199,8 @@ class LandscapePlot(PlotFigure):
         area = QRectF(xs[0], ys[0], xs[-1] - xs[0], ys[-1] - ys[0])
         self._map.show_picture(image(bands[heights.astype(int).clip(0, _BANDS - 1)]), area)
         xs, ys = (np.linspace(each[0], each[-1], _FINE)[::3] for each in (xs, ys))
-        lines = [contour_lines(heights[::3, ::3], xs, ys, level) for level in range(1, _BANDS)]
-        self._lines.setData(*joined(lines).T, connect="finite")
+        lines = contour_lines(heights[::3, ::3], xs, ys, [*range(1, _BANDS)])
+        self._lines.setData(*lines.T, connect="finite")
         self._bar.show_scale(bands, low, high, "training cost", log=True)
 
     def _draw_run(self) -> None:

@@ -61,6 +61,8 @@ class Panel:
 
     def polygon(self, xs: Array, ys: Array) -> QPolygonF:
         known = np.isfinite(xs) & np.isfinite(ys)
+        if not known.any():
+            return QPolygonF()
         found: QPolygonF = pg.functions.arrayToQPolygonF(*self.on_page(xs[known], ys[known]))
         return found
 

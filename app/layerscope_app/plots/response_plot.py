@@ -241,7 +241,7 @@ class ResponsePlot(PlotFigure):
         self.sigma_bars.setVisible(node is None and len(self.sigma_bars.getData()[0]) > 0)
         if two:
             across, up = (probe.spans[axis] for axis in probe.axes)
-            self.plot.show_range(across, up, self._equal)
+            self.plot.show_range(across, up, equal=self._equal)
         entries = self._draw_node(node) if node else self._draw_map() if two else self._draw_curve()
         if points and points.left_out and not node:
             shown = len(points.rows)

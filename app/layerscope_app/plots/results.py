@@ -66,8 +66,9 @@ class Results(QWidget):
         self.setLayout(layout)
         self.setMinimumWidth(look.px(330))
         self._offered: object = None
+        self._setup = document.snapshot.setup
         self.tabs.chosen.connect(self._show_plot)
-        document.probe.columns_changed.connect(self._offer_tabs)
+        document.frame.connect(self._follow_setup)  # by then, every page knows of new columns
         self._viewing.plot_requested.connect(self._show_plot)
         self._offer_tabs()
 
@@ -119,6 +120,11 @@ class Results(QWidget):
         self._upper.show_only(self._diagram if self._front == _NETWORK else self.pages[self._front])
         self._lower.show_only(self._diagram if centre == CURVES else self.curves)
         self._enlarge_curves.setVisible(centre != CURVES)
+
+    def _follow_setup(self) -> None:
+        if self._document.snapshot.setup is not self._setup:
+            self._setup = self._document.snapshot.setup
+            self._offer_tabs()
 
     def _offer_tabs(self) -> None:
         setup = self._document.snapshot.setup

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPen, QShowEvent
 
 from layerscope.analysis.decision import balanced_at_threshold, border
@@ -29,6 +29,7 @@ _KEY, _TITLE, _CAPTION, _GAP = 22, 24, 24, 26
 _BACKGROUND_SIDE, _BACKGROUND_PRODUCTS = 60, 30_000_000
 _SHADES = 15
 _NEAR = 14
+_FRAME_MILLISECONDS = 16
 
 
 class SpacesView(PanelCanvas):
@@ -41,6 +42,8 @@ class SpacesView(PanelCanvas):
         self._marks: dict[Mark, Array] = {}
         """The rows that each mark stands for."""
         self._probe_places: list[Array] = []
+        self._turn = QTimer(self, singleShot=True, interval=_FRAME_MILLISECONDS)
+        self._turn.timeout.connect(self._turn_on)
         self.setCursor(Qt.CursorShape.CrossCursor)
         document.frame.connect(self.update)
         document.probe.moved.connect(self.update)
@@ -60,7 +63,13 @@ class SpacesView(PanelCanvas):
         elif snapshot is not self._shown:
             self._spaces.update(snapshot.model)
         self._shown = snapshot
+        if any(space.plane.turning for space in self._spaces.spaces) and not self._turn.isActive():
+            self._turn.start()
         return self._spaces
+
+    def _turn_on(self) -> None:
+        self._shown = None
+        self.update()
 
     def showEvent(self, event: QShowEvent) -> None:
         if not event.spontaneous():  # planes that last saw other weights would be a poor start

@@ -1,7 +1,5 @@
 """Where a classifier changes its mind, and which rows it gets wrong."""
 
-from collections.abc import Callable
-
 import numpy as np
 
 from layerscope.analysis.contours import contour_lines, joined
@@ -13,16 +11,11 @@ _LEAST = 1e-9
 """It stands in for a probability that has rounded to zero."""
 
 
-def decision_rule(preparation: Preparation) -> tuple[Callable[[Array], Array], float]:
-    """What turns probabilities into classes, and the threshold for the second of two classes."""
-    return lambda probabilities: probabilities.argmax(-1), 0.5
-
-
 def balanced_at_threshold(preparation: Preparation, outputs: Array) -> Array:
     """Probabilities, as classes × …, rescaled so that the chosen class has the greatest."""
     shares = np.nan_to_num(np.exp(outputs) if preparation.log_softmax else outputs).clip(_LEAST)
     if len(shares) == 2:
-        _, threshold = decision_rule(preparation)
+        threshold = preparation.threshold
         shares = np.stack([shares[0] * threshold, shares[1] * (1 - threshold)]).clip(_LEAST**2)
     balanced: Array = shares / shares.sum(0)
     return balanced
@@ -39,6 +32,5 @@ def border(probabilities: Array, xs: Array, ys: Array) -> Array:
 
 def misclassified(model: Model, x: Array, classes: Array) -> Array:
     """For each encoded row, whether the model chooses another class than its own."""
-    choose, _ = decision_rule(model.preparation)
-    wrong: Array = choose(model.mean_for(x)) != classes
+    wrong: Array = model.preparation.chosen_classes(model.mean_for(x)) != classes
     return wrong

@@ -27,6 +27,8 @@ _LINES, _POINTS_A_LINE = 11, 61
 _FIRST_ITERATIONS, _MOST_ITERATIONS = 40, 20
 _WORTH_TURNING = 1e-3
 """A plane turns on only while it gains this share of the spread in a step."""
+_MOST_TURN = 0.1
+"""In one update, in radians."""
 
 Kind = Literal["exact", "main", "border"]
 
@@ -39,6 +41,8 @@ class Plane:
     kind: Kind
     share: float
     """Of the rows' variance."""
+    turning: bool = False
+    """Whether further updates would turn it to hold more, even with the same weights."""
 
     def flatten(self, values: Array) -> Array:
         found: Array = (values - self.centre) @ self.basis
@@ -154,7 +158,7 @@ def _grid(limits: Array) -> Array:
     """Lines along each of two ranges, or the one line of a single range."""
     if len(limits) == 1:
         line = np.linspace(limits[0, 0], limits[0, 1], _LINES * _POINTS_A_LINE)
-        return np.c_[line, np.zeros_like(line)][None]
+        return np.column_stack([line, np.zeros_like(line)])[None]
     along, apart = np.meshgrid(np.linspace(0, 1, _POINTS_A_LINE), np.linspace(0, 1, _LINES))
     shares = np.concatenate([np.stack([along, apart], -1), np.stack([apart, along], -1)])
     found: Array = limits[:, 0] + shares * (limits[:, 1] - limits[:, 0])
@@ -163,7 +167,7 @@ def _grid(limits: Array) -> Array:
 
 def _decisive(model: Model) -> Array | None:
     """The directions, if there are at most two, that alone decide the prediction."""
-    weights = np.nan_to_num(model.network.weights[-1].astype(np.float64))
+    weights: Array = np.nan_to_num(model.network.weights[-1].astype(np.float64))
     if model.network.layers[-1].activation == "softmax":  # only differences count
         weights = weights[:, 1:] - weights[:, :1]
     return weights if 0 < weights.shape[1] <= 2 and weights.any() else None
@@ -178,7 +182,7 @@ def _main_plane(values: Array, before: Array | None, decisive: Array | None = No
     total = float(np.vdot(centred, centred)) or 1.0
     fixed = np.empty((nodes, 0)) if decisive is None else decisive
     basis = stream(0, Purpose.SAMPLE).standard_normal((nodes, 2)) if before is None else before
-    share = -np.inf
+    share = float(np.square(centred @ basis).sum()) / total
     for _ in range(_FIRST_ITERATIONS if before is None else _MOST_ITERATIONS):
         free = basis[:, fixed.shape[1] :]
         # The small term holds a direction still where the rows have no spread along it.
@@ -187,9 +191,18 @@ def _main_plane(values: Array, before: Array | None, decisive: Array | None = No
         old, share = share, float(np.square(centred @ basis).sum()) / total
         if before is not None and share - old < _WORTH_TURNING:
             break
-    if before is not None:
-        basis = _nearest(basis, before, may_rotate=fixed.shape[1] != 1)
-    return Plane(centre, basis, "main" if decisive is None else "border", share)
+    kind: Kind = "main" if decisive is None else "border"
+    if before is None:
+        return Plane(centre, basis, kind, share)
+    basis = _nearest(basis, before, may_rotate=fixed.shape[1] != 1)
+    turn = (basis - before)[:, fixed.shape[1] :]
+    angle = np.linalg.norm(turn, axis=0).max(initial=0)
+    if angle <= _MOST_TURN:
+        return Plane(centre, basis, kind, share)
+    basis[:, fixed.shape[1] :] -= (1 - _MOST_TURN / angle) * turn
+    basis = _orthonormal(basis)
+    share = float(np.square(centred @ basis).sum()) / total
+    return Plane(centre, basis, kind, share, turning=True)
 
 
 def _orthonormal(directions: Array) -> Array:

@@ -22,6 +22,12 @@ class Provenance:
     complete: bool
     """False if the weights were also trained on rows of which nothing is known."""
 
+    @classmethod
+    def empty(cls, rows: int, complete: bool) -> "Provenance":
+        return cls(
+            np.full(rows, NO_PART, np.int8), np.empty(0, np.uint64), np.empty(0, np.int8), complete
+        )
+
 
 @dataclass(frozen=True)
 class RawRows:

@@ -183,7 +183,7 @@ class Dataset:
         found = [*self.table.notices, *filter(None, [self.task_notice])]
         if left_out := int((self.split.part < 0).sum()):
             found.append(f"Rows left out because they have no target: {left_out:,}.")
-        if self.provenance:
+        if self.provenance and self.from_model:
             found.append(provenance_notice(self.provenance))
         if self.split.crossing:
             found.append(

@@ -10,6 +10,7 @@ from dataclasses import replace
 import numpy as np
 
 from layerscope.arrays import Array
+from layerscope.data.provenance import Provenance
 from layerscope.data.split import NO_PART, PARTS, Split
 from layerscope.data.table import Column
 from layerscope.errors import LayerscopeError
@@ -63,7 +64,7 @@ def with_row_moved(
 ) -> Dataset:
     """Without a `target`, the row keeps its own."""
     _require_open(dataset, row)
-    return _with_cells(dataset, row, _cells(dataset, inputs, target))
+    return _with_cells(_remembering(dataset, np.array([row])), row, _cells(dataset, inputs, target))
 
 
 def with_row_removed(dataset: Dataset, row: int) -> Dataset:
@@ -87,6 +88,18 @@ def cleared(dataset: Dataset) -> Dataset:
         usage=replace(few.usage, shares=(100, 0, 0)),
         split=Split(few.split.part),
     )
+
+
+def _remembering(dataset: Dataset, rows: Array) -> Dataset:
+    """These rows are about to go. If a later table has them again, they must not be test rows."""
+    rows = np.intersect1d(rows, dataset.open_rows)
+    known = dataset.provenance or Provenance.empty(len(dataset.table), not dataset.from_model)
+    remembered = replace(
+        known,
+        absent_hashes=np.append(known.absent_hashes, dataset.raw_rows.hashes[rows]),
+        absent_parts=np.append(known.absent_parts, dataset.split.part[rows]),
+    )
+    return replace(dataset, provenance=remembered)
 
 
 def _kinds(dataset: Dataset, rows: Array) -> Array:
@@ -129,6 +142,7 @@ def _with_cells(dataset: Dataset, row: int, cells: dict[Column, float]) -> Datas
 
 
 def _with_only(dataset: Dataset, rows: Array, name: str) -> Dataset:
+    dataset = _remembering(dataset, np.setdiff1d(dataset.open_rows, rows))
     columns = tuple(replace(each, values=each.values[rows]) for each in dataset.table.columns)
     known = dataset.provenance
     return replace(

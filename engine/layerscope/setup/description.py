@@ -35,6 +35,8 @@ def described(setup: Setup) -> dict[str, str]:
     if dataset := setup.dataset:
         usage = dataset.usage
         found |= _shown(dataset.sample or Sample()) | {"Data": dataset.table.name} | _shown(usage)
+        if dataset.sample and dataset.sample.name == "formula":
+            found["Formula"] = dataset.sample.formula
         found["Group"] = usage.group if usage.group and usage.split_by == "group" else "none"
         found["Split"] = ",".join(f"{share:g}" for share in usage.shares)
         for name in ("inputs", "targets", "derived", "logs", "sigmas"):

@@ -67,7 +67,7 @@ class ReplacedWork(QObject):
         touched = self._storage.version != self._arrived
         if self._storage.path or experiments.runs or experiments.sweep:
             return True
-        if self._lesson_player.lesson or (dataset and dataset.sample):
+        if self._lesson_player.lesson or (dataset and dataset.untouched_sample):
             return False
         return touched or (dataset is not None and not undoing)
 
