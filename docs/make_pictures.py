@@ -84,6 +84,12 @@ def main():
     window.experiment_commands.show("sweep")
     still("sweep", window)
 
+    spiral = ls.train("spiral", hidden=[8, 6, 2], epochs=300)
+    for name, shown in {"spaces": spiral, "effects": project, "landscape": spiral}.items():
+        window = opened(shown)
+        window.document.viewing.show_plot(name)
+        still(name, window)
+
     still("physics", opened(ls.train("oscillator", noise=0.05, physics=SPRING, range="t=0:8")))
 
 

@@ -82,24 +82,24 @@ class ForwardPage(QWidget):
             "From node", "The row i of W: which incoming weight the next field edits.", int, least=1
         )
         self._source = NumberBox(document, spec, self._source_number, self._choose_source)
-        self._source.setFixedWidth(look.px(58))
+        self._source.setFixedWidth(look.px(52))
         self._weight = parameter_box(document, "Weight", self._edge)
         self._bias = parameter_box(document, "Bias", lambda: Parameter(shown_node(document)))
         self._cut = button("Cut", "A cut edge stays at zero, in training too.", self._toggle_cut)
         self._editors = holding(
             row(
-                label("weight from", "muted"),
+                label("w from", "muted"),
                 self._source,
                 self._weight,
                 self._cut,
                 6,
-                label("bias", "muted"),
+                label("b", "muted"),
                 self._bias,
             )
         )
-        policy = QSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
-        policy.setRetainSizeWhenHidden(True)
-        self._editors.setSizePolicy(policy)
+        self._editors.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self._editors.setMinimumWidth(look.px(330))
+        self._title.setFixedHeight(look.px(27))  # as the editors, so that nothing jumps
         self._graph = ActivationGraph(document)
         self.setLayout(
             column(row(self._title, self._editors), row(self.equation, self._graph), spacing=2)

@@ -30,11 +30,11 @@ class Toolbar(QToolBar):
         self._train = button(
             "", "Start or pause training (Space).", document.toggle_training, "primary", "Train"
         )
-        self._train.setFixedWidth(look.px(88))
+        self._train.setFixedWidth(look.px(82))
         self._step = self._step_button()
         self._counter = label()
         self._counter.setFont(font(look.px(14), bold=True))
-        self._counter.setFixedWidth(look.px(126))
+        self._counter.setFixedWidth(look.px(118))
         self._counter.setIndent(look.px(8))
         explained(self._counter, "Epoch", "An epoch is one pass through all the training rows.")
         self._commands = row(
@@ -59,10 +59,9 @@ class Toolbar(QToolBar):
         self._commands.addWidget(_labelled(pace, 78))
         self._rate = _labelled(optimizer_field(document, "lr"), 76)
         self._batch = _labelled(training_field(document, "batch_size"), 62)
-        self._settings = row(_labelled(self._optimizer, 108), self._rate, self._batch)
+        self._settings = row(_labelled(self._optimizer, 100), self._rate, self._batch, None)
         self._lines = row(self._commands, self._settings)
-        for line in (self._commands, self._settings):
-            self._lines.setAlignment(line, Qt.AlignmentFlag.AlignLeft)
+        self._lines.setAlignment(self._commands, Qt.AlignmentFlag.AlignLeft)
         self._lines.setStretchFactor(self._settings, 1)
         whole = holding(self._lines)
         whole.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
@@ -83,7 +82,7 @@ class Toolbar(QToolBar):
     def _arrange(self) -> None:
         """Hide what means nothing to the optimizer. A narrow window gets a second line."""
         optimizer = self._document.setup.training.optimizer
-        self._optimizer.setFixedWidth(look.px(108 if optimizer.rate else 184))
+        self._optimizer.setFixedWidth(look.px(100 if optimizer.rate else 184))
         self._rate.setVisible(optimizer.rate is not None)
         self._batch.setVisible("batch_size" not in optimizer.ignores)
         wanted = self._commands.sizeHint().width() + self._settings.sizeHint().width() + 30
@@ -114,4 +113,6 @@ def _labelled(control: QWidget, width: int) -> QWidget:
     name.setIndent(look.px(6))
     name.setToolTip(control.toolTip())
     control.setFixedWidth(look.px(width))
-    return holding(row(name, control))
+    pair = holding(row(name, control, spacing=5))
+    pair.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+    return pair

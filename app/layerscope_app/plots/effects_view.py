@@ -44,12 +44,10 @@ class EffectsView(QWidget):
         self._page = 0
         self._columns: object = None
         self._turn = button("More inputs ›", "Show the next inputs.", self._turn_page, "quiet")
-        plots = row(self.canvas, spacing=10)
-        plots.setStretchFactor(self.canvas, 1)
-        layout = column(
-            row(self.headline, self._controls), row(self.remark, self._turn), plots, spacing=2
-        )
-        layout.setStretchFactor(plots, 1)
+        head = row(self.headline, self._controls)
+        head.setStretchFactor(self.headline, 1)
+        layout = column(head, row(self.remark, self._turn), self.canvas, spacing=2)
+        layout.setStretchFactor(self.canvas, 1)
         self.setLayout(layout)
         for signal in (
             document.frame,
