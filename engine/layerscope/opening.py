@@ -1,6 +1,7 @@
 """From a source, and settings given by name, to a project."""
 
 import os
+from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -19,6 +20,7 @@ from layerscope.settings import Spec, specs
 from layerscope.setup.attaching import fitted_to, misfit, usage_for
 from layerscope.setup.changes import Effect, effect_of
 from layerscope.setup.options import configured, configured_afresh
+from layerscope.setup.physics_options import Ranges, parse_ranges, usage_under_physics
 from layerscope.setup.setup import Setup
 
 if TYPE_CHECKING:
@@ -101,6 +103,17 @@ def open_project(source: "Source", table: "Source | None" = None, **settings: An
     return Project.begin(configured_afresh(Setup.for_data(dataset), **named.setup))
 
 
+def open_equation(target: str | Iterable[str], range: Ranges, **settings: Any) -> Project:
+    """A project without a table. The targets are the unknown functions, and the ranges name the
+    inputs. The settings are those of `open_project`."""
+    named = NamedSettings.sorted_from(target=target, **settings)
+    targets, logs = (tuple(map(str, named.usage.pop(name, ()))) for name in ("target", "log"))
+    if given := [*named.reading, *named.drawing, *named.usage]:
+        raise LayerscopeError(f"An equation has no table, so {given[0]} cannot be set.")
+    setup = Setup.for_equation(targets, parse_ranges(range), logs)
+    return Project.begin(configured(setup, **named.setup))
+
+
 def _from_table(source: "Source", named: NamedSettings, model: Setup | None = None) -> Dataset:
     from layerscope.data.reading.read import read  # pandas is slow to import
 
@@ -113,7 +126,10 @@ def _from_table(source: "Source", named: NamedSettings, model: Setup | None = No
     found = read(source, own.like_training(reading) if own else reading)
     found.check_kinds(reading)
     if model is None:
-        usage = guess_usage(found.table, **{"target": [], **named.usage})
+        given = {"target": [], **named.usage}
+        if named.setup.get("physics") not in (None, "none", ["none"]):
+            given = usage_under_physics(found.table, named.setup, given)
+        usage = guess_usage(found.table, **given)
         found.check_settled(usage.columns)
         return Dataset.prepare(found.table, usage)
     usage = usage_for(model, found.table, **named.usage)

@@ -81,7 +81,7 @@ class TrainingCost:
         """How many rows stand in for all, if they are too many."""
         self.products = len(rows) * setup.graph.length + _OVERHEAD
         self._loss = Evaluation(network, rows, training.loss)
-        self._physics = PhysicsCost(setup.physics, setup.terms, network) if setup.physics else None
+        self._physics = PhysicsCost(setup.terms, constants, network) if setup.physics else None
 
     def __call__(self, theta: Array) -> float:
         loss = np.empty((2, 1))

@@ -1,7 +1,7 @@
 """A formula as a list of nodes, which can be evaluated, differentiated or translated."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -37,6 +37,7 @@ OPERATIONS = FUNCTIONS | {
     "/": _entry(np.divide, "Div", lambda r, a, b: 1 / b, lambda r, a, b: -r / b),
     "^": _entry(np.power, "Pow", lambda r, a, b: b * a ** (b - 1), lambda r, a, b: r * np.log(a)),
     "minus": _entry(np.negative, "Neg", lambda r, a: -1),
+    "sign": _entry(np.sign, "Sign", lambda r, a: 0),
     "max": _entry(np.maximum, "Max", lambda r, a, b: a > b, lambda r, a, b: a <= b),
 }
 
@@ -67,8 +68,6 @@ class Derivative:
     column: int
     """The input by which it is taken."""
     order: int
-    position: int = field(default=0, compare=False)
-    """Where it starts in the formula's text, for error messages."""
 
 
 Node = Constant | Value | Apply | Derivative

@@ -29,6 +29,8 @@ _TOKEN = re.compile(
 class FormulaError(LayerscopeError):
     place = 0
     """Of the mistake, in characters from the start."""
+    unknown_name: str | None = None
+    """If the mistake is a name that could be an unknown constant."""
 
     @classmethod
     def at(cls, text: str, place: int, problem: str) -> Self:
@@ -40,7 +42,7 @@ class FormulaError(LayerscopeError):
 
 @dataclass(frozen=True)
 class Law:
-    """Its columns are the inputs and then the targets."""
+    """Its columns are the inputs, then the targets, and then the unknown constants."""
 
     text: str
     residual: Formula
@@ -50,6 +52,10 @@ class Law:
     equation: bool
     order: int
     """Of its highest derivative."""
+    at: tuple[tuple[int, float], ...]
+    """For a condition: the inputs that it holds fixed, with their values."""
+    constants: frozenset[int]
+    """The places of the unknown constants that it names."""
 
 
 def quoted(name: str) -> str:
@@ -57,13 +63,24 @@ def quoted(name: str) -> str:
     return name if re.fullmatch(_NAME, name) else '"' + name.replace('"', '""') + '"'
 
 
+def names_in(text: str) -> list[str]:
+    """Of columns, constants and functions alike."""
+    return [_unquoted(token[0]) for token in _TOKEN.finditer(text) if token.lastgroup == "name"]
+
+
+def _unquoted(word: str) -> str:
+    return word[1:-1].replace('""', '"') if word.startswith('"') else word
+
+
 def parse(text: str, names: Sequence[str | None]) -> Formula:
     """`names` has None for each column that a formula may not use."""
     return _Parser(text, names, None).formula()
 
 
-def parse_law(text: str, inputs: Sequence[str | None], targets: Sequence[str]) -> Law:
-    return _Parser(text, [*inputs, *targets], len(inputs)).law()
+def parse_law(
+    text: str, inputs: Sequence[str | None], targets: Sequence[str], constants: Sequence[str] = ()
+) -> Law:
+    return _Parser(text, [*inputs, *targets, *constants], len(inputs)).law(len(targets))
 
 
 class _Parser:
@@ -83,7 +100,7 @@ class _Parser:
         self._end()
         return Formula(tuple(self._nodes))
 
-    def law(self) -> Law:
+    def law(self, targets: int) -> Law:
         left, sign = self._expression(0, 0), self._next
         if sign not in ("=", "<", ">"):
             self._end()
@@ -99,20 +116,44 @@ class _Parser:
             else:
                 violations.append(self._apply("max", gap, self._add(Constant(0.0))))
             left = right
-        self._end()
         for violation in violations[:-1]:
             self._apply("+", len(self._nodes) - 1, violation)
-        if not difference.dependent_nodes(self._inputs or 0):
+        residual, at = Formula(tuple(self._nodes)), self._place()
+        self._end()
+        inputs = self._inputs or 0
+        named = {node.column - inputs for node in residual.nodes if isinstance(node, Value)}
+        if named.isdisjoint(range(targets)):
             self._fail("no target appears, so it says nothing about the network")
-        return Law(self._text, Formula(tuple(self._nodes)), difference, sign == "=", self._highest)
+        constants = frozenset(column - targets for column in named if column >= targets)
+        return Law(self._text, residual, difference, sign == "=", self._highest, at, constants)
+
+    def _place(self) -> tuple[tuple[int, float], ...]:
+        """What follows `at`, as in `at x=0, t=pi/2`."""
+        found: dict[int, float] = {}
+        while self._next in ((",", "and") if found else ("at",)):
+            self._tokens.pop()
+            if not self._tokens or (column := self._column()) >= (self._inputs or 0):
+                self._fail("after “at” comes an input and its value, as in at t=0")
+            if column in found:
+                self._fail("that input is already fixed; for a second place, write a second term")
+            self._tokens.pop()
+            self._expect("=", "= and a value are missing, as in at t=0")
+            self._nodes, before = [], list(self._tokens)
+            self._expression(0, 0)
+            found[column] = np.nan
+            if all(isinstance(node, Constant | Apply) for node in self._nodes):
+                with np.errstate(all="ignore"):
+                    found[column] = Formula(tuple(self._nodes))(np.empty((1, 0))).item()
+            if not np.isfinite(found[column]):
+                self._tokens = before
+                self._fail("a condition's place must be a number")
+        return tuple(sorted(found.items()))
 
     def _end(self) -> None:
         if self._next in ("'", "′"):
             self._fail("write a derivative as d(x,t), and a second one as d(x,t,2)")
         if self._next == "(" and self._inputs is not None:
-            self._fail(
-                "* is missing; for a value at one point, such as x(0), add a row to the table"
-            )
+            self._fail("* is missing; for a value such as x(0) = 1, write x = 1 at t=0")
         if self._next in ("=", "<", ">", ")", ","):
             self._fail(f"“{self._tokens[-1][0]}” has no place here")
         if self._tokens:
@@ -153,18 +194,17 @@ class _Parser:
         elif word in ("pi", "π") and self._index.find(word) is None:
             node = Constant(np.pi)
         else:
-            node = Value(self._column())
+            node = Value(self._column(may_be_constant=self._inputs is not None))
         self._tokens.pop()
         return self._add(node)
 
     def _derivative(self, depth: int) -> int:
-        position = self._tokens[-1].start()
         del self._tokens[-2:]
         outer, self._order = self._order, 0
         operand = self._expression(0, depth)
         self._expect(",", "a comma and an input are missing, as in d(x,t)")
         if (column := self._column()) >= (self._inputs or 0):
-            self._fail("a derivative is taken by an input, and this is a target")
+            self._fail("a derivative is taken by an input, and this is a target or a constant")
         self._tokens.pop()
         order = 1
         if self._next == ",":
@@ -177,21 +217,25 @@ class _Parser:
         self._expect(")", "a closing bracket is missing")
         self._order = max(outer, self._order + order)
         self._highest = max(self._highest, self._order)
-        return self._add(Derivative(operand, column, order, position))
+        return self._add(Derivative(operand, column, order))
 
-    def _column(self) -> int:
+    def _column(self, may_be_constant: bool = False) -> int:
         word = self._tokens[-1][0] if self._tokens else ""
-        name = word[1:-1].replace('""', '"') if word.startswith('"') else word
+        name = _unquoted(word)
         found = self._index.find(name)
         if found is None:
             expected, functions = "a number input", list(FUNCTIONS)
             if self._inputs is not None:
                 expected += " or a target"
                 functions.insert(0, "d(x,t)")
-            self._fail(
+            problem = (
                 f"“{name}” is not {expected}. Use {listed(map(quoted, self._columns), 8)}, "
                 f"and the functions {', '.join(functions)}"
             )
+            called = len(self._tokens) > 1 and self._tokens[-2][0] == "("
+            if may_be_constant and not called:
+                self._fail(f"{problem}. If it is to be measured, make it an unknown constant", name)
+            self._fail(problem)
         return list(self._columns.values())[found]
 
     def _add(self, node: Node) -> int:
@@ -211,6 +255,8 @@ class _Parser:
         word = self._tokens[-1][0].lower() if self._tokens else ""
         return _SPELLINGS.get(word, word)
 
-    def _fail(self, problem: str) -> NoReturn:
+    def _fail(self, problem: str, unknown_name: str | None = None) -> NoReturn:
         place = self._tokens[-1].start() if self._tokens else len(self._text)
-        raise FormulaError.at(self._text, place, problem)
+        error = FormulaError.at(self._text, place, problem)
+        error.unknown_name = unknown_name
+        raise error

@@ -1,64 +1,85 @@
-"""The points at which the terms are enforced."""
+"""The ranges of the inputs, and points that lie evenly over them."""
+
+from collections.abc import Mapping
 
 import numpy as np
 
 from layerscope.arrays import Array
 from layerscope.model.preparation import Preparation
 from layerscope.physics.settings import Physics
-from layerscope.randomness import Purpose, stream
 
-_POOL = 8192
-_POOL_CELLS = 2**20
+_FEW_INPUTS = 5
+_OVERHANG = 0.01
+"""Points are spread over this much more than the range, and those beyond land on its edge."""
 
 
-class CollocationPoints:
-    """A fixed pool of points over the ranges, sorted by their distance from the training rows.
+class Domain:
+    """An input that the network reads as a logarithm is measured here by its logarithm too."""
 
-    They form a Latin hypercube sample: evenly spaced along each input, or along its logarithm if
-    the network reads that, and paired at random between inputs.
-    """
-
-    def __init__(self, physics: Physics, preparation: Preparation, spacing: float) -> None:
-        """`spacing` is that of central differences, as a share of each input's extent."""
+    def __init__(self, physics: Physics, preparation: Preparation) -> None:
         inputs = preparation.inputs
-        logs = np.array([variable.log for variable in inputs])
-        coded = np.array([variable.categories is not None for variable in inputs])
-        data, whole = (
-            np.log(ends, out=ends, where=logs)
-            for ends in (
-                np.array([(variable.low, variable.high) for variable in inputs], np.float64).T,
-                np.array(physics.bounds(preparation), np.float64).T,
-            )
-        )
-        # An input's extent is the first of these widths that is not zero.
-        widths = np.array([np.ptp(data, axis=0), np.ptp(whole, axis=0), np.ones(len(inputs))])
-        extents = np.choose((widths > 0).argmax(0), widths)
-        count, rng = min(_POOL, _POOL_CELLS // len(inputs)), stream(0, Purpose.SAMPLE)
-        shares = np.array([rng.permutation(count) + 0.5 for _ in inputs]).T / count
+        self._logs = np.array([variable.log for variable in inputs])
+        self._coded = np.array([variable.categories is not None for variable in inputs])
+        self._rows = self._even(np.array([(each.low, each.high) for each in inputs], np.float64).T)
+        self._whole = self._even(np.array(physics.bounds(preparation), np.float64).T)
+        self.widths: Array = np.ptp(self._whole, axis=0)
+        extents = np.maximum(np.ptp(self._rows, axis=0), self.widths / 4)
+        self.extents: Array = np.where(extents > 0, extents, 1)
+        """The length over which a solution is taken to change: mostly that of the rows."""
+
+    def free_inputs(self, at: Mapping[int, float]) -> list[int]:
+        return [k for k in np.flatnonzero(self.widths).tolist() if k not in at]
+
+    def sample(self, count: int, at: Mapping[int, float], rng: np.random.Generator) -> Array:
+        """Points × inputs, with the inputs of `at` held. If none is free, it is one point."""
+        free = self.free_inputs(at)
+        shares = np.zeros((count if free else 1, len(self.widths)))
+        if free:
+            shares[:, free] = _even_shares(count, len(free), rng)
+        if len(free) < _FEW_INPUTS:
+            shares = ((shares - 0.5) * (1 + 2 * _OVERHANG) + 0.5).clip(0, 1)
         # Categories are whole numbers: widen their range by one, and round down.
-        even = whole[0] + shares * (widths[1] + coded)
-        even[:, coded] //= 1
-        distances = (np.abs(even - even.clip(*data)) / extents).max(1)
-        even = even[np.lexsort((*even.T[:1], distances))]
-        self.phases: Array = np.pi * ((even - data[0]) / extents).sum(1)
-        """At each point, the phase of the wave by which `Terms` scales residuals. It has half a
-        period across the training rows in each input."""
-        self.points: Array = np.exp(even, out=even, where=logs)
-        # Spacings are powers of two, so that x ± h is rarely rounded, even where x is large.
-        steps = 2 ** np.round(np.log2(spacing * extents))
-        self.spacings: Array = steps * np.where(logs, self.points, 1)
-        self.phase_steps: Array = np.pi * steps / extents
-        """For each input, how much that phase grows over one spacing."""
-        self._near = max(count // 50, int((distances == 0).sum()))
-        """How many points lie within the range of the training rows; at least 2% of the pool."""
+        points: Array = self._whole[0] + shares * (self.widths + self._coded)
+        points[:, self._coded] = np.minimum(points // 1, self._whole[1])[:, self._coded]
+        np.exp(points, out=points, where=self._logs)
+        for column, value in at.items():
+            points[:, column] = value
+        return points
 
-    def picked(self, shares: Array, ramp: float) -> Array:
-        """Indices of a stratified sample of the pool.
+    def holds(self, points: Array) -> Array:
+        """Whether each point lies within the ranges."""
+        even = self._even(points)
+        inside: Array = ((even >= self._whole[0]) & (even <= self._whole[1])).all(1)
+        return inside
 
-        The points in use are cut into equal strata, one for each of `shares`, which says from 0
-        to 1 where in its stratum to pick. As `ramp` goes from 0 to 1, the points in use widen
-        from those near the training rows to the whole pool.
-        """
-        count, reach = shares.shape[-1], self._near + ramp * (len(self.points) - self._near)
-        places: Array = ((np.arange(count) + shares) * (reach / count)).astype(np.intp)
-        return places
+    def distances(self, points: Array) -> Array:
+        """From the range of the training rows, in extents."""
+        even = self._even(points)
+        found: Array = (np.abs(even - even.clip(*self._rows)) / self.extents).max(1)
+        return found
+
+    def phases(self, points: Array) -> Array:
+        """Points × inputs: those of a wave with half a period in each extent."""
+        found: Array = np.pi * (self._even(points) - self._rows[0]) / self.extents
+        return found
+
+    def lengths(self, points: Array) -> Array:
+        """Points × inputs: the extents in the inputs' own units."""
+        found: Array = self.extents * np.where(self._logs, points, 1)
+        return found
+
+    def _even(self, points: Array) -> Array:
+        found: Array = np.log(points, out=points.copy(), where=self._logs)
+        return found
+
+
+def _even_shares(count: int, inputs: int, rng: np.random.Generator) -> Array:
+    """In the unit cube: a shifted lattice for few inputs, and else a Latin hypercube."""
+    if inputs >= _FEW_INPUTS:
+        return np.array([rng.permutation(count) + 0.5 for _ in range(inputs)]).T / count
+    ratio = 2.0  # becomes the golden ratio, or its like for more inputs (Roberts, 2018)
+    for _ in range(40):
+        ratio = (1 + ratio) ** (1 / max(2, inputs))
+    steps = [1 / count, *(ratio**-power for power in range(1, inputs))]
+    shares: Array = (np.arange(count)[:, None] * steps + rng.random(inputs)) % 1
+    return shares

@@ -1,16 +1,19 @@
-"""The terms and ranges as the user gave them."""
+"""The terms, ranges and unknown constants as the user gave them."""
 
 import math
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import lru_cache
+
+import numpy as np
 
 from layerscope import limits
 from layerscope.errors import LayerscopeError
+from layerscope.formulas.differentiation import Partial, differentiated
 from layerscope.formulas.formula import Apply, Value
-from layerscope.formulas.parsing import Law, parse_law
+from layerscope.formulas.parsing import Law, parse, parse_law
 from layerscope.model.preparation import Preparation
 from layerscope.names import NameIndex, listed, plain
-from layerscope.physics.finite_differences import discretise
 from layerscope.settings import Settings, Spec, setting
 
 
@@ -29,10 +32,6 @@ class Term(Settings):
         ),
     )
 
-    def law(self, preparation: Preparation) -> Law:
-        inputs = [v.name if v.categories is None else None for v in preparation.inputs]
-        return parse_law(self.formula, inputs, [target.name for target in preparation.targets])
-
 
 @dataclass(frozen=True)
 class Range:
@@ -48,8 +47,8 @@ class Range:
     def parse(cls, text: str) -> "Range":
         name, _, ends = str(text).rpartition("=")
         try:
-            low, high = map(float, re.split(r":|\.\.| to ", ends.replace("−", "-")))
-        except ValueError:
+            low, high = map(_number, re.split(r":|\.\.| to ", ends))
+        except (ValueError, LayerscopeError):
             name = ""
         if not name.strip():
             raise LayerscopeError(
@@ -62,54 +61,99 @@ class Range:
 
 
 @dataclass(frozen=True)
+class UnknownConstant:
+    name: str
+    start: float | None = None
+
+    def __post_init__(self) -> None:
+        if not self.name.strip() or not math.isfinite(self.start or 0):
+            raise LayerscopeError("A constant has a name, and a finite start if any, as in k=0.5.")
+
+    @classmethod
+    def parse(cls, text: str) -> "UnknownConstant":
+        name, equals, start = str(text).partition("=")
+        try:
+            return cls(name.strip().strip('"'), _number(start) if equals else None)
+        except LayerscopeError:
+            raise LayerscopeError(
+                f"A constant is a name, or a name and a start, as in k=0.5; not {text!r}."
+            ) from None
+
+    def __str__(self) -> str:
+        return self.name if self.start is None else f"{self.name}={self.start:.12g}"
+
+
+def _number(text: str) -> float:
+    """Such as 0.5, or 2*pi."""
+    with np.errstate(all="ignore"):
+        return float(parse(text, ())(np.empty((1, 0))).item())
+
+
+@dataclass(frozen=True)
 class Physics:
     terms: tuple[Term, ...] = ()
     ranges: tuple[Range, ...] = ()
-    """Where the terms hold. For any other input, that is the range of the training rows."""
+    """Where the terms hold. Any other input keeps the range of the training rows."""
+    constants: tuple[UnknownConstant, ...] = ()
+    standalone: bool = False
+    """Whether the terms alone define the solution, with no table."""
 
     def __post_init__(self) -> None:
         limits.TERMS.check(len(self.terms), "The cost")
+        limits.UNKNOWNS.check(len(self.constants), "The cost")
         if len({term.formula for term in self.terms}) < len(self.terms):
             raise LayerscopeError("That term is already there.")
         if len({plain(each.name) for each in self.ranges}) < len(self.ranges):
             raise LayerscopeError("An input can have only one range.")
+        if len({each.name for each in self.constants}) < len(self.constants):
+            raise LayerscopeError("That constant is already there.")
 
     def __bool__(self) -> bool:
         return bool(self.terms)
+
+    def laws(self, preparation: Preparation) -> list[Law]:
+        """The terms, parsed, and with their derivatives carried out."""
+        inputs = tuple(v.name if v.categories is None else None for v in preparation.inputs)
+        targets = tuple((target.name, target.log) for target in preparation.targets)
+        constants = tuple(each.name for each in self.constants)
+        return [_law(term.formula, inputs, targets, constants) for term in self.terms]
 
     def check(self, preparation: Preparation) -> None:
         if self.terms and preparation.classes:
             raise LayerscopeError("Physics terms are for quantities, and this task has classes.")
         columns = (*preparation.inputs, *preparation.targets)
-        for term in self.terms:
-            # Discretising also refuses a law that grows too long.
-            nodes = discretise(term.law(preparation), len(preparation.inputs)).residual.nodes
-            logged = (
-                nodes[node.operands[0]]
-                for node in nodes
-                if isinstance(node, Apply) and node.operation == "log"
-            )
-            for column in (each.column for each in logged if isinstance(each, Value)):
-                if column >= len(preparation.inputs) and not columns[column].log:
+        for constant in self.constants:
+            if any(constant.name == column.name for column in columns):
+                raise LayerscopeError(f"“{constant.name}” is a column, so it cannot be a constant.")
+        laws = self.laws(preparation)
+        for place, constant in enumerate(self.constants):
+            if not any(place in law.constants for law in laws):
+                raise LayerscopeError(f"The constant “{constant.name}” appears in no term.")
+        for law in laws:
+            for column, value in law.at:
+                if columns[column].log and value <= 0:
                     raise LayerscopeError(
-                        f"The network's “{columns[column].name}” could fall below zero, "
-                        "where it has "
-                        "no log. Fit it as a log: with --log, or Log under Columns."
+                        f"“{columns[column].name}” goes in as a log, so must stay above 0."
                     )
         self.bounds(preparation)
 
     def order(self, preparation: Preparation) -> int:
         """Of the highest derivative."""
-        return max((term.law(preparation).order for term in self.terms), default=0)
+        return max((law.order for law in self.laws(preparation)), default=0)
 
-    def differential(self, preparation: Preparation) -> list[str]:
-        """The terms that are differential equations."""
-        return [t.formula for t in self.terms if (law := t.law(preparation)).equation and law.order]
+    def to_solve(self, preparation: Preparation) -> bool:
+        """Whether the terms define the solution. Bounds, trends and the like only guide a fit."""
+        if self.standalone or self.constants:
+            return bool(self.terms)
+        return any(law.equation and law.order and not law.at for law in self.laws(preparation))
 
     def bounds(self, preparation: Preparation) -> list[tuple[float, float]]:
-        """For each input."""
+        """For each input. The terms reach from the rows to any condition beyond them."""
         inputs = preparation.inputs
         found = [(variable.low, variable.high) for variable in inputs]
+        held = [pair for law in self.laws(preparation) for pair in law.at]
+        for column, value in held:
+            found[column] = min(found[column][0], value), max(found[column][1], value)
         index = NameIndex(variable.name for variable in inputs) if self.ranges else None
         for each in self.ranges:
             place = index.find(each.name) if index else None
@@ -118,5 +162,38 @@ class Physics:
                 raise LayerscopeError(f"“{each.name}” has no range: the number inputs are {names}.")
             if inputs[place].log and each.low <= 0:
                 raise LayerscopeError(f"“{each.name}” goes in as a log, so must stay above 0.")
+            slack = 1e-4 * (each.high - each.low)  # as for 0:3.14159 and at x=pi
+            for column, value in held:
+                if column == place and not each.low - slack <= value <= each.high + slack:
+                    raise LayerscopeError(
+                        f"A condition at {each.name}={value:g} lies outside the range {each}."
+                    )
             found[place] = each.low, each.high
         return found
+
+
+@lru_cache(256)
+def _law(
+    text: str,
+    inputs: tuple[str | None, ...],
+    targets: tuple[tuple[str, bool], ...],
+    constants: tuple[str, ...],
+) -> Law:
+    """`targets` are names, each with whether it is fitted as a logarithm."""
+    names, logs = zip(*targets, strict=True)
+    law = parse_law(text, inputs, names, constants)
+    nodes = law.residual.nodes
+    for node in nodes:
+        logged = isinstance(node, Apply) and node.operation == "log" and nodes[node.operands[0]]
+        if isinstance(logged, Value) and 0 <= (k := logged.column - len(inputs)) < len(logs):
+            if not logs[k]:
+                raise LayerscopeError(
+                    f"The network's “{names[k]}” could fall below zero, where it has no log. "
+                    "Fit it as a log: with --log, or Log under Columns."
+                )
+    residual, difference = (
+        differentiated(formula, len(inputs), logs) for formula in (law.residual, law.difference)
+    )
+    if not any(isinstance(node, Partial) for node in difference.nodes):
+        raise LayerscopeError(f"{text} does not change with the targets.")
+    return replace(law, residual=residual, difference=difference)

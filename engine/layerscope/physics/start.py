@@ -1,22 +1,84 @@
-"""Fresh weights that suit a differential equation."""
+"""Layers and fresh weights that suit an equation."""
 
 import numpy as np
 
 from layerscope.arrays import Array
 from layerscope.network.graph import Graph
+from layerscope.network.layer import Layer
 from layerscope.physics.terms import Terms
 from layerscope.randomness import Purpose, stream
+from layerscope.training.examples import Examples
+from layerscope.tune import T
 
-_STEEPER = 4
+_MOST_ROWS = 1000
 
 
-def spread_over_the_range(graph: Graph, parameters: Array, terms: Terms, seed: int) -> None:
-    """Make each first-layer node turn at a point of its own, and more sharply.
+def hidden_layers(inputs: int, targets: int) -> tuple[Layer, ...]:
+    """Sines keep an oscillation going where tanh lets it die, and tanh makes sharp fronts."""
+    width = T("W1", 16) if targets == 1 else T("W2", 24)
+    if inputs == 1:
+        return Layer(width, "sin"), Layer(width, "tanh")
+    if T("DEEP", 1) == 0:
+        return Layer(width, "sin"), Layer(width, "tanh")
+    return Layer(T("W3", 16), "sin"), Layer(T("W4", 14), "tanh"), Layer(T("W4", 14), "tanh")
 
-    With zero biases they would all turn amid the data, and be flat where only the terms reach.
+
+def suit_to_terms(
+    graph: Graph, parameters: Array, terms: Terms, rows: Examples | None, seed: int
+) -> None:
+    """Give the first layer's nodes the steepnesses that the solution may need.
+
+    Each also turns at a point of its own. With zero biases, all would turn in the middle.
     """
-    first, block = graph.layers[0], graph.blocks(parameters)[0]
-    if len(graph.layers) > 1 and first.bias:
-        at = terms.collocation.picked(stream(seed, Purpose.WEIGHTS).random(first.size), 1)
-        block[:-1] *= _STEEPER
-        block[-1] = -np.vecdot(terms.preparation.encode(terms.collocation.points[at]), block[:-1].T)
+    first, blocks = graph.layers[0], graph.blocks(parameters)
+    if len(blocks) == 1:
+        return
+    rng = stream(seed, Purpose.WEIGHTS)
+    needed = np.maximum(_wavenumbers_of_terms(terms), _wavenumbers_of_rows(rows))
+    steepest = np.clip(T("OVER", 1.2) * needed, T("STEEP", 3.0) / np.sqrt(graph.inputs), T("STEEPEST", 60.0))
+    shares = np.array([rng.permutation(first.size) + rng.random(first.size) for _ in steepest])
+    signs = rng.choice([-1, 1], shares.shape)
+    blocks[0][:-1] = first.scale * signs * steepest[:, None] * (shares / first.size) ** T("POW", 1.5)
+    if first.bias:
+        points = rng.choice(terms.domain.sample(first.size, {}, rng), first.size)
+        blocks[0][-1] = -np.vecdot(terms.preparation.encode(points), blocks[0][:-1].T)
+    for block in blocks[1:-1]:
+        block *= T("MID", 1.0)
+    blocks[-1] *= T("LAST", 0.1)
+    graph.clear_absent(parameters)
+
+
+def _wavenumbers_of_terms(terms: Terms) -> Array:
+    """For each input node: at which its highest derivative balances the rest of an equation."""
+    nodes = terms.preparation.nodes
+    found = np.zeros(len(nodes))
+    starts = np.array([each.start for each in terms.physics.constants], np.float64)
+    for region, pool in zip(terms.regions, terms.pools, strict=True):
+        points, orders = pool[:: max(1, len(pool) // 128)], np.array(region.stencil.orders)
+        for law in (terms.laws[place] for place in region.terms if not region.at):
+            responses = terms.responses(law, region, points, starts)
+            sizes = np.nan_to_num(np.hypot.reduce(np.median(np.abs(responses), -1), 0, initial=0))
+            for place, node in enumerate(nodes):
+                own = orders[:, node.column] * (sizes > 0) if node.column < orders.shape[1] else 0
+                if highest := np.max(own):
+                    leading = own == highest
+                    ratio = np.linalg.norm(sizes[~leading]) / np.linalg.norm(sizes[leading])
+                    slow = np.pi * node.variable.spread / terms.domain.extents[node.column]
+                    found[place] = max(found[place], slow * ratio ** (1 / highest))
+    return found
+
+
+def _wavenumbers_of_rows(rows: Examples | None) -> Array:
+    """For each input node: where the targets' periodogram peaks, if it clearly does."""
+    if rows is None or len(rows) < 8:
+        return np.zeros(1)
+    some = rows.subset(np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).astype(np.intp))
+    t = some.t - some.t.mean(0)
+    found = np.zeros(some.x.shape[1])
+    for place, x in enumerate(some.x.T if len(found) <= 4 else ()):
+        if (distinct := len(np.unique(x))) > 4:
+            wavenumbers = np.pi / np.ptp(x) * np.arange(1, min(distinct - 1, 100), 0.5)
+            power = np.abs(np.exp(1j * np.outer(wavenumbers, x)) @ t) ** 2
+            clear = power.max(0) > np.square(t).sum(0) * min(10, len(t) / 6)
+            found[place] = wavenumbers[power.argmax(0)][clear].max(initial=0)
+    return found

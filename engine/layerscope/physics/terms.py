@@ -1,169 +1,189 @@
-"""The terms' values and slopes at points, from a network's outputs there.
+"""The terms' residuals and slopes at points, from the targets' derivatives there.
 
-A term is the mean of (residual / scale)². Its derivatives are central differences, so it needs the
-outputs at each point's neighbours too.
+A term's cost is the mean of (residual / scale)². Terms that hold in the same place share points.
 """
 
 from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from layerscope import limits
 from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
+from layerscope.formulas.differentiation import Partial
 from layerscope.formulas.formula import Formula, Value
+from layerscope.formulas.parsing import Law
 from layerscope.model.preparation import Preparation
-from layerscope.physics.collocation import CollocationPoints
-from layerscope.physics.finite_differences import ShiftedValue, discretise
+from layerscope.physics.collocation import Domain
+from layerscope.physics.finite_differences import Stencil
 from layerscope.physics.settings import Physics
+from layerscope.randomness import Purpose, stream
+from layerscope.training.examples import Examples
 
-_OF_EQUATIONS, _OF_INEQUALITIES = 10.0, 100.0
-"""The factors on a term of weight 1. An inequality's is larger because its residual is zero
-wherever it holds, so that few points add to its mean."""
-HOLDS_BELOW = 0.01
-"""A term below this counts as satisfied. With the factors above, that is a root-mean-square error
-of 3% of a target's standard deviation for an equation, and 1% for an inequality."""
+_POOL, _POOL_CELLS = 8192, 2**20
+
+Solution = tuple[Array, Array]
+"""The targets' derivatives at some points, and each target's spread over the whole range."""
+
+
+@dataclass(frozen=True, eq=False)
+class Region:
+    """The whole range, or the part of it that an `at` names."""
+
+    at: dict[int, float]
+    terms: list[int]
+    """The places of the terms that hold here."""
+    stencil: Stencil
 
 
 class Terms:
     """The physics terms of one setup.
 
-    In every method, `at` holds indices of collocation points, and `y` the network's outputs at
-    their neighbours, with the shape … × neighbours × points × outputs.
+    `derivatives` always has the shape targets × the stencil's orders × … × points. They are in the
+    table's units, and of its logarithm for a target that is fitted as one.
     """
 
     def __init__(self, physics: Physics, preparation: Preparation, dtype: str) -> None:
-        self.preparation, self._inputs = preparation, len(preparation.inputs)
-        self._laws = laws = [
-            discretise(term.law(preparation), self._inputs) for term in physics.terms
-        ]
-        # A difference of order n has a truncation error of h² and a rounding error of ε / hⁿ.
-        # They balance at h = ε^(1 / (n + 2)); a somewhat larger h keeps clear of rounding noise.
-        spacing = float(np.finfo(dtype).eps) ** (1 / (max(law.order for law in laws) + 3))
-        self.collocation = CollocationPoints(physics, preparation, spacing)
-        shifts = dict.fromkeys(
-            node.shift
-            for law in laws
-            for node in law.residual.nodes
-            if isinstance(node, ShiftedValue) and node.column >= self._inputs
-        )
-        limits.NEIGHBOURS.check(len(shifts), "With all its derivatives, each point")
-        self.shifts = np.array(list(shifts), np.float64)
-        self._places = {shift: place for place, shift in enumerate(shifts)}
-        self._wanted = [law.residual.dependent_nodes(self._inputs) for law in laws]
-        targets = preparation.targets
-        self._logs = np.array([target.log for target in targets])
-        self._centres, self._spreads = np.array([(t.centre, t.spread) for t in targets]).T
-        self._scales = [
-            self._scale(term.formula, law.difference)
-            / (_OF_EQUATIONS if law.equation else _OF_INEQUALITIES) ** 0.5
-            for term, law in zip(physics.terms, laws, strict=True)
-        ]
+        self.physics, self.preparation = physics, preparation
+        self.laws = physics.laws(preparation)
+        self.weights = np.array([term.weight for term in physics.terms])
+        self.domain = Domain(physics, preparation)
+        self._inputs, targets = len(preparation.inputs), preparation.targets
+        self.centres, self.spreads = np.array([(t.centre, t.spread) for t in targets]).T
+        self.regions: list[Region] = []
+        for at in dict.fromkeys(law.at for law in self.laws):
+            places = [place for place, law in enumerate(self.laws) if law.at == at]
+            nodes = (node for place in places for node in self.laws[place].residual.nodes)
+            orders = [node.orders for node in nodes if isinstance(node, Partial)]
+            stencil = Stencil([(0,) * self._inputs, *orders], dtype)
+            self.regions.append(Region(dict(at), places, stencil))
 
-    def inputs(self, at: Array) -> Array:
-        """What the network reads at each neighbour of each point, one after the other."""
-        collocation, at = self.collocation, at[..., None, :]
-        around = collocation.points[at] + self.shifts[:, None] * collocation.spacings[at]
-        return self.preparation.encode(around.reshape(-1, self._inputs))
+    def check(self) -> None:
+        """Refuse a term that has no value. One with constants is judged once they have values."""
+        for region, points in zip(self.regions, self.pools, strict=True):
+            scales = self.scales(region, points, np.full(len(self.physics.constants), np.nan))
+            for place, scale in zip(region.terms, scales, strict=True):
+                if not (law := self.laws[place]).constants and np.isnan(scale).all():
+                    raise LayerscopeError(
+                        f"{law.text} has no finite value over the range, or does not change with "
+                        "the targets."
+                    )
 
-    def costs(self, at: Array, y: Array, weights: Array, g: Array | None = None) -> Array:
-        """Each term's mean square. `g` receives the slope of their weighted sum by `y`.
+    @cached_property
+    def pools(self) -> list[Array]:
+        """Fixed points for each region, sorted by their distance from the training rows."""
+        count, rng = min(_POOL, _POOL_CELLS // self._inputs), stream(0, Purpose.SAMPLE)
+        pools = [self.domain.sample(count, region.at, rng) for region in self.regions]
+        return [pool[np.lexsort((pool[:, 0], self.domain.distances(pool)))] for pool in pools]
 
-        A point at which a term has no finite value or slope is left out.
-        """
-        look_up, target_slopes = self._reader(at, y)
-        found, count = [], at.shape[-1]
-        for law, scales, weight, wanted in zip(
-            self._laws, self._scales, weights, self._wanted, strict=True
-        ):
-            values, scale = law.residual.evaluate(look_up), scales[at]
-            violation = _finite(values[-1] / scale)
-            found.append(np.vecdot(violation, violation) / count)
-            if g is not None and weight:
-                start = violation / scale * (2 * weight / count)
-                self._add_slopes(g, law.residual.slopes(values, start, wanted))
-        if g is not None:
-            g[...] = _finite(g * target_slopes)
-        return np.array(found)
-
-    def _reader(self, at: Array, y: Array) -> tuple[Callable[[Value], Array], Array]:
-        """A look-up of a formula's values in the table's units, and ∂target/∂y for each output."""
-        raw, target_slopes, collocation = (
-            y * self._spreads + self._centres,
-            self._spreads,
-            self.collocation,
-        )
-        if self._logs.any():
-            np.exp(raw, out=raw, where=self._logs)
-            target_slopes = target_slopes * np.where(self._logs, raw, 1)
+    def reader(
+        self, region: Region, points: Array, derivatives: Array, constants: Array
+    ) -> Callable[[Value], Array]:
+        """The look-up with which a law's formulas are evaluated."""
 
         def look_up(leaf: Value) -> Array:
-            column = leaf.column
-            if isinstance(leaf, ShiftedValue) and column >= self._inputs:
-                found: Array = raw[..., self._places[leaf.shift], :, column - self._inputs]
-            elif isinstance(leaf, ShiftedValue):
-                found = (
-                    collocation.points[at, column]
-                    + leaf.shift[column] * collocation.spacings[at, column]
-                )
+            found: Array
+            if isinstance(leaf, Partial):
+                order = region.stencil.orders.index(leaf.orders)
+                found = derivatives[leaf.column - self._inputs, order]
+            elif leaf.column < self._inputs:
+                found = points[..., leaf.column]
             else:
-                found = collocation.spacings[at, column]
+                found = constants[leaf.column - self._inputs - len(self.spreads)]
             return found
 
-        return look_up, target_slopes
+        return look_up
 
-    def _add_slopes(self, g: Array, slopes: list[tuple[Value, Array]]) -> None:
-        for leaf, slope in slopes:
-            assert isinstance(leaf, ShiftedValue)
-            g[..., self._places[leaf.shift], :, leaf.column - self._inputs] += slope
+    def linearised(
+        self, formula: Formula, region: Region, points: Array, derivatives: Array, constants: Array
+    ) -> tuple[Array, Array, Array]:
+        """The formula's value, its slope by each derivative, and its slope by each constant."""
+        values = formula.evaluate(self.reader(region, points, derivatives, constants))
+        shape = np.broadcast_shapes(derivatives.shape[2:], values[-1].shape)
+        by_derivative = np.zeros((*derivatives.shape[:2], *shape))
+        by_constant = np.zeros((len(constants), *shape))
+        wanted = formula.dependent_nodes(self._inputs)
+        for leaf, slope in formula.slopes(values, np.ones(()), wanted):
+            if isinstance(leaf, Partial):
+                order = region.stencil.orders.index(leaf.orders)
+                by_derivative[leaf.column - self._inputs, order] = slope
+            else:
+                by_constant[leaf.column - self._inputs - len(self.spreads)] = slope
+        return np.broadcast_to(values[-1], shape), by_derivative, by_constant
 
-    def _scale(self, text: str, difference: Formula) -> Array:
-        """At each point, how much the residual changes if the targets are off by one unit.
+    def by_constants(
+        self, formula: Formula, region: Region, points: Array, derivatives: Array, constants: Array
+    ) -> tuple[Array, Array]:
+        """The formula's value, and its slope by each constant alone."""
+        values = formula.evaluate(self.reader(region, points, derivatives, constants))
+        first, found = self._inputs + len(self.spreads), np.zeros((len(constants), *values[-1].shape))
+        for leaf, slope in formula.slopes(values, np.ones(()), formula.dependent_nodes(first)):
+            found[leaf.column - first] = slope
+        return values[-1], found
+
+    def points_of(self, rows: Examples) -> Array:
+        """Rows × inputs, in the table's units."""
+        points = np.zeros((len(rows), self._inputs))
+        for node, x in zip(self.preparation.nodes, rows.x.T, strict=True):
+            if node.variable.categories is not None:
+                points[:, node.column] += x * node.variable.labels.index(
+                    node.name.removeprefix(f"{node.variable.name} = ")
+                )
+            elif node.column < self._inputs:
+                points[:, node.column] = node.variable.from_network(x)
+        return points
+
+    def wavenumbers(self, region: Region, points: Array) -> Array:
+        """Orders × points: each derivative's size, for a unit wave of half a period an extent."""
+        along = np.pi / self.domain.lengths(points)
+        return np.array([(along**orders).prod(-1) for orders in region.stencil.orders])
+
+    def trial_derivatives(self, region: Region, points: Array, lead: float = 0.3) -> Array:
+        """Of a stand-in for the unknown solution: such a wave over each target's range."""
+        targets = self.preparation.targets
+        low, high = np.array([t.to_network(np.array([t.low, t.high])) for t in targets]).T
+        heights = np.where(high > low, (high - low) / 2, 1) * self.spreads
+        turns = np.pi / 2 * np.sum(region.stencil.orders, axis=1)[:, None]
+        phases = self.domain.phases(points).sum(1) + turns + lead
+        waves = np.array([h * np.sin(phases + k) for k, h in enumerate(heights)])
+        waves *= self.wavenumbers(region, points)
+        waves[:, 0] += ((low + high) / 2 * self.spreads + self.centres)[:, None]
+        return waves
+
+    def responses(
+        self, law: Law, region: Region, points: Array, constants: Array, solution: Solution | None = None
+    ) -> Array:
+        """Targets × orders × points: the parts of the scale that `scales` describes."""
+        derivatives, spreads = solution or (self.trial_derivatives(region, points), self.spreads)
+        with np.errstate(all="ignore"):
+            value, slopes, _ = self.linearised(law.difference, region, points, derivatives, constants)
+            slopes *= spreads[:, None, None] * self.wavenumbers(region, points)
+        return np.where(np.isfinite(value), slopes, np.nan)
+
+    def scales(
+        self, region: Region, points: Array, constants: Array, solution: Solution | None = None
+    ) -> Array:
+        """Terms × points: how much a residual changes if the targets are off by their spread.
 
         The residual r = left side − right side has arbitrary units: multiplying a law by 1,000, or
         measuring time in milliseconds, changes it. Divided by this scale, r is instead about the
-        error in the network's outputs y that would cause it, which the data loss measures too.
-        One unit of y is one unit of the target's scaling, quartilely its standard deviation.
+        error in the network's outputs that would cause it, which the data loss measures too.
 
-        1. r depends on y at the neighbours xₖ of a point. To first order, an error e(x) in y
-           changes it by Σ gₖ e(xₖ), where gₖ = ∂r/∂y(xₖ).
-        2. A constant error e = 1 changes it by A = Σ gₖ. Derivatives do not respond to that.
-        3. So take also a slow wave e = exp(iφ), with half a period across the training rows. If
-           its phase is θₖ further on at neighbour k, it changes r by Σ gₖ exp(iθₖ). Less the
-           part A that is already counted, this has the size B = |Σ gₖ (exp(iθₖ) − 1)|.
-        4. The scale is √(A² + B²), with the squares summed over the targets. A and B are kept
-           apart because they would cancel where the wave happens to solve the law.
+        The error is taken to be a wave of wavenumber ω, with half a period in each extent. For
+        r = a u + b u′ + c u″ and a spread σ, the scale is σ √(a² + (b ω)² + (c ω²)²). The parts
+        add as squares, since they would cancel where the wave happens to solve the law.
 
-        For r = a u + b u′ + c u″, with u = σ y and rows that span a length L, this gives A = σ a
-        and B = σ |i b ω − c ω²|, where ω = π / L.
-
-        In a nonlinear law gₖ depends on y. It is taken at a trial solution, a sine wave over each
-        target's range, so the scale does not change in training. Lastly, no point's scale is less
-        than the upper quartile of all. So a point where a coefficient such as 1/t is huge is
+        In a nonlinear law a, b and c depend on u. Unless a `solution` is given they are taken at
+        a trial solution, so that the scale does not change in training. Lastly, no point's scale is
+        less than the upper quartile of all. So a point where a coefficient such as 1/t is huge is
         scaled down, but one where the coefficients vanish is not scaled up.
         """
-        collocation, targets = self.collocation, self.preparation.targets
-        at = np.arange(len(collocation.points))
-        theta = (self.shifts @ collocation.phase_steps)[:, None, None]
-        low, high = np.array([t.to_network(np.array([t.low, t.high])) for t in targets]).T
-        height = np.where(high > low, (high - low) / 2, np.abs(high) + 1)
-        wave = np.sin(collocation.phases[:, None] + theta + np.arange(len(targets)))
-        with np.errstate(all="ignore"):
-            look_up, target_slopes = self._reader(at, (low + high) / 2 + height * wave)
-            g, wanted = np.zeros_like(wave), difference.dependent_nodes(self._inputs)
-            values = difference.evaluate(look_up)
-            self._add_slopes(g, difference.slopes(values, np.ones(len(at)), wanted))
-            g *= target_slopes
-            constant_response, wave_response = g.sum(0), np.abs((g * np.expm1(1j * theta)).sum(0))
-            sizes = np.hypot.reduce(np.hypot(constant_response, wave_response), axis=-1)
-        known = sizes[np.isfinite(sizes) & np.isfinite(values[-1])]
-        if not len(known) or not (quartile := float(np.quantile(known, 0.75))) > 0:
-            raise LayerscopeError(
-                f"{text} has no finite value over the range, or does not change with the targets."
-            )
-        scales: Array = np.fmax(sizes, quartile)
-        return scales
-
-
-def _finite(values: Array) -> Array:
-    return values if np.isfinite(values.sum()) else np.where(np.isfinite(values), values, 0)
+        found = np.full((len(region.terms), len(points)), np.nan)
+        for out, place in zip(found, region.terms, strict=True):
+            responses = self.responses(self.laws[place], region, points, constants, solution)
+            sizes = np.hypot.reduce(responses.reshape(-1, len(points)), axis=0, initial=0)
+            known = sizes[np.isfinite(sizes)]
+            if known.any():
+                out[...] = np.fmax(sizes, np.quantile(known, 0.75) or known.max())
+        return found

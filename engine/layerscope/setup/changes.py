@@ -46,7 +46,7 @@ def restart_from(start: Array, old: Setup, new: Setup) -> Array | None:
 
 def _draw_of(setup: Setup) -> tuple[object, ...]:
     """What decides a setup's fresh weights."""
-    equations = setup.equations if setup.dataset else ()
+    equations = setup.equations if setup.trainable else ()
     return setup.graph, setup.ensemble, setup.training.seed, equations
 
 

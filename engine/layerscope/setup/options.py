@@ -10,8 +10,9 @@ from layerscope.network.layer import Layer
 from layerscope.settings import specs
 from layerscope.setup import physics_options
 from layerscope.setup.changes import REDRAWING
-from layerscope.setup.recipes import affordable, epoch_limit, first_order_recipe, needs_first_order
+from layerscope.setup.recipes import TO_SOLVE, affordable, epoch_limit, first_order_recipe, needs_first_order, to_solve_slowly
 from layerscope.setup.setup import Setup
+from layerscope.training.settings import Training
 
 FOR_HIDDEN = ("activation", "alpha", "dropout")
 FOR_ALL_LAYERS = ("initialiser", "scale")
@@ -22,6 +23,7 @@ MOST_EPOCHS = 10_000
 def configured_afresh(setup: Setup, **values: Any) -> Setup:
     """For a run from fresh weights. Where a table's default cannot serve, the other one does."""
     values = _with_implied(values)
+    setup = _with_physics(setup, values)
     if _is_table_default(setup):
         plain = _on_first_order_recipe(setup)
         if needs_first_order(values):
@@ -51,7 +53,16 @@ def _on_first_order_recipe(setup: Setup) -> Setup:
     assert setup.dataset is not None
     plain = Setup.for_data(setup.dataset, first_order_recipe(setup.dataset))
     training = setup.first_order_training
-    return replace(plain, training=training, interval=setup.interval, threshold=setup.threshold)
+    plain = replace(plain, training=training, interval=setup.interval, threshold=setup.threshold)
+    return physics_options.suited_to(setup.physics, plain)
+
+
+def _with_physics(setup: Setup, values: dict[str, Any]) -> Setup:
+    """It takes the physics out of `values`."""
+    given = [values.pop(name, None) for name in physics_options.NAMES]
+    if all(each is None for each in given):
+        return setup
+    return physics_options.suited_to(physics_options.physics_from(setup.physics, *given), setup)
 
 
 def configured(setup: Setup, **values: Any) -> Setup:
@@ -65,19 +76,18 @@ def configured(setup: Setup, **values: Any) -> Setup:
                 "If you want that, ask for new weights first: --new-weights, or the button."
             )
         setup = replace(setup, pretrained=False)
-    physics = physics_options.physics_from(
-        setup.physics, *(values.pop(name, None) for name in ("physics", "physics_weight", "range"))
-    )
-    physics.check(setup.preparation)
-    if setup.uses_curvature and (needs_first_order(values) or physics):
-        if physics.differential(setup.preparation) and _is_table_default(setup):
-            setup = _on_first_order_recipe(setup)  # the run starts anew anyway
+    setup = _with_physics(setup, values)
+    if setup.uses_curvature and needs_first_order(values):
         setup = replace(setup, training=setup.first_order_training)
+        if setup.equations:  # the schedule follows the length of the run
+            batch = specs(Training)["batch_size"].check(values.get("batch_size", 64))
+            epochs = specs(Training)["epochs"].check(values.get("epochs"))
+            slowly = to_solve_slowly(setup.train_rows, batch, epochs)
+            setup = setup.with_training(epochs=slowly.epochs, schedule_length=slowly.epochs)
     if "ensemble" in values:
         setup = replace(setup, merged=False)
-    values = physics_options.defaults(setup, physics, values) | values
     own = {name: values.pop(name) for name in specs(Setup) if name in values}
-    return replace(_with_layers_and_training(setup, **values), physics=physics, **own)
+    return replace(_with_layers_and_training(setup, **values), **own)
 
 
 def _with_layers_and_training(
@@ -141,6 +151,8 @@ def stopping_by_itself(setup: Setup, epoch: int) -> Setup:
     training = setup.training
     if (training.epochs or 0) > epoch:
         return setup
+    if setup.equations and setup.uses_curvature:
+        return setup.with_training(early_stop="loss", epochs=epoch + (TO_SOLVE.epochs or 0))
     if setup.equations:  # validation rows say nothing of the range beyond the data
         return setup.with_training(epochs=epoch + (training.schedule_length or MOST_EPOCHS))
     early_stop = "loss" if training.early_stop == "off" else training.early_stop

@@ -58,13 +58,23 @@ _MOST_WORK, _WORK_OF_A_RUN = 2e9, 4.5e10
 TO_TUNE = TO_FIT.training.changed(lr=0.001)
 """For weights that are already trained, which a high rate would spoil."""
 
-TO_SOLVE = Recipe(
-    (Layer(32, "sin"), Layer(32, "tanh")),
-    Training(optimizer=Adam(0.01, beta2=0.99), batch_size=64, schedule="cosine"),
-)
-"""For a differential equation. Sines keep an oscillation going where tanh lets it die, and
-validation rows say nothing of the range beyond the data."""
-SOLVING_STEPS = 10_000
+TO_SOLVE = Training(optimizer=LevenbergMarquardt(), early_stop="loss", epochs=1000)
+"""For an equation. Its solver judges by the terms when to stop."""
+_SOLVING_STEPS = 10_000
+
+
+def to_solve_slowly(rows: int, batch: int | None = 64, epochs: int | None = None) -> Training:
+    """For an equation under a first-order optimizer. Validation rows say nothing of the range
+    beyond the data, so there is no early stop."""
+    steps = math.ceil(rows / batch) if rows and batch else 1
+    epochs = epochs or math.ceil(_SOLVING_STEPS / steps)
+    return Training(
+        optimizer=Adam(0.01, beta2=0.99),
+        batch_size=batch,
+        schedule="cosine",
+        schedule_length=epochs,
+        epochs=epochs,
+    )
 
 
 def kind_of_recipe(dataset: Dataset | None) -> Recipe:
@@ -102,7 +112,7 @@ def needs_first_order(values: Mapping[str, Any]) -> bool:
         return getattr(values["optimizer"], "name", str(values["optimizer"]).lower()) != "lm"
     if "loss" in values and not LOSSES[specs(Training)["loss"].check(values["loss"])].has_curvature:
         return True
-    return bool(values.keys() & {*OPTIMIZER_SETTINGS, *LevenbergMarquardt.ignores, "physics"})
+    return bool(values.keys() & {*OPTIMIZER_SETTINGS, *LevenbergMarquardt.ignores})
 
 
 def affordable(graph: Graph, rows: int) -> bool:

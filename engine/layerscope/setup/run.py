@@ -11,6 +11,8 @@ from layerscope.model.model import Model
 from layerscope.model.predictor import Summary
 from layerscope.network.network import Network
 from layerscope.physics.cost import PhysicsCost
+from layerscope.physics.equation_solver import EquationSolver
+from layerscope.training.examples import Examples
 from layerscope.setup.setup import Setup
 from layerscope.training.state import TrainingState
 from layerscope.training.trainer import Trainer
@@ -30,7 +32,9 @@ class Run:
             setup = replace(setup, pretrained=False) if setup.pretrained else setup
             start = setup.fresh_parameters()
         start = start.astype(setup.dtype, copy=False)
-        return cls(setup, TrainingState.begin(start.copy(), setup.training), start)
+        state = TrainingState.begin(start.copy(), setup.training)
+        state.constants = setup.starting_constants()
+        return cls(setup, state, start)
 
     @classmethod
     def copy_of(cls, run: "Run") -> Self:
@@ -64,12 +68,25 @@ class Run:
     @cached_property
     def trainer(self) -> Trainer:
         setup = self.setup
+        network, make_extra, make_solver = self.model.network, None, None
+        if setup.physics:
+            make_extra = partial(PhysicsCost, setup.terms, self.state.constants)
+        if setup.equations and setup.uses_curvature:
+            make_solver = partial(EquationSolver, setup.terms, setup.given_noise)
+        if not setup.physics.standalone:
+            train, validation = self.dataset.for_training(setup.dtype)
+        elif setup.physics:
+            train, validation = Examples.none(network), None
+        else:
+            raise LayerscopeError("There is nothing to solve yet. Give an equation.")
         trainer = Trainer(
-            self.model.network,
-            *self.dataset.for_training(setup.dtype),
+            network,
+            train,
+            validation,
             settings=setup.training,
             state=self.state,
-            make_extra=partial(PhysicsCost, setup.physics, setup.terms) if setup.physics else None,
+            make_extra=make_extra,
+            make_solver=make_solver,
             threshold=setup.threshold,
         )
         trainer.keeps_checkpoints = True

@@ -1,7 +1,7 @@
 """Everything that the user has chosen: data, layers and settings. A setup is always trainable."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -18,13 +18,16 @@ from layerscope.model.uncertainty import INTERVAL
 from layerscope.network.editing import reconnected
 from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
-from layerscope.physics.settings import Physics
-from layerscope.physics.start import spread_over_the_range
+from layerscope.physics.settings import Physics, Range
+from layerscope.physics.start import hidden_layers, suit_to_terms
+from layerscope.physics.scaling import scaled_for
+from layerscope.model.variable import Variable
 from layerscope.physics.terms import Terms
 from layerscope.randomness import member_seeds
 from layerscope.settings import DTYPE, ENSEMBLE, Settings, setting, specs, values_of
 from layerscope.setup.recipes import (
     TO_FIT,
+    TO_SOLVE,
     TO_TUNE,
     TO_WATCH,
     Recipe,
@@ -33,13 +36,19 @@ from layerscope.setup.recipes import (
     kind_of_recipe,
     needs_first_order,
     recipe_for,
+    to_solve_slowly,
 )
 from layerscope.training.examples import EVEN_ODDS
 from layerscope.training.losses import LOSSES, check_pairing
 from layerscope.training.settings import THRESHOLD, Training, checked_threshold
 from layerscope.training.solvers import LevenbergMarquardt
 
-_terms = lru_cache(4)(Terms)
+
+@lru_cache(4)
+def _terms(physics: Physics, preparation: Preparation, dtype: str) -> Terms:
+    terms = Terms(physics, preparation, dtype)
+    terms.check()
+    return terms
 
 
 @dataclass(frozen=True)
@@ -66,16 +75,16 @@ class Setup(Settings):
         super().__post_init__()
         training = self.training
         check_pairing(training.loss, self.graph.layers[-1])
-        training.optimizer.check(self.graph, training.loss, bool(self.physics))
+        training.optimizer.check(self.graph, training.loss)
         self.graph.check_members(self.ensemble)
         self.physics.check(self.preparation)
         if self.interval and self.preparation.classes:
             raise LayerscopeError("An interval is for a regression, and this task has classes.")
         self._pass_on_to_preparation()
+        if self.physics and self.trainable:
+            self.terms  # noqa: B018 (it refuses a term that has no value)
         if self.dataset is None:
             return
-        if self.physics:
-            self.terms  # noqa: B018 (it refuses a term that has no value)
         if self.preparation.classes is None:
             for wanted, what in (
                 (training.loss == "cross-entropy", "Cross-entropy"),
@@ -130,6 +139,34 @@ class Setup(Settings):
         graph = Graph(inputs, tuple(layers))
         return cls(Preparation.plain(inputs, sizes[-1]), graph, TO_WATCH.training, None, "float64")
 
+    @classmethod
+    def for_equation(
+        cls, targets: Sequence[str], ranges: Sequence[Range], logs: Sequence[str] = ()
+    ) -> "Setup":
+        """Without a table, and as yet without terms. The ranges name the inputs."""
+        names = [*(each.name for each in ranges), *(name.strip() for name in targets)]
+        if not (targets and ranges and all(names)):
+            raise LayerscopeError(
+                "An equation needs its unknown function and each input's range, as in "
+                "--target u --range x=0:1."
+            )
+        limits.COLUMNS.check(len(names), "The equation")
+        if twice := [name for name in names if names.count(name) > 1]:
+            raise LayerscopeError(f"The name “{twice[0]}” is used twice.")
+        if strange := [name for name in logs if name not in names]:
+            raise LayerscopeError(f"“{strange[0]}” is not an input or target, so has no log.")
+        variables = [Variable(name, log=name in logs, low=1, high=1, typical=1) for name in names]
+        preparation = Preparation(tuple(variables[: len(ranges)]), tuple(variables[len(ranges) :]))
+        physics = Physics(ranges=tuple(ranges), standalone=True)
+        hidden = hidden_layers(len(ranges), len(targets))
+        graph = reconnected(len(ranges), [*hidden, Layer(len(targets))])
+        return cls(scaled_for(physics, preparation), graph, TO_SOLVE, None, "float64", 1, physics)
+
+    @property
+    def trainable(self) -> bool:
+        """Whether there are rows to train on, or terms that need none."""
+        return self.dataset is not None or (self.physics.standalone and bool(self.physics))
+
     @property
     def train_rows(self) -> int:
         return len(self.dataset.rows["train"]) if self.dataset else 0
@@ -143,6 +180,8 @@ class Setup(Settings):
         """What Levenberg–Marquardt gives way to, when asked for something that it cannot take."""
         old = self.training
         usual = (first_order_recipe(self.dataset) if self.dataset else TO_FIT).training
+        if self.equations:
+            usual = to_solve_slowly(self.train_rows)
         return replace(
             usual, loss=old.loss, class_weights=old.class_weights, l2=old.l2 or 0.0, seed=old.seed
         )
@@ -159,9 +198,43 @@ class Setup(Settings):
 
     @cached_property
     def equations(self) -> tuple[object, ...]:
-        """The differential terms and their ranges. A run cannot go on under other ones."""
-        found = self.physics.differential(self.preparation)
-        return (*found, *self.physics.ranges) if found else ()
+        """What defines the solution, if terms do. A run cannot go on under other ones."""
+        physics = self.physics
+        if not physics.to_solve(self.preparation):
+            return ()
+        equations = [law.text for law in physics.laws(self.preparation) if law.equation]
+        return (physics.standalone, *equations, *physics.ranges, *physics.constants)
+
+    @property
+    def given_noise(self) -> float | None:
+        """With a σ column: the variance of a row of weight 1, in the network's units."""
+        dataset = self.dataset
+        return 1 / dataset.mean_precision if dataset and dataset.usage.sigmas else None
+
+    def starting_constants(self) -> Array:
+        """NaN where training is to find a start."""
+        starts = np.array([each.start for each in self.physics.constants], np.float64)
+        return np.tile(starts, (self.ensemble, 1)) if self.ensemble > 1 and len(starts) else starts
+
+    def with_physics(self, physics: Physics) -> "Setup":
+        """Other equations bring another scaling, unless the weights depend on the present one."""
+        new = replace(self, physics=physics, preparation=self._scaled_if_standalone(physics))
+        return new.scaled_for_equations() if new.equations != self.equations else new
+
+    def _scaled_if_standalone(self, physics: Physics) -> Preparation:
+        if not physics.standalone or self.pretrained:
+            return self.preparation
+        physics.check(self.preparation)
+        scaled = scaled_for(physics, self.preparation)
+        return self.preparation if scaled == self.preparation else scaled
+
+    def scaled_for_equations(self) -> "Setup":
+        dataset = self.dataset
+        if not self.equations or not dataset or dataset.from_model or not dataset.usage.scaled:
+            return self
+        preparation = scaled_for(self.physics, self.preparation)
+        dataset = replace(dataset, preparation=preparation)
+        return replace(self, preparation=preparation, dataset=dataset)
 
     @property
     def unknown_rows(self) -> bool:
@@ -172,10 +245,11 @@ class Setup(Settings):
     def fresh_parameters(self) -> Array:
         seed = self.training.seed
         drawn = self.graph.draw(seed, self.dtype, self.ensemble)
-        if self.dataset and self.equations:
+        if self.trainable and self.equations:
+            rows = self.dataset.examples("train", self.dtype) if self.dataset else None
             seeds = member_seeds(seed, self.ensemble)
             for flat, own in zip(np.atleast_2d(drawn), seeds, strict=True):
-                spread_over_the_range(self.graph, flat, self.terms, own)
+                suit_to_terms(self.graph, flat, self.terms, rows, own)
         return drawn
 
     @cached_property

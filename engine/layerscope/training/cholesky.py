@@ -30,6 +30,11 @@ class Cholesky:
         found: Array = lapack().dpotrs(self._lower, values, lower=True)[0]
         return found
 
+    def inverse(self) -> Array:
+        lower: Array = lapack().dpotri(self._lower, lower=True)[0]
+        whole: Array = lower + np.tril(lower, -1).T
+        return whole
+
     @cached_property
     def inverse_factor(self) -> Array:
         """L⁻¹, so that vᵀ A⁻¹ v = |L⁻¹ v|²."""

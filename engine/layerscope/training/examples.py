@@ -39,6 +39,20 @@ class Examples:
         x_and_one[:, :-1] = x
         return cls(x_and_one, np.array(t, order="F"), weights)
 
+    @classmethod
+    def none(cls, network: Network) -> "Examples":
+        """For training without a table: one row that has no weight, so an epoch is one step."""
+        t = np.zeros((1, network.graph.outputs), network.dtype)
+        return cls(np.ones((1, network.inputs + 1), network.dtype), t + 0.5, t)
+
+    def as_type(self, dtype: str) -> "Examples":
+        weights = None if self.weights is None else self.weights.astype(dtype)
+        return Examples(self.x_and_one.astype(dtype), self.t.astype(dtype), weights)
+
+    @property
+    def weightless(self) -> bool:
+        return self.weights is not None and not self.weights.any()
+
     def __len__(self) -> int:
         return len(self.t)
 

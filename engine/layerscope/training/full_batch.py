@@ -12,9 +12,6 @@ from layerscope.training.objective import Objective
 from layerscope.training.solver import Problem, Solver
 from layerscope.training.solvers.optimizer import FullBatch
 
-_EXTRA_DRAWS = 4
-"""A line search needs the same points at every step, so it takes several steps' worth."""
-
 
 class FullBatchSolver(Solver):
     def __init__(self, problem: Problem, optimizer: FullBatch) -> None:
@@ -29,6 +26,7 @@ class FullBatchSolver(Solver):
             settings.loss,
             settings.penalties(problem.state.solver_of(0)),
             partial(self.add_extra, extra) if extra else None,
+            extra.curvature if extra else None,
         )
 
     def advance(
@@ -44,11 +42,7 @@ class FullBatchSolver(Solver):
         state.row, state.ramp = len(self.problem.train), 1.0
 
     def add_extra(self, extra: ExtraCost, gradient: Array) -> float:
-        points = [stream(0, Purpose.PHYSICS) for _ in np.atleast_2d(gradient)]
-        summed = np.zeros_like(gradient)
-        cost = sum(extra.add_gradient(summed, points, 1.0).sum() for _ in range(_EXTRA_DRAWS))
-        gradient += summed / _EXTRA_DRAWS
-        return float(cost) / _EXTRA_DRAWS
+        return float(extra.add_fixed_gradient(gradient).sum())
 
     def coming_rows(self) -> Array:
         return np.arange(len(self.problem.train))

@@ -18,6 +18,9 @@ SPREADS = tuple(f"{name}_{end}" for end in ("lowest", "highest") for name in CUR
 """What an ensemble records beside the mean of its members' curves."""
 TERM = "term: "
 """Begins the name of a physics term's curve. Its formula follows."""
+CONSTANT, ERROR = "constant: ", "error: "
+"""Begin the names of an unknown constant's value and standard error."""
+CHI_SQUARED = "chi_squared_per_row"
 
 
 @dataclass(frozen=True)
@@ -98,7 +101,7 @@ class History:
         if name not in self.names:
             return np.empty(0)
         values: Array = self.table[self.names.index(name)]
-        if name.startswith(TERM):
+        if name.startswith((TERM, CONSTANT, ERROR, CHI_SQUARED)):
             return values
         # Only the rate can come and go, with the optimizer.
         return values[:0] if np.isnan(values if name == "rate" else values[:1]).all() else values

@@ -30,6 +30,8 @@ class EpochMetrics:
         if len(train) > CURVE_ROWS:
             rows = stream(0, Purpose.SAMPLE).choice(len(train), CURVE_ROWS, replace=False)
             train = train.subset(rows)
+        self._without_rows = train.weightless
+        """Then the train curve shows the terms."""
         self.judged_rows = "training" if validation is None else "validation"
         self._extra, self._ensemble = extra, network.members > 1
         self.names = (*CURVES, *(extra.names if extra else ()))
@@ -47,6 +49,12 @@ class EpochMetrics:
             evaluation.measure(out, yield_control)
         if self._extra:
             self._values[len(CURVES) :] = self._extra.measure()
+            if self._without_rows:
+                self._values[0] = self._extras(self._extra)
+
+    def _extras(self, extra: ExtraCost) -> Array:
+        found: Array = extra.weights @ self._values[len(CURVES) :][: len(extra.weights)]
+        return found
 
     @property
     def train_losses(self) -> list[float]:
@@ -60,7 +68,7 @@ class EpochMetrics:
         scores: list[float] = found.tolist()
         if self._extra is None:
             return scores
-        extras = self._extra.weights @ self._values[len(CURVES) :]
+        extras = self._extras(self._extra)
         return [Cost(s, extra=e).total for s, e in zip(scores, extras.tolist(), strict=True)]
 
     def entry(self, rates: list[float]) -> Array:

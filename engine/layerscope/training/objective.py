@@ -182,6 +182,7 @@ class Objective:
         loss: str,
         penalties: Penalties,
         add_extra: AddExtra | None = None,
+        extra_curvature: Callable[[], Array] | None = None,
     ) -> None:
         self._rows = examples
         self._balances = balances_outputs(network, loss, penalties)
@@ -190,7 +191,7 @@ class Objective:
         if self._balances:
             examples = replace(examples, weights=np.ones_like(examples.t))
         self.network, self.examples, self.loss, self.penalties = network, examples, loss, penalties
-        self._add_extra = add_extra
+        self._add_extra, self._extra_curvature = add_extra, extra_curvature
         self.between_blocks: Callable[[], None] | None = None
         self.passes = 0
         """How often the rows have gone forward and back."""
@@ -213,9 +214,12 @@ class Objective:
         return GaussNewton(self.network, self.examples, self.loss)
 
     def curvature(self, theta: Array) -> Array:
-        """The Gauss–Newton matrix of the summed loss, among the free parameters."""
+        """The Gauss–Newton matrix of the summed loss, with the extra terms in its units."""
         self.network.parameters[...] = theta
-        return self.gauss_newton.matrix(self.between_blocks)[self.free][:, self.free]
+        matrix = self.gauss_newton.matrix(self.between_blocks)
+        if self._extra_curvature:
+            matrix += self.gauss_newton.scale * self._extra_curvature()
+        return matrix
 
     def reweigh(self, theta: Array, penalties: Array) -> None:
         """For automatic penalties: take these, and weigh several targets by their noise at θ."""

@@ -31,6 +31,18 @@ class Solver(ABC):
         rows = len(problem.train)
         self.batch_size = min(problem.settings.batch_size or rows, rows)
 
+    def begin_epoch(self, extra: ExtraCost, yield_control: Callable[[], None] | None) -> None:
+        extra.begin_epoch(self.problem.train, self.problem.state.ramp, yield_control)
+
+    @property
+    def settled(self) -> bool | None:
+        """Whether more steps would gain nothing. None leaves that to the validation score."""
+        return None
+
+    def own_curves(self) -> dict[str, float]:
+        """What only this solver can measure at an epoch's end."""
+        return {}
+
     @abstractmethod
     def advance(
         self, steps: int, rates: list[float], yield_control: Callable[[], None] | None

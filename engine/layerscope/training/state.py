@@ -72,11 +72,14 @@ class TrainingState(EpochState):
             parameters=self.parameters[index],
             solver=self.solver_of(index),
             members=[self.members[index]],
+            constants=self.constants_of(index),
+            rounds=self.rounds_of(index),
             checkpoints=Checkpoints(),
         )
 
     def restart_optimizer(self, settings: Training) -> None:
         self.solver, self.steps = settings.optimizer.empty_state(self.parameters), 0
+        self.rounds = {}
 
     def restart_schedule(self) -> None:
         for member in self.members:
@@ -109,7 +112,7 @@ class TrainingState(EpochState):
     def mark(self, text: str, rows: int, new_loss: bool = False) -> None:
         """Note a change on the curves of a run under way, which has `rows` training rows."""
         if self.started and text:
-            self.history.marks += (Mark(self.epoch + self.row / rows, text, new_loss),)
+            self.history.marks += (Mark(self.epoch + self.row / max(1, rows), text, new_loss),)
 
     def adapt_threshold(self, old: float, new: float, settings: Training, rows: int) -> None:
         """Past accuracies stay as they were measured, so the change is marked on the curves."""
@@ -117,7 +120,7 @@ class TrainingState(EpochState):
             return
         if settings.early_stop == "accuracy":
             self.forget_best()
-        epoch, marks = self.epoch + self.row / rows, self.history.marks
+        epoch, marks = self.epoch + self.row / max(1, rows), self.history.marks
         if marks and int(marks[-1].epoch) == self.epoch and marks[-1].former_threshold:
             old, marks = marks[-1].former_threshold, marks[:-1]  # nothing was measured between
         if old != new:

@@ -83,6 +83,13 @@ class Stopping:
             state.history.marks += (Mark(epoch, "Members begin to stop at their best"),)
         return stops
 
+    def follow_solver(self, settled: bool) -> None:
+        """In place of `judge`, for a solver that knows by itself when it is done."""
+        if self._early and settled:
+            self.stopped = "the solution stopped improving"
+        elif self._state.epoch + 1 == self._settings.epochs:
+            self.stopped = AT_THE_LIMIT
+
     def replace_poor_members(self, metrics: EpochMetrics) -> bool:
         """Once the run has stopped and its members are measured. Returns whether there were any."""
         state, cutoff = self._state, self._settings.member_cutoff
@@ -92,7 +99,7 @@ class Stopping:
         ranked = np.argsort(scores, kind="stable")
         good = max(1, int((scores <= cutoff * scores.min()).sum()))
         for poor, better in zip(ranked[good:], itertools.cycle(ranked[:good])):
-            for values in (state.parameters, *state.solver.values()):
+            for values in (state.parameters, *state.solver.values(), *state.of_equations()):
                 values[poor] = values[better]
             stopped_early = state.members[poor].stopped_early
             state.members[poor] = replace(state.members[better].copy(), stopped_early=stopped_early)

@@ -40,10 +40,12 @@ class Trainer:
         settings: Training | None = None,
         state: TrainingState | None = None,
         make_extra: MakeExtra | None = None,
+        make_solver: Callable[[Problem], Solver] | None = None,
         threshold: float = EVEN_ODDS,
         **values: Any,
     ) -> None:
         self.network, self._make_extra = network, make_extra
+        self._make_solver = make_solver or solver_for
         self._threshold = checked_threshold(threshold, network.graph.outputs <= 2)
         settings = (settings or Training()).changed(**values)
         self._rows = [
@@ -73,17 +75,17 @@ class Trainer:
     def _build(self, settings: Training) -> None:
         network, in_effect = self.network, settings.in_effect
         self._train, validation = _prepared(network, self._rows, settings)
-        settings.optimizer.check(network.graph, settings.loss, self._make_extra is not None)
+        settings.optimizer.check(network.graph, settings.loss)
         self.state.adapt(self._settings, settings, len(self._train))
         self._settings = settings
-        self.solver = solver_for(
+        self.solver = self._make_solver(
             Problem(network, self._train, in_effect, self.state, self._make_extra)
         )
         self.batch_size = self.solver.batch_size
         self.steps_per_epoch = math.ceil(len(self._train) / self.batch_size)
         self._stopping = Stopping(in_effect, self.state, self.steps_per_epoch)
         self._epoch_start = self.state.without_past()
-        extra = self._make_extra(network) if self._make_extra else None
+        self._extra = extra = self._make_extra(network) if self._make_extra else None
         self._ramps = extra is not None and extra.ramps
         self._metrics = EpochMetrics(
             network, self._train, validation, settings.loss, extra, self._threshold
@@ -172,6 +174,8 @@ class Trainer:
         if self.keeps_checkpoints and not (state.started or state.checkpoints.entries):
             state.keep_checkpoint(self.settings)
         if state.row == 0:
+            if self._extra:
+                self.solver.begin_epoch(self._extra, self.yield_control)
             self.network.graph.clear_absent(state.parameters)
             self._epoch_start.return_to(state)
         with np.errstate(all="ignore"):
@@ -186,20 +190,27 @@ class Trainer:
         metrics.measure(self.yield_control)
         if not math.isfinite(sum(metrics.train_losses)):
             self._give_up()
-        some_stopped = self._stopping.judge(metrics, ramping=self._ramps and state.ramp < 1)
+        if (settled := self.solver.settled) is None:
+            some_stopped = self._stopping.judge(metrics, ramping=self._ramps and state.ramp < 1)
+        else:
+            some_stopped = False
+            self._stopping.follow_solver(settled)
         if some_stopped and self.network.members > 1:
             # Members went back to different epochs, which no point of the curves has measured.
             metrics.measure(self.yield_control)
         if self._stopping.replace_poor_members(metrics):
             metrics.measure(self.yield_control)
-        state.history.append(metrics.entry(rates), metrics.names)
+        entry, names = metrics.entry(rates), metrics.names
+        if self._extra and (own := self.solver.own_curves()):
+            entry, names = np.append(entry, list(own.values())), (*names, *own)
+        state.history.append(entry, names)
         state.row, state.edited = 0, False
         if self.keeps_checkpoints:
             state.keep_checkpoint(self.settings)
 
     def _give_up(self) -> NoReturn:
         self.state.return_to(self._epoch_start)
-        self.solver = solver_for(self.solver.problem)  # its random streams had moved on
+        self.solver = self._make_solver(self.solver.problem)  # its random streams had moved on
         raise diverged(self.settings, self.rate, self._train, self.state)
 
 

@@ -1,6 +1,7 @@
 """Levenberg–Marquardt, with geodesic acceleration (Transtrum and Sethna, 2012)."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 import numpy as np
 
@@ -35,15 +36,14 @@ class LevenbergMarquardt(FullBatch):
     patience = 20
     sets_penalties = True
 
-    def check(self, graph: Graph, loss: str, physics: bool) -> None:
+    def check(self, graph: Graph, loss: str) -> None:
         if graph.length > (most := limits.CURVATURE.most):
             raise LayerscopeError(
                 f"{self.label} takes up to {most:,} parameters, and this network has "
                 f"{graph.length:,}. Use smaller layers, or the optimizer adam or lbfgs."
             )
-        if physics or not LOSSES[loss].has_curvature:
-            what = "physics terms" if physics else f"the loss {loss}"
-            raise LayerscopeError(f"{self.label} cannot take {what}. Use adam or lbfgs.")
+        if not LOSSES[loss].has_curvature:
+            raise LayerscopeError(f"{self.label} cannot take the loss {loss}. Use adam or lbfgs.")
 
     def load(self) -> None:
         lapack()
@@ -79,36 +79,82 @@ class LevenbergMarquardt(FullBatch):
                 return
             state["damping"][...] = 1  # but an edit has changed the problem
         state["last_cost"][...] = cost
-        penalties = scale * objective.penalties.curvature(objective.network.graph)[free]
-        curvature = objective.curvature(theta)
+        penalties = scale * objective.penalties.curvature(objective.network.graph)
         state["steps"] += 1
-        damping = state["damping"].item()
-        for _ in range(_MOST_TRIALS if len(penalties) else 0):
-            factor = Cholesky(curvature, penalties + damping)
-            if factor.exists:
-                step = _accelerated(objective, theta, factor, scale * gradient[free])
-                if (
-                    objective.cost_and_gradient(moved := (theta + step).astype(theta.dtype))[0]
-                    < cost
-                ):
-                    theta[...] = moved
-                    state["step_length"][...] = np.linalg.norm(step)
-                    if automatic and _evidence_is_due(objective, state["steps"].item()):
-                        determined = 1 - (penalties + damping) * factor.inverse_diagonal
-                        state["penalties"][free] = _penalties(objective, theta, determined) / scale
-                    damping = max(_LEAST_DAMPING, damping / _DOWN)
-                    break
-            damping *= _UP
-        state["damping"][...] = damping
+        found = damped_step(
+            _TableProblem(objective),
+            theta,
+            cost,
+            scale * gradient,
+            objective.curvature(theta),
+            free,
+            state["damping"].item(),
+            penalties=penalties,
+        )
+        state["damping"][...] = found.damping
+        if found.factor is None:
+            return
+        state["step_length"][...] = np.linalg.norm(found.theta - theta)
+        theta[...] = found.theta
+        if automatic and _evidence_is_due(objective, state["steps"].item()):
+            determined = 1 - (penalties[free] + found.damping_used) * found.factor.inverse_diagonal
+            state["penalties"][free] = _penalties(objective, theta, determined) / scale
 
 
-def _accelerated(objective: Objective, theta: Array, factor: Cholesky, gradient: Array) -> Array:
-    free, step = objective.free, np.zeros(len(theta))
-    step[free] = velocity = -factor.solve(gradient)
-    acceleration = -factor.solve(objective.gauss_newton.bend(theta, step)[free])
-    if acceleration @ acceleration < _MOST_ACCELERATION**2 * (velocity @ velocity):
-        step[free] += acceleration / 2
-    return step
+class LeastSquares(Protocol):
+    def cost(self, theta: Array) -> float: ...
+
+    def bend(self, theta: Array, step: Array) -> Array:
+        """Jᵀ r″, where r″ is the residuals' second derivative along `step`."""
+
+
+@dataclass(frozen=True)
+class _TableProblem:
+    objective: Objective
+
+    def cost(self, theta: Array) -> float:
+        return self.objective.cost(theta).total
+
+    def bend(self, theta: Array, step: Array) -> Array:
+        return self.objective.gauss_newton.bend(theta, step)
+
+
+@dataclass(frozen=True)
+class Step:
+    theta: Array
+    damping: float
+    """For the next step."""
+    damping_used: float = 0.0
+    factor: Cholesky | None = None
+    """None if no trial lowered the cost, and θ has stayed."""
+
+
+def damped_step(
+    problem: LeastSquares,
+    theta: Array,
+    cost: float,
+    gradient: Array,
+    curvature: Array,
+    free: Array | slice,
+    damping: float,
+    stiffness: Array | float = 1.0,
+    penalties: Array | float = 0.0,
+) -> Step:
+    """The matrix is the curvature, with penalties + damping × stiffness on its diagonal."""
+    curvature, gradient = curvature[free][:, free], gradient[free]
+    for _ in range(_MOST_TRIALS if len(gradient) else 0):
+        diagonal = np.broadcast_to(penalties + damping * stiffness, theta.shape)[free]
+        if (factor := Cholesky(curvature, diagonal)).exists:
+            step = np.zeros(len(theta))
+            step[free] = velocity = -factor.solve(gradient)
+            acceleration = -factor.solve(problem.bend(theta, step)[free])
+            weights = np.broadcast_to(stiffness, theta.shape)[free]
+            if weights @ acceleration**2 < _MOST_ACCELERATION**2 * (weights @ velocity**2):
+                step[free] += acceleration / 2
+            if problem.cost(moved := (theta + step).astype(theta.dtype)) < cost:
+                return Step(moved, max(_LEAST_DAMPING, damping / _DOWN), damping, factor)
+        damping *= _UP
+    return Step(theta, damping)
 
 
 def _evidence_is_due(objective: Objective, step: float) -> bool:

@@ -43,7 +43,7 @@ class Optimizer(Settings, ABC):
         """Whether a run can go on with the arrays that `old` has built up."""
         return self == old
 
-    def check(self, graph: Graph, loss: str, physics: bool) -> None:
+    def check(self, graph: Graph, loss: str) -> None:
         """Refuse a problem that it cannot take."""
 
     def load(self) -> None:

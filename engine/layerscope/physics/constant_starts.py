@@ -1,0 +1,180 @@
+"""First values for the unknown constants, in any units.
+
+The rows are fitted without the terms. The constants that suit that fit best are then found by
+least squares, from many guesses over many decades.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from layerscope.arrays import Array
+from layerscope.formulas.parsing import Law
+from layerscope.network.graph import Graph
+from layerscope.network.layer import Layer
+from layerscope.network.network import Network
+from layerscope.physics.residuals import Residuals, finite
+from layerscope.physics.start import hidden_layers, suit_to_terms
+from layerscope.physics.terms import Region, Terms
+from layerscope.randomness import Purpose, stream
+from layerscope.training.examples import Examples
+from layerscope.training.solvers import LevenbergMarquardt
+from layerscope.training.trainer import Trainer
+from layerscope.tune import T
+
+_MOST_ROWS, _MOST_POINTS = 400, 96
+_FITTING_STEPS = 40
+_HEATS = ((1024, 4), (128, 12), (16, 60))
+"""How many guesses go on, and for how many steps."""
+
+
+@dataclass(frozen=True)
+class _Sample:
+    """A term that has constants, with what is known of the targets at some points."""
+
+    law: Law
+    region: Region
+    points: Array
+    derivatives: Array
+
+
+def starting_constants(
+    terms: Terms, rows: Examples, yield_control: Callable[[], None] | None
+) -> Array:
+    """Those that the user gave a start keep it."""
+    given = np.array([each.start for each in terms.physics.constants], np.float64)
+    free = np.isnan(given)
+    if not free.any():
+        return given
+    samples = _samples(terms, None if terms.physics.standalone else rows, yield_control)
+    guesses = np.where(free, _guesses(terms, _HEATS[0][0]), given)
+    with np.errstate(all="ignore"):
+        for count, steps in _HEATS:
+            guesses, damping = guesses[:count], np.full(count, 1e-3)
+            misfits = _misfits(terms, samples, guesses)
+            for _ in range(steps):
+                if yield_control:
+                    yield_control()
+                moved = guesses + _steps(terms, samples, guesses, free, damping)
+                better = (after := _misfits(terms, samples, moved)) < misfits
+                guesses[better], misfits[better] = moved[better], after[better]
+                damping = np.where(better, damping / 10, damping * 10).clip(1e-12, 1e6)
+            order = np.argsort(misfits, kind="stable")
+            guesses, misfits = guesses[order], misfits[order]
+        # Where several fit alike, as ±s in exp(−x²/s²) or the aliases of a frequency, people mean
+        # the positive and the small one.
+        alike = guesses[misfits <= misfits[0] + 1e-3]
+        sizes = np.nansum(np.abs(alike) / np.median(np.abs(alike), axis=0), axis=1)
+    best: Array = alike[np.lexsort((sizes, (alike < 0).sum(1)))[0]]
+    return best
+
+
+def improved_constants(parts: list[Residuals], constants: Array) -> Array:
+    """After a Gauss–Newton step with the network held, if that lowers the terms."""
+    with np.errstate(all="ignore"):
+        linearised = [part.linearised(constants) for part in parts]
+        residuals = np.concatenate([each[0].ravel() for each in linearised])
+        slopes = np.hstack([np.hstack(list(each[2])) for each in linearised]).T
+        norms = np.linalg.norm(slopes, axis=0)
+        moved: Array = constants - finite(
+            np.linalg.lstsq(finite(slopes / norms), residuals, rcond=1e-8)[0] / norms
+        )
+        after = sum(np.square(part.values(moved)).sum() for part in parts)
+    return moved if 0 < after < residuals @ residuals else constants
+
+
+def _samples(
+    terms: Terms, rows: Examples | None, yield_control: Callable[[], None] | None
+) -> list[_Sample]:
+    """Without rows, the trial solution stands in for their fit."""
+    network, found = None, []
+    for region, pool in zip(terms.regions, terms.pools, strict=True):
+        laws = [terms.laws[place] for place in region.terms]
+        for law in (law for law in laws if law.constants and law.equation):
+            points = _some(pool, _MOST_POINTS)
+            if rows is None:
+                derivatives = terms.trial_derivatives(region, points, lead=0)
+            elif not (law.order or law.at):  # a plain law needs no fit
+                some = rows.subset(_some(np.arange(len(rows)), 2 * _MOST_POINTS))
+                points = terms.points_of(some)
+                derivatives = np.zeros((len(terms.spreads), len(region.stencil.orders), len(some)))
+                derivatives[:, 0] = (some.t * terms.spreads + terms.centres).T
+            else:
+                network = network or _fitted(terms, rows, yield_control)
+                points = _some(terms.points_of(rows), _MOST_POINTS)
+                points[:, list(region.at)] = list(region.at.values())
+                residuals = Residuals(terms, region, network, len(points))
+                residuals.place(points, np.ones(len(laws)))
+                derivatives = residuals.derivatives()
+            found.append(_Sample(law, region, points, derivatives[:, :, None]))
+    return found
+
+
+def _some(values: Array, most: int) -> Array:
+    return values[np.linspace(0, len(values) - 1, min(most, len(values))).astype(np.intp)]
+
+
+def _fitted(terms: Terms, rows: Examples, yield_control: Callable[[], None] | None) -> Network:
+    inputs, targets = rows.x.shape[1], rows.t.shape[1]
+    graph = Graph(inputs, (Layer(16, "sin"), Layer(8, "tanh"), Layer(targets)))
+    network = Network.around(graph, graph.draw(0, "float64"))
+    rows = rows.subset(_some(np.arange(len(rows)), _MOST_ROWS))
+    suit_to_terms(graph, network.parameters, terms, rows, 0)
+    trainer = Trainer(network, rows.as_type("float64"), optimizer=LevenbergMarquardt(), l2=None)
+    trainer.yield_control = yield_control
+    trainer.run(_FITTING_STEPS)
+    return network
+
+
+def _guesses(terms: Terms, count: int) -> Array:
+    """A constant's units are those of the inputs and targets to some powers, so its size is too."""
+    rng, preparation = stream(0, Purpose.PHYSICS), terms.preparation
+    shape = count, len(terms.physics.constants)
+    inputs = [each for each in preparation.inputs if each.categories is None]
+    lengths = [size for v in inputs for size in (v.high - v.low, max(-v.low, v.high)) if size]
+    heights = [size for v in preparation.targets for size in (v.high - v.low, v.high) if size]
+    found = rng.choice(lengths or [1.0], shape) ** rng.choice([-2, -1, -1, 0, 0, 1, 1, 2], shape)
+    found *= np.abs(rng.choice(heights or [1.0], shape)) ** rng.choice([-1, 0, 0, 0, 1], shape)
+    found *= 10 ** rng.normal(0, 1, shape) * rng.choice([1, 1, 1, -1], shape)
+    if inputs:  # or it is a place on an axis, as a peak's is
+        low, high = np.array([(v.low, v.high) for v in inputs])[rng.integers(len(inputs), size=shape)].T
+        found = np.where(rng.random(shape) < 0.2, rng.uniform(low, high).T, found)
+    guesses: Array = found
+    return guesses
+
+
+def _misfits(terms: Terms, samples: list[_Sample], guesses: Array) -> Array:
+    """The sum of the logarithms of the terms' mean squares, in which their units drop out."""
+    total = np.zeros(len(guesses))
+    for each in samples:
+        look_up = terms.reader(each.region, each.points, each.derivatives, guesses.T[..., None])
+        squares = np.square(each.law.residual.evaluate(look_up)[-1]).mean(-1)
+        if not each.law.at:
+            total += np.log(squares + 1e-300)
+    for each in samples:  # a condition's constant can fit it exactly, and must not outweigh the rest
+        look_up = terms.reader(each.region, each.points, each.derivatives, guesses.T[..., None])
+        if each.law.at:
+            squares = np.square(each.law.residual.evaluate(look_up)[-1]).mean(-1)
+            total += 0.01 * np.log(squares + 1e-300)
+    return np.where(np.isnan(total), np.inf, total)
+
+
+def _steps(
+    terms: Terms, samples: list[_Sample], guesses: Array, free: Array, damping: Array
+) -> Array:
+    """A Levenberg–Marquardt step from each guess."""
+    count, unknowns = guesses.shape
+    curvature, gradient = np.zeros((count, unknowns, unknowns)), np.zeros((count, unknowns, 1))
+    for each in samples:
+        residuals, slopes = terms.by_constants(
+            each.law.residual, each.region, each.points, each.derivatives, guesses.T[..., None]
+        )
+        norms = np.linalg.norm(residuals, axis=-1, keepdims=True) * (10 if each.law.at else 1)
+        jacobian = finite(slopes / norms).swapaxes(0, 1) * free[:, None]
+        curvature += jacobian @ jacobian.mT
+        gradient += jacobian @ finite(residuals / norms)[..., None]
+    units = finite(np.diagonal(curvature, axis1=1, axis2=2)[..., None] ** -0.5)
+    scaled = finite(curvature * units * units.mT) + damping[:, None, None] * np.eye(unknowns)
+    found: Array = -(units * np.linalg.solve(scaled, finite(units * gradient)))[..., 0]
+    return found
