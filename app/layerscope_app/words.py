@@ -126,6 +126,14 @@ def moment(snapshot: Snapshot) -> str:
     return text + (", edited" if snapshot.edited else " and a part" if snapshot.row else "")
 
 
+def nodes_off(snapshot: Snapshot) -> str:
+    """For a snapshot in which at least one node is switched off."""
+    node, *others = snapshot.view.off
+    if others:
+        return f"{1 + len(others):,} nodes are off"
+    return f"{layer_name(snapshot.setup.graph, node.layer)}, node {node.node + 1} is off"
+
+
 def table_size(table: Table) -> str:
     return f"{table.name}: {counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
 

@@ -6,6 +6,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QWheelEvent
 from PySide6.QtWidgets import QAbstractButton, QAbstractSpinBox, QApplication, QComboBox, QLabel
 
+from layerscope.analysis.node_sum import NodeRef
 from layerscope_app.document.edits.rewinding import rewind
 from layerscope_app.panels.toolbar import Toolbar
 
@@ -167,3 +168,25 @@ def test_the_landscape_shows_the_path_the_kept_runs_and_the_rewound_epoch(launch
     shown = view.landscapes.shown
     train(ui, 5)
     assert view.landscapes.shown is shown
+
+
+def test_the_landscape_is_that_of_training_whichever_node_is_off(launch):
+    ui = launch("sine", hidden=[2])
+    train(ui, 5)
+    ui.press(Qt.Key_6, Qt.ControlModifier)
+    view = ui.window.centre.shown
+    picture, now = view.landscapes.shown, view.now.pos()
+    ui.document.ablation.toggle(NodeRef(1, 0))
+    ui.settle()
+    assert (view.landscapes.shown is picture, view.now.pos()) == (True, now)
+
+
+def test_the_sum_is_written_in_full_when_it_has_the_centre(launch):
+    ui = launch("iris", hidden=[16])
+    ui.window.resize(1280, 720)
+    equation = ui.window.mathematics.forward.equation
+    for large in (False, True):
+        ui.settle()
+        assert ("more" not in ui.equation()) == large
+        assert max(box.right() for _, box in equation.placed()) <= equation.width()
+        ui.press(Qt.Key_9, Qt.ControlModifier)

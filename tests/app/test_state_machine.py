@@ -18,10 +18,15 @@ from PySide6.QtWidgets import (
 )
 
 import layerscope as ls
+from layerscope.analysis.node_sum import NodeRef
 from layerscope.lessons.files import lesson_files
 from layerscope.lessons.lesson import load_lesson
 from layerscope.network.activations import ACTIVATIONS
+from layerscope_app.controls.figure import Figure
 from layerscope_app.document.edits import data_edits
+from layerscope_app.export.figures import as_image
+from layerscope_app.plot_table import CURVES, MATHEMATICS, PLOTS, plots_at
+from layerscope_app.plots.drawing_tools import DrawingTools
 from layerscope_app.words import fixed
 
 NUMBERS = ["0", "1", "2", "3", "13", "40", "60", "0.5", "-3", "1e30", "1e-30", "abc", ""]
@@ -46,6 +51,7 @@ KEYS = [
     Qt.Key_PageDown,
 ]
 ASKS_FOR_FILES = ("Open", "Save", "Quit", "Predict", "Export", "Paste")
+PLOTS_FOR_THE_CENTRE = [*plots_at("centre"), *plots_at("output")]
 
 
 def by_hand(network, x):
@@ -136,6 +142,53 @@ class Machine:
         actions = [a for a in self.window.actions() if a.text() and not a.text()[0].isdigit()]
         self.rng.choice([a for a in actions if not a.text().startswith(ASKS_FOR_FILES)]).trigger()
 
+    def give_the_centre(self):
+        self.show_in_centre(*PLOTS_FOR_THE_CENTRE, CURVES, MATHEMATICS)
+
+    def show_in_centre(self, *names):
+        """One of these views, if the project has any."""
+        setup = self.ui.snapshot.setup
+        offered = [name for name in names if name not in PLOTS or PLOTS[name].offered(setup)]
+        if offered and not self.popup:
+            self.document.viewing.put_in_centre(self.rng.choice(offered))
+            return self.window.centre.shown
+        return None
+
+    def drag_in(self, widget):
+        start, end = (
+            QPoint(self.rng.randrange(widget.width()), self.rng.randrange(widget.height()))
+            for _ in range(2)
+        )
+        self.qtbot.mousePress(widget, Qt.LeftButton, pos=start)
+        self.qtbot.mouseMove(widget, end)
+        self.qtbot.mouseRelease(widget, Qt.LeftButton, pos=end)
+
+    def zoom(self):
+        self.window.centre.zoom_by(self.rng.choice([0.1, 0.7, 1.5, 30]))
+        if isinstance(shown := self.window.centre.shown, Figure):
+            as_image(shown, 0.3)
+
+    def switch_a_node(self):
+        graph = self.ui.snapshot.setup.graph
+        layer = self.rng.choice(graph.ids)
+        self.document.ablation.toggle(NodeRef(layer, self.rng.randrange(graph.sizes[layer])))
+
+    def drag_the_threshold(self):
+        if view := self.show_in_centre("roc", "precision-recall", "calibration"):
+            self.drag_in(view.plot.viewport())
+
+    def draw(self):
+        if view := self.show_in_centre("map"):
+            tools = view.findChild(DrawingTools)
+            if tools.toggle.isVisible() and not tools.active:
+                tools.toggle.click()
+            self.drag_in(view.plot.viewport())
+
+    def find_inputs(self):
+        if view := self.show_in_centre("effects"):
+            self.drag_in(view.canvas)
+            self.ui.control("Find inputs").click()
+
     def train(self):
         self.document.toggle_training()
 
@@ -167,7 +220,7 @@ class Machine:
 
     def load_a_model(self):
         self.undo_everything()
-        ls.export(self.ui.snapshot.predictor, self.folder / "m.safetensors")
+        ls.export(self.ui.snapshot.intact, self.folder / "m.safetensors")
         before = self.ui.snapshot
         self.window.storage.open(self.folder / "m.safetensors")
         self.ui.settle()
@@ -196,7 +249,7 @@ class Machine:
         self.ui.settle()
 
     def same_weights(self, snapshot):
-        ours, theirs = (each.predictor.network for each in (self.ui.snapshot, snapshot))
+        ours, theirs = (each.intact.network for each in (self.ui.snapshot, snapshot))
         assert_array_equal(ours.parameters, theirs.parameters)
 
     def undo_everything(self):
@@ -245,6 +298,12 @@ class Machine:
             self.drag: 12,
             self.press_key: 3,
             self.use_menu: 9,
+            self.give_the_centre: 5,
+            self.zoom: 3,
+            self.switch_a_node: 3,
+            self.drag_the_threshold: 2,
+            self.draw: 3,
+            self.find_inputs: 2,
             self.train: 3,
             self.undo: 4,
             self.start_over: 1,

@@ -19,6 +19,8 @@ from layerscope_app.cli.main import main
 from layerscope_app.diagram.blocks import nested_formula
 from layerscope_app.diagram.layout import Viewport, arrange
 from layerscope_app.diagram.matrix_painting import cell_box
+from layerscope_app.export.figures import as_vectors
+from layerscope_app.plots.curve_items import Band
 from layerscope_app.theme.colours import DARK, LIGHT, channels
 from layerscope_app.theme.look import look
 
@@ -258,6 +260,44 @@ def test_export_command(launch, saved, tmp_path, view):
     if view == "map":
         blueness = (pixels[..., 2] - pixels[..., 0]).mean(1)
         assert blueness[200] > 20 > -20 > blueness[-250]
+
+
+@pytest.mark.parametrize(
+    ("view", "text"),
+    [
+        ("spaces", "Hidden 1 · 5 tanh"),
+        ("effects", "Gentoo"),
+        ("landscape", "training cost"),
+        ("roc", "false positive rate"),
+        ("precision-recall", "recall"),
+        ("calibration", "Brier"),
+    ],
+)
+def test_the_views_of_what_was_learnt_export(launch, tmp_path, view, text):
+    ls.save(ls.train("penguins", epochs=3), project := tmp_path / "p.layerscope")
+    assert main(["export", str(project), str(tmp_path / "f.svg"), "--view", view]) == 0
+    assert text in (tmp_path / "f.svg").read_text("utf-8")
+
+
+def test_a_figure_says_that_a_node_is_off_unless_it_shows_the_run(launch, tmp_path):
+    ui = launch()
+    ui.document.ablation.toggle(NodeRef(1, 2))
+    ui.settle()
+    for name, said in (("output plot", True), ("curves", False)):
+        export(ui, f"{name} as", path := tmp_path / f"{name}.svg")
+        assert ("Hidden 1, node 3 is off." in path.read_text("utf-8")) == said
+
+
+def test_a_zoomed_band_stays_within_the_axes_of_an_svg(launch):
+    ui = launch("sine", interval=90, epochs=3)
+    ui.train_until_it_stops()
+    view = ui.window.results.pages["map"]
+    (band, *_) = [each for each in view.plot.items_put if isinstance(each, Band)]
+    assert band.isVisible()
+    view.plot.zoom_by(8)
+    svg = ElementTree.fromstring(as_vectors(view, "svg"))
+    clipped = svg.findall(".//{*}g[@clip-path]//{*}g[@fill-opacity]")
+    assert any(0 < float(group.get("fill-opacity")) < 1 and len(group) for group in clipped)
 
 
 def test_export_refuses_what_the_project_lacks(launch, saved, tmp_path, capsys):

@@ -2,20 +2,37 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
-from PySide6.QtCore import QBuffer, QMarginsF, QRect, QSizeF
+from PySide6.QtCore import QBuffer, QMarginsF, QRect, QSize, QSizeF
 from PySide6.QtGui import QColor, QImage, QPageSize, QPaintDevice, QPainter, QPdfWriter
 from PySide6.QtSvg import QSvgGenerator
 
 from layerscope.atomic import replacing
 from layerscope_app.controls.figure import Figure
-from layerscope_app.theme.look import look
+from layerscope_app.theme.look import font, look
 
 FORMATS = ("svg", "pdf", "png")
 _DOTS_AN_INCH = 96
 _SHARPNESS = 3
+
+
+@dataclass(frozen=True)
+class Captioned:
+    """A figure with one more line beneath it."""
+
+    figure: Figure
+    caption: str
+
+    def figure_size(self) -> QSize:
+        return self.figure.figure_size() + QSize(0, look.px(20))
+
+    def paint_figure(self, painter: QPainter) -> None:
+        painter.setPen(QColor(look.colours.ink))
+        painter.setFont(font(look.px(12), tabular=False))
+        painter.drawText(look.px(12), self.figure_size().height() - look.px(8), self.caption)
+        self.figure.paint_figure(painter)
 
 
 @contextmanager

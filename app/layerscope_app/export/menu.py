@@ -19,6 +19,8 @@ from layerscope_app.document.notices import Notice
 from layerscope_app.export import figures
 from layerscope_app.export.offscreen import OffscreenViews, write_animation
 from layerscope_app.files.commands import FileCommands
+from layerscope_app.plots.printing import PlotFigure
+from layerscope_app.words import nodes_off
 
 _PICTURES = ";;".join(f"{kind.upper()} (*.{kind})" for kind in figures.FORMATS)
 
@@ -64,7 +66,7 @@ class ExportMenu(QMenu):
                 kind = path.suffix[1:].lower()
                 if kind not in figures.FORMATS:
                     raise LayerscopeError("A figure's name must end in .svg, .pdf or .png.")
-                content = figures.rendered(_figure(view()), kind)
+                content = figures.rendered(self._figure(view()), kind)
                 start = partial(self._start, work=lambda _: figures.write(content, path))
                 self._files.exporting(path, kind, start)
 
@@ -72,7 +74,7 @@ class ExportMenu(QMenu):
 
     def _copy(self, view: Callable[[], object]) -> None:
         with self._document.notices.refusing():
-            QApplication.clipboard().setImage(figures.as_image(_figure(view())))
+            QApplication.clipboard().setImage(figures.as_image(self._figure(view())))
 
     def _write_curves(self, path: Path) -> None:
         self._start(path, partial(write_curves, self._document.snapshot.history, path))
@@ -104,8 +106,10 @@ class ExportMenu(QMenu):
         done = partial(self._document.notices.post, "done", Notice(f"{path.name} was written."))
         self._document.jobs.start(f"export {path}", f"Writing {path.name}", work, lambda _: done())
 
-
-def _figure(view: object) -> Figure:
-    if not isinstance(view, Figure):
-        raise LayerscopeError("This tab is text, not a figure. Select it and copy it instead.")
-    return view
+    def _figure(self, view: object) -> Figure:
+        if not isinstance(view, Figure):
+            raise LayerscopeError("This tab is text, not a figure. Select it and copy it instead.")
+        snapshot = self._document.snapshot
+        if snapshot.view.off and not (isinstance(view, PlotFigure) and view.shows_training):
+            return figures.Captioned(view, f"{nodes_off(snapshot)}.")
+        return view

@@ -62,7 +62,8 @@ class OffscreenViews(QObject):
             view: Any = self._diagrams.shown
         else:
             view = self._results.pages[CURVES if place == "curves" else name]
-        view.layout().activate()
+        if layout := view.layout():
+            layout.activate()
         if isinstance(view, FilledByJob):
             view.fill_at_once()
         figure: Figure = view

@@ -18,12 +18,18 @@ class ActivationGraph(QWidget):
         super().__init__()
         self._document = document
         self.node = NodeRef(INPUT, 0)
-        self.setFixedWidth(look.px(124))
+        self.set_large(False)
         explained(
             self,
             "Activation graph",
             "y = f(z), with this node's point and the tangent, whose slope is f′(z).",
         )
+
+    def set_large(self, large: bool) -> None:
+        self._type_size = look.px(13 if large else 10)
+        self.setFixedWidth(look.px(320 if large else 124))
+        self.setMinimumHeight(look.px(150) if large else 0)
+        self.setMaximumHeight(look.px(240))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         network, colours = self._document.snapshot.model.network, look.colours
@@ -31,7 +37,7 @@ class ActivationGraph(QWidget):
             return
         zs, ys, (z, y, slope) = activation_around(network, self._document.probe.signals, self.node)
         low, high = min(0, float(ys.min())), max(0.1, float(ys.max()))
-        box = QRectF(self.rect()).adjusted(2, 4, -2, -look.px(15))
+        box = QRectF(self.rect()).adjusted(2, 4, -2, -1.5 * self._type_size)
         if not np.isfinite([z, y, slope, low, high]).all():
             return
 
@@ -42,7 +48,7 @@ class ActivationGraph(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             painter.setPen(QColor(colours.muted))
-            painter.setFont(font(look.px(10)))
+            painter.setFont(font(self._type_size))
             flags = Qt.AlignmentFlag
             painter.drawText(
                 self.rect(), flags.AlignBottom | flags.AlignLeft, f"f′ = {fixed(slope, 4)}"

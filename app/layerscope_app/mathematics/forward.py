@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QResizeEvent, QShowEvent
-from PySide6.QtWidgets import QSizePolicy, QWidget
+from PySide6.QtWidgets import QBoxLayout, QSizePolicy, QWidget
 
 from layerscope.analysis.node_sum import NodeRef, Parameter, source_of
 from layerscope.errors import LayerscopeError
@@ -19,6 +19,8 @@ from layerscope_app.mathematics.worked_sum import worked_sum
 from layerscope_app.theme.look import look
 from layerscope_app.words import layer_name, pretty
 
+_TERMS, _TERMS_WHEN_LARGE = 12, 40
+
 
 def shown_node(document: Document) -> NodeRef:
     """The selection, or else the first output."""
@@ -30,10 +32,15 @@ class Equation(QWidget):
         super().__init__()
         self._document = document
         self._typesetter = Typesetter(look.px(13))
-        self._most_terms = 12
+        self._large = False
+        self._most_terms = _TERMS
         self.setAccessibleName("Equation")
         for signal in (document.frame, document.selection_changed, document.probe.moved):
             signal.connect(self._refresh)
+
+    def set_large(self, large: bool) -> None:
+        self._large, self._typesetter = large, Typesetter(look.px(16 if large else 13))
+        self._refresh()
 
     def placed(self) -> list[tuple[Atom, QRectF]]:
         """With as many terms as there is room for."""
@@ -63,12 +70,17 @@ class Equation(QWidget):
 
     def _refresh(self) -> None:
         """The height follows the network and not the selection, so clicks cause no jumps."""
-        terms = min(12, max(self._document.snapshot.setup.graph.fan_ins))
-        a_line = max(1, (self.width() - look.px(26)) // look.px(134))
-        lines = 1 + min(3, -(-(terms + 3) // a_line))
-        self.setFixedHeight(max(3, lines) * self._typesetter.line_height)
+        line = self._typesetter.line_height
+        if self._large:
+            self.setMinimumHeight(3 * line)
+            self.setMaximumHeight(self.window().height())
+        else:
+            terms = min(_TERMS, max(self._document.snapshot.setup.graph.fan_ins))
+            a_line = max(1, (self.width() - look.px(26)) // look.px(134))
+            lines = 1 + min(3, -(-(terms + 3) // a_line))
+            self.setFixedHeight(max(3, lines) * line)
         if not self._document.connection.running:
-            self._most_terms = 12
+            self._most_terms = _TERMS_WHEN_LARGE if self._large else _TERMS
         self.update()
 
 
@@ -101,14 +113,22 @@ class ForwardPage(QWidget):
         self._editors.setMinimumWidth(look.px(330))
         self._title.setFixedHeight(look.px(27))  # as the editors, so that nothing jumps
         self._graph = ActivationGraph(document)
-        self.setLayout(
-            column(row(self._title, self._editors), row(self.equation, self._graph), spacing=2)
-        )
+        self._body = row(self.equation, self._graph)
+        layout = column(row(self._title, self._editors), self._body, spacing=2)
+        layout.setStretchFactor(self._body, 1)
+        self.setLayout(layout)
         document.probe.moved.connect(self._redraw_graph)
         self.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         document.frame.connect(self._refresh)
         document.selection_changed.connect(self._refresh)
         self._refresh()
+
+    def set_large(self, large: bool) -> None:
+        """With the centre to itself, it has larger type, and the graph goes below the sum."""
+        directions = QBoxLayout.Direction
+        self._body.setDirection(directions.TopToBottom if large else directions.LeftToRight)
+        self.equation.set_large(large)
+        self._graph.set_large(large)
 
     def lines(self) -> Lines:
         document, probe = self._document, self._document.probe

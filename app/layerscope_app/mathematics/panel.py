@@ -45,7 +45,7 @@ class MathematicsPanel(QWidget):
         head.setStretchFactor(self._tabs, 3)
         head.setStretchFactor(self._stage, 1)
         layout = column(head, *self._pages.values(), None, spacing=3)
-        for page in (self.matrix, self.backward, self.health):
+        for page in self._pages.values():
             layout.setStretchFactor(page, 1)
         for page in (self.matrix, self.backward):
             page.sheet.needs_room.connect(self._share_height)
@@ -59,6 +59,7 @@ class MathematicsPanel(QWidget):
         """Whether the panel has the centre to itself."""
         self._large = large
         self._enlarge.setVisible(not large)
+        self.forward.set_large(large)
         self._share_height()
 
     def resizeEvent(self, event: QResizeEvent) -> None:

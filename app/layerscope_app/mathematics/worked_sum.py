@@ -79,7 +79,7 @@ def _output_line(model: Model, signals: Signals, node: NodeRef, found: NodeSum) 
     layer = graph.layers[number - 1]
     z, y = symbol("z", number, j), symbol("y", number, j)
     general: Group
-    filled: Group
+    filled: list[Group]
     if layer.activation == "softmax":
         general = [
             Atom("exp("),
@@ -91,18 +91,18 @@ def _output_line(model: Model, signals: Signals, node: NodeRef, found: NodeSum) 
             Atom(")"),
         ]
         powers = [f"exp({fixed(value, DECIMALS)})" for value in signals.z[number - 1][0, :4]]
-        total = " + ".join([*powers[:3], "…"] if len(powers) > 3 else powers)
-        filled = [
-            _relation(*signals.z[number - 1][0].tolist()),
-            Atom(f"exp({fixed(found.z, DECIMALS)}) / ({total})"),
-        ]
+        first, *others = [*powers[:3], "…"] if len(powers) > 3 else powers
+        relation = _relation(*signals.z[number - 1][0].tolist())
+        filled = [[relation, Atom(f"exp({fixed(found.z, DECIMALS)}) / ({first}")]]
+        filled += [[Atom(f" + {power}")] for power in others]  # so that the line can wrap
+        filled[-1].append(Atom(")"))
     else:
         name = ACTIVATIONS[layer.activation].label
         general = [Atom(f"{name}("), z, Atom(")")]
-        filled = [_relation(found.z), Atom(f"{name}({fixed(found.z, DECIMALS)})")]
+        filled = [[_relation(found.z), Atom(f"{name}({fixed(found.z, DECIMALS)})")]]
     line: list[Group] = [
         [y, Atom(" = "), *general],
-        filled,
+        *filled,
         [_relation(found.z, found.y), *_result(found.y)],
     ]
 

@@ -20,6 +20,7 @@ _PRESENTING = {1700: 1.35, 1400: 1.25, 0: 1.15}
 """By the window's least width, the largest type that leaves room for every panel."""
 _BESIDE_A_LESSON = 1.1
 _RESIZE_REST = 300
+_USUAL_WIDTH = 1280
 _FRAME = QSize(16, 64)
 """Room for the title bar and borders, whose size is not known before the window shows."""
 
@@ -64,8 +65,10 @@ class Arrangement(QObject):
         splitter.setStretchFactor(2, 1)
         state = self._saved.value(f"splitter {look.zoom}")
         if not (isinstance(state, QByteArray) and splitter.restoreState(state)):
-            side, plots = look.px(256), max(look.px(330), round(0.26 * self._window.width()))
-            centre = self._window.width() - plots
+            # The shares last when the window grows, so those of a cramped one would not do.
+            width = max(self._window.width(), _USUAL_WIDTH)
+            side, plots = look.px(256), max(look.px(330), round(0.26 * width))
+            centre = width - plots
             if self._on["sidebar"]:
                 centre -= side
             splitter.setSizes([side, centre, plots])

@@ -36,6 +36,7 @@ _OFF_THE_PLOT = 10
 
 class Curves(PlotFigure):
     drawn = Signal(CurveSet)
+    shows_training = True
 
     def __init__(self, document: Document, keep: Callable[[], None]) -> None:
         super().__init__()

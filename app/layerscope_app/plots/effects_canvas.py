@@ -13,6 +13,7 @@ from layerscope.data.table import spelled
 from layerscope.model.variable import Variable
 from layerscope_app.document.document import Document
 from layerscope_app.plots.panel_canvas import Panel, PanelCanvas, Span, inside, paint_ring, write
+from layerscope_app.plots.plot import paint_key
 from layerscope_app.plots.ticks import round_ticks
 from layerscope_app.theme.colours import mixed
 from layerscope_app.theme.look import look
@@ -23,7 +24,7 @@ _TIP = (
     "follow. The marks along the bottom are the rows; grey lies beyond them. Click a padlock to "
     "keep Find inputs from moving that input."
 )
-_LEFT, _TOP, _BELOW, _GAP, _LOCK = 46, 6, 42, 12, 14
+_LEFT, _TOP, _BELOW, _GAP, _LOCK, _KEY = 46, 6, 42, 12, 14, 18
 _RUG_ROWS = 120
 _SHAPE = 1.15
 """The best width of a panel, over its height."""
@@ -78,6 +79,8 @@ class EffectsCanvas(PanelCanvas):
         if not (self.inputs and self.effects and self._levels):
             return []
         left, top, below, gap = map(look.px, (_LEFT, _TOP, _BELOW, _GAP))
+        if self._key():
+            top += look.px(_KEY)
 
         def size_for(columns: int) -> tuple[float, float]:
             lines = math.ceil(len(self.inputs) / columns)
@@ -100,19 +103,20 @@ class EffectsCanvas(PanelCanvas):
 
     def paint_all(self, painter: QPainter, size: QSizeF) -> None:
         super().paint_all(painter, size)
+        left = look.px(_LEFT)
+        paint_key(painter, self._key(), QRectF(left, 0, size.width() - left, look.px(_KEY)))
         if painter.device() is self:  # a figure has no controls
             for panel in self.lay_out(size):
                 _paint_lock(painter, self.lock_box(panel), panel.key in self.locked)
 
     def paint_panel(self, painter: QPainter, panel: Panel) -> None:
         probe, effect = self._probe, self._effects[panel.key]
-        variable, classes = probe.preparation.inputs[panel.key], probe.preparation.classes
-        stacked = bool(classes and len(classes) > 2)
+        variable = probe.preparation.inputs[panel.key]
         ring = panel.point(probe.values[panel.key], probe.mean_prediction[self.output])
         with inside(painter, panel.box):
             if variable.categories is None:
                 self._paint_rows(painter, panel, variable)
-                self._paint_curves(painter, panel, effect, stacked)
+                self._paint_curves(painter, panel, effect, bool(self._key()))
             else:
                 self._paint_bars(painter, panel, effect)
             box = panel.box
@@ -135,6 +139,13 @@ class EffectsCanvas(PanelCanvas):
     def lock_box(self, panel: Panel) -> QRectF:
         side = look.px(_LOCK)
         return QRectF(panel.box.right() - side, panel.box.bottom() + look.px(19), side, side)
+
+    def _key(self) -> list[tuple[str, str, str]]:
+        """Of more than two classes, each has a curve."""
+        classes = self._probe.preparation.classes or ()
+        if len(classes) <= 2:
+            return []
+        return [(name, self._ink(k), "-") for k, name in enumerate(classes)]
 
     def _levels_for(self, found: list[Effect]) -> Span:
         """The range of the output. It moves in jumps, so that curves move and the axis does not."""

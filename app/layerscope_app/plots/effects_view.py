@@ -199,5 +199,5 @@ class EffectsView(QWidget):
             waiting = ", when paused" if self._document.snapshot.running else ""
             remarks.append(f"band: {intervals.level}% of new rows{waiting}")
         if self._probe.preparation.from_data:
-            remarks.append("grey: beyond the rows")
+            remarks.append("grey: outside the data")
         return " · ".join(remarks)

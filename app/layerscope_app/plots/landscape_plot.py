@@ -17,7 +17,7 @@ from layerscope_app.controls.fields import ChoiceBox
 from layerscope_app.controls.widgets import Readout, Slot, as_tip, column, label, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits.rewinding import rewind
-from layerscope_app.document.inspection.landscapes import Landscapes, Picture
+from layerscope_app.document.inspection.landscapes import Landscapes, Picture, trained_parameters
 from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.plots.colour_bar import ColourBar
 from layerscope_app.plots.map_item import MapItem
@@ -42,6 +42,8 @@ _BANDS, _MOST_DECADES, _MOST_LISTED, _FINE = 14, 6, 300, 448
 
 
 class LandscapePlot(PlotFigure):
+    shows_training = True
+
     def __init__(self, document: Document, scoring: Scoring) -> None:
         super().__init__()
         self._document, colours = document, look.colours
@@ -210,7 +212,7 @@ class LandscapePlot(PlotFigure):
             item.setVisible(picture is not None)
         if picture is None:
             return
-        place = picture.landscape.plane.flatten(snapshot.model.network.parameters)
+        place = picture.landscape.plane.flatten(trained_parameters(snapshot))
         self.now.setPos(*np.nan_to_num(place).clip(-1e30, 1e30))
         if snapshot.running:
             self._trail = np.vstack([self._trail, place])

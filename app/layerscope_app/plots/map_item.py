@@ -29,7 +29,7 @@ class MapItem(pg.GraphicsObject):  # type: ignore[misc]
         painter.drawImage(self._area, self.picture)
 
     def paint_on_page(self, painter: QPainter, page: QTransform, box: QRectF) -> None:
-        """The part in view is cut out here, since SVG files from Qt ignore clipping."""
+        """Only the part in view is drawn, so a zoomed map stays sharp and its file small."""
         shown = page.mapRect(self._area).intersected(box)
         part = QImage((shown.size() * _PIXELS_A_UNIT).toSize(), QImage.Format.Format_ARGB32)
         if part.isNull():

@@ -30,6 +30,8 @@ class PlotFigure(QWidget):
     colour_bar: ColourBar | None = None
     note = ""
     """A caption for exported figures, which lack the context of the window."""
+    shows_training = False
+    """Whether it shows the run, on which a node that is switched off has no effect."""
 
     def figure_size(self) -> QSize:
         """A wide map of equal scales needs less height."""

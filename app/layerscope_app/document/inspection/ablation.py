@@ -7,7 +7,7 @@ from layerscope.network.graph import Graph
 from layerscope.project.snapshot import is_hidden
 from layerscope_app.document.notices import Notice, Notices
 from layerscope_app.document.worker.connection import WorkerConnection
-from layerscope_app.words import layer_name
+from layerscope_app.words import nodes_off
 
 _TOPIC = "switched off"
 
@@ -49,15 +49,10 @@ class Ablation(QObject):
         if not snapshot.view.off:
             self._notices.clear(_TOPIC)
             return
-        node, *others = snapshot.view.off
-        if others:
-            subject, pronoun = f"{1 + len(others):,} nodes are", "them"
-        else:
-            name = layer_name(snapshot.setup.graph, node.layer)
-            subject, pronoun = f"{name}, node {node.node + 1} is", "it"
+        pronoun = "them" if len(snapshot.view.off) > 1 else "it"
         text = (
-            f"{subject} off: outputs and scores are without {pronoun}. Training, the test score, "
-            "and saved models and predictions use every node."
+            f"{nodes_off(snapshot)}: outputs and scores are without {pronoun}. Training, the test "
+            "score, and saved models and predictions use every node."
         )
         notice = Notice(text, mends=(("Switch on", self.switch_all_on),), lasting=True)
         if self._notices.shown.get(_TOPIC) != notice:

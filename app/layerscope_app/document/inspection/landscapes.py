@@ -22,6 +22,11 @@ _LEAST_REACH = 1.5
 """How far the plane of two weights reaches to either side of them."""
 
 
+def trained_parameters(snapshot: Snapshot) -> Array:
+    """Of the member on screen with every node on, since training knows of none that is off."""
+    return snapshot.intact.member(snapshot.view.member).network.parameters.astype(np.float64)
+
+
 @dataclass(frozen=True)
 class Request:
     """What a landscape is made from."""
@@ -33,7 +38,7 @@ class Request:
 
     @property
     def theta(self) -> Array:
-        return self.snapshot.model.network.parameters.astype(np.float64)
+        return trained_parameters(self.snapshot)
 
     def path(self) -> Array:
         """The whole run, also while an earlier epoch is looked at."""
