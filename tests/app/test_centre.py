@@ -190,3 +190,18 @@ def test_the_sum_is_written_in_full_when_it_has_the_centre(launch):
         assert ("more" not in ui.equation()) == large
         assert max(box.right() for _, box in equation.placed()) <= equation.width()
         ui.press(Qt.Key_9, Qt.ControlModifier)
+
+
+def test_inputs_found_for_other_data_leave_the_probe_alone(launch, monkeypatch):
+    ui = launch("sine")
+    ui.press(Qt.Key_5, Qt.ControlModifier)
+    searches = []
+    with monkeypatch.context() as patch:
+        patch.setattr(ui.document.jobs, "start", lambda *job: searches.append(job))
+        ui.control("Find inputs").click()
+    ui.press(Qt.Key_1, Qt.ControlModifier)
+    ui.choose("Data", "Circle")
+    before = ui.document.probe.values.tolist()
+    ui.document.jobs.start(*searches[0])
+    ui.settle()
+    assert ui.document.probe.values.tolist() == before

@@ -7,8 +7,8 @@ import pytest
 import layerscope as ls
 from layerscope.analysis.effects import effects, with_bands
 from layerscope.analysis.input_search import find_inputs
-from layerscope.analysis.landscape import Landscape, TrainingCost, WeightPlane
 from layerscope.analysis.spaces import Spaces
+from layerscope.experiments.landscape import Landscape, TrainingCost, WeightPlane
 from layerscope.model.flags import flags_for
 from layerscope.opening import open_project
 

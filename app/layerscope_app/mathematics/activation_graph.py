@@ -27,9 +27,8 @@ class ActivationGraph(QWidget):
 
     def set_large(self, large: bool) -> None:
         self._type_size = look.px(13 if large else 10)
-        self.setFixedWidth(look.px(320 if large else 124))
-        self.setMinimumHeight(look.px(150) if large else 0)
-        self.setMaximumHeight(look.px(240))
+        self.setMinimumWidth(look.px(124))
+        self.setMaximumWidth(look.px(480 if large else 124))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         network, colours = self._document.snapshot.model.network, look.colours

@@ -20,6 +20,8 @@ from layerscope_app.theme.look import look
 from layerscope_app.words import layer_name, pretty
 
 _TERMS, _TERMS_WHEN_LARGE = 12, 40
+_TERM_WIDTH = 10.3
+"""In units of the type's size."""
 
 
 def shown_node(document: Document) -> NodeRef:
@@ -70,17 +72,14 @@ class Equation(QWidget):
 
     def _refresh(self) -> None:
         """The height follows the network and not the selection, so clicks cause no jumps."""
-        line = self._typesetter.line_height
-        if self._large:
-            self.setMinimumHeight(3 * line)
-            self.setMaximumHeight(self.window().height())
-        else:
-            terms = min(_TERMS, max(self._document.snapshot.setup.graph.fan_ins))
-            a_line = max(1, (self.width() - look.px(26)) // look.px(134))
-            lines = 1 + min(3, -(-(terms + 3) // a_line))
-            self.setFixedHeight(max(3, lines) * line)
+        most_terms, most_lines, spare = (_TERMS_WHEN_LARGE, 8, 3) if self._large else (_TERMS, 3, 1)
+        terms = min(most_terms, max(self._document.snapshot.setup.graph.fan_ins))
+        size = self._typesetter.size
+        a_line = max(1, (self.width() - 2 * size) // round(_TERM_WIDTH * size))
+        lines = spare + min(most_lines, -(-(terms + 3) // a_line))
+        self.setFixedHeight(max(3, lines) * self._typesetter.line_height)
         if not self._document.connection.running:
-            self._most_terms = _TERMS_WHEN_LARGE if self._large else _TERMS
+            self._most_terms = most_terms
         self.update()
 
 

@@ -44,7 +44,7 @@ class MathematicsPanel(QWidget):
         head = row(self._tabs, self._stage, self._back, self._on, self._copy, self._enlarge)
         head.setStretchFactor(self._tabs, 3)
         head.setStretchFactor(self._stage, 1)
-        layout = column(head, *self._pages.values(), None, spacing=3)
+        layout = column(head, *self._pages.values(), spacing=3)
         for page in self._pages.values():
             layout.setStretchFactor(page, 1)
         for page in (self.matrix, self.backward):

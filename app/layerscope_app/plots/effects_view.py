@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QWidget
 from layerscope.analysis.input_search import FoundInputs, Goal, find_inputs
 from layerscope.settings import Spec
 from layerscope_app.controls.fields import ChoiceBox, NumberBox
-from layerscope_app.controls.widgets import Readout, Slot, button, column, row
+from layerscope_app.controls.widgets import Readout, Slot, button, column, label, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.document.notices import Notice
@@ -44,9 +44,9 @@ class EffectsView(QWidget):
         self._page = 0
         self._columns: object = None
         self._turn = button("More inputs ›", "Show the next inputs.", self._turn_page, "quiet")
-        head = row(self.headline, self._controls)
+        head = row(self.headline, self._turn)
         head.setStretchFactor(self.headline, 1)
-        layout = column(head, row(self.remark, self._turn), self.canvas, spacing=2)
+        layout = column(self._controls, head, self.canvas, self.remark, spacing=4)
         layout.setStretchFactor(self.canvas, 1)
         self.setLayout(layout)
         for signal in (
@@ -78,9 +78,7 @@ class EffectsView(QWidget):
     def _refresh(self) -> None:
         if not self.isVisible():
             return
-        setup = self._document.snapshot.setup
-        columns = setup.preparation.inputs, setup.preparation.targets, id(setup.dataset)
-        if columns != self._columns:
+        if (columns := self._present_columns()) != self._columns:
             self._columns = columns
             self._start_afresh()
         if not self._document.snapshot.running:  # the plots keep their places during training
@@ -91,6 +89,11 @@ class EffectsView(QWidget):
         self.canvas.outdate()
         self.headline.setText(self._prediction())
         self.remark.setText(self._remarks())
+
+    def _present_columns(self) -> object:
+        """`_columns` are those last shown, and fall behind while the view is hidden."""
+        setup = self._document.snapshot.setup
+        return setup.preparation.inputs, setup.preparation.targets, id(setup.dataset)
 
     def _start_afresh(self) -> None:
         preparation, canvas = self._probe.preparation, self.canvas
@@ -126,9 +129,11 @@ class EffectsView(QWidget):
             )
         boxes.append(ChoiceBox(document, _GOAL, lambda: self._goal, self._choose_goal))
         self._value = NumberBox(document, _WANTED, lambda: self._wanted, self._want)
-        for box, width in zip((self._value, *reversed(boxes)), (76, 84, 120), strict=False):
+        for box, width in zip((self._value, *reversed(boxes)), (76, 84, 150), strict=False):
             box.setFixedWidth(look.px(width))
-        self._controls.fill(row(*boxes, self._value, button("Find inputs", _FIND, self._find)))
+        *output, goal = boxes
+        find = button("Find inputs", _FIND, self._find)
+        self._controls.fill(row(*output, None, label("Goal", "muted"), goal, self._value, find))
         self._value.setVisible(self._goal == "value")
 
     def _output_names(self) -> list[str]:
@@ -163,7 +168,7 @@ class EffectsView(QWidget):
         )
 
     def _go(self, columns: object, found: FoundInputs) -> None:
-        if columns != self._columns:
+        if columns != self._present_columns():
             return
         self._probe.move_all(found.values)
         if not found.reached:

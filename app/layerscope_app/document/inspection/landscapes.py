@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from layerscope.analysis.landscape import Landscape, TrainingCost, WeightPlane
 from layerscope.analysis.node_sum import Parameter
 from layerscope.arrays import Array
 from layerscope.experiments.kept_runs import KeptRun
+from layerscope.experiments.landscape import Landscape, TrainingCost, WeightPlane
 from layerscope.progress import Progress, unwatched
 from layerscope.project.snapshot import Snapshot
 from layerscope.training.checkpoints import Checkpoints
