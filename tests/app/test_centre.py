@@ -205,3 +205,14 @@ def test_inputs_found_for_other_data_leave_the_probe_alone(launch, monkeypatch):
     ui.document.jobs.start(*searches[0])
     ui.settle()
     assert ui.document.probe.values.tolist() == before
+
+
+def test_a_log_target_gets_a_log_scale_in_effects(launch, tmp_path):
+    table = tmp_path / "growth.csv"
+    table.write_text("t,n\n" + "".join(f"{t},{2**t}\n" for t in range(20)))
+    ui = launch(table, target="n", log="n", hidden=[], ensemble=1, epochs=20)
+    ui.train_until_it_stops()
+    ui.press(Qt.Key_5, Qt.ControlModifier)
+    (panel,) = ui.window.centre.shown.canvas.panels
+    assert 5 < np.ptp(panel.up) < 9  # decades, of which the rows span almost six
+    assert "log scale" in ui.window.centre.shown.remark.text()

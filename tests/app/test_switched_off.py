@@ -20,6 +20,7 @@ def test_files_and_the_test_score_use_every_node(launch, tmp_path):
     ui.settle()
     assert "with 1 node off" in line.caption.text()
     assert line.values[1].text() != before
+    assert line.intact.isVisible()
     ui.click("Test score")
     assert line.test.text().startswith(test_score)
 
@@ -31,3 +32,14 @@ def test_files_and_the_test_score_use_every_node(launch, tmp_path):
     expected = whole.predict(table).y
     assert_allclose(pd.read_csv(out).y, expected, rtol=1e-5)
     assert_allclose(ls.load(model).predict(table).y, expected, rtol=1e-5)
+
+
+def test_the_map_shows_the_output_while_the_pointer_rests_on_a_node_that_is_off(launch):
+    ui = launch()
+    node, key = NodeRef(1, 0), ui.window.results.pages["map"].key
+    of_output = [text for text, *_ in key.entries][:2]
+    ui.qtbot.mouseMove(ui.canvas, ui.place_of(node))
+    ui.wait_until(lambda: "node 1" in key.entries[0][0])
+    ui.document.ablation.toggle(node)
+    ui.settle()
+    assert [text for text, *_ in key.entries][:2] == of_output

@@ -100,6 +100,7 @@ class DrawingTools(Slot):
         tip = "Start a drawing of your own. One point of each class stays, as training needs it."
         items.append(button("Clear", tip, lambda: drawing_edits.clear(document)))
         self.fill(row(*items, spacing=4))
+        self.setMaximumWidth(look.px(380))
 
     def _press(self) -> None:
         self._gesture, self._held = object(), None

@@ -14,10 +14,10 @@ from layerscope.model.variable import Variable
 from layerscope_app.document.document import Document
 from layerscope_app.plots.panel_canvas import Panel, PanelCanvas, Span, inside, paint_ring, write
 from layerscope_app.plots.plot import paint_key
-from layerscope_app.plots.ticks import round_ticks
+from layerscope_app.plots.ticks import log_ticks, round_ticks
 from layerscope_app.theme.colours import mixed
 from layerscope_app.theme.look import look
-from layerscope_app.words import pretty, within
+from layerscope_app.words import pretty, significant, within
 
 _TIP = (
     "Each plot moves one input and holds the others at the probe. Drag in one, and all the others "
@@ -75,6 +75,15 @@ class EffectsCanvas(PanelCanvas):
             self._levels = self._levels_for(found)
         return self._effects
 
+    @property
+    def logarithmic(self) -> bool:
+        """For a target that is fitted by its logarithm, where a factor should look like a shift."""
+        preparation = self._probe.preparation
+        return not preparation.classes and preparation.targets[self.output].log
+
+    def _heights(self, outputs: Array) -> Array:
+        return np.log10(outputs.clip(1e-30, 1e30)) if self.logarithmic else outputs
+
     def lay_out(self, size: QSizeF) -> list[Panel]:
         if not (self.inputs and self.effects and self._levels):
             return []
@@ -112,7 +121,8 @@ class EffectsCanvas(PanelCanvas):
     def paint_panel(self, painter: QPainter, panel: Panel) -> None:
         probe, effect = self._probe, self._effects[panel.key]
         variable = probe.preparation.inputs[panel.key]
-        ring = panel.point(probe.values[panel.key], probe.mean_prediction[self.output])
+        height = self._heights(probe.mean_prediction)[self.output]
+        ring = panel.point(probe.values[panel.key], height)
         with inside(painter, panel.box):
             if variable.categories is None:
                 self._paint_rows(painter, panel, variable)
@@ -153,13 +163,14 @@ class EffectsCanvas(PanelCanvas):
         if preparation.classes:
             return -0.08, 1.04
         values = np.concatenate([effect.outputs[:, self.output] for effect in found])
-        values = np.nan_to_num(values).clip(-1e30, 1e30)
+        values = self._heights(np.nan_to_num(values).clip(-1e30, 1e30))
         low, high = float(values.min()), float(values.max())
         if preparation.from_data:
             target = preparation.targets[self.output]
-            extent = target.high - target.low or 1
-            low, high = max(low, target.low - extent), min(high, target.high + extent)
-            low, high = min(low, target.low), max(high, target.high)
+            least, most = self._heights(np.array([target.low, target.high])).tolist()
+            extent = most - least or 1
+            low, high = max(low, least - extent), min(high, most + extent)
+            low, high = min(low, least), max(high, most)
         extent, old = high - low or max(1, abs(low) / 10), self._levels
         if old and old[0] <= low and high <= old[1] and old[1] - old[0] < 2 * extent:
             return old
@@ -186,7 +197,7 @@ class EffectsCanvas(PanelCanvas):
     def _paint_curves(self, painter: QPainter, panel: Panel, effect: Effect, all_: bool) -> None:
         xs = effect.values
         if effect.band is not None:
-            low, high = effect.band[:, :, self.output]
+            low, high = self._heights(effect.band[:, :, self.output])
             veil = QColor(look.colours.validation)
             veil.setAlphaF(0.2)
             painter.setPen(Qt.PenStyle.NoPen)
@@ -195,19 +206,19 @@ class EffectsCanvas(PanelCanvas):
         others = [k for k in range(effect.outputs.shape[1]) if all_ and k != self.output]
         for k in (*others, self.output):
             painter.setPen(QPen(QColor(self._ink(k)), 2 * look.zoom if k == self.output else 1))
-            painter.drawPolyline(panel.polygon(xs, effect.outputs[:, k]))
+            painter.drawPolyline(panel.polygon(xs, self._heights(effect.outputs[:, k])))
 
     def _paint_bars(self, painter: QPainter, panel: Panel, effect: Effect) -> None:
         colours, chosen = look.colours, round(self._probe.values[panel.key])
-        base = min(max(0, panel.up[0]), panel.up[1])
-        for place, value in enumerate(effect.outputs[:, self.output].tolist()):
+        base = panel.up[0] if self.logarithmic else min(max(0, panel.up[0]), panel.up[1])
+        for place, value in enumerate(self._heights(effect.outputs[:, self.output]).tolist()):
             bar = QRectF(panel.point(place - 0.36, value), panel.point(place + 0.36, base))
             strength = 0.6 if place == chosen else 0.28
             painter.fillRect(
                 bar.normalized(), mixed(self._ink(self.output), colours.paper, strength)
             )
             if effect.band is not None:
-                low, high = effect.band[:, place, self.output]
+                low, high = self._heights(effect.band[:, place, self.output])
                 painter.setPen(QPen(QColor(colours.validation), 2 * look.zoom))
                 painter.drawLine(panel.point(place, low), panel.point(place, high))
 
@@ -215,15 +226,20 @@ class EffectsCanvas(PanelCanvas):
         classes = self._probe.preparation.classes
         return look.colours.of_class(output) if classes else look.colours.ink
 
+    def _ticks_up(self, panel: Panel) -> list[tuple[float, str]]:
+        (low, high), most = panel.up, max(2.5, panel.box.height() / look.px(30))
+        if self.logarithmic:
+            return [(tick, significant(10**tick)) for tick in log_ticks(low, high, most)]
+        return [(tick, within(tick, high - low)) for tick in round_ticks(low, high, most)]
+
     def _paint_labels(self, painter: QPainter, panel: Panel, variable: Variable) -> None:
         box, line, colours = panel.box, look.px(16), look.colours
         for x, width, text in _ticks_across(panel, variable):
             write(painter, QRectF(x - width / 2, box.bottom() + 2, width, line), text, 10)
         if box.left() <= look.px(_LEFT):
-            extent = panel.up[1] - panel.up[0]
-            for tick in round_ticks(*panel.up, max(2.5, box.height() / look.px(30))):
+            for tick, text in self._ticks_up(panel):
                 room = QRectF(0, panel.point(0, tick).y() - line / 2, box.left() - 5, line)
-                write(painter, room, within(tick, extent), 10, Qt.AlignmentFlag.AlignRight)
+                write(painter, room, text, 10, Qt.AlignmentFlag.AlignRight)
         lock = self.lock_box(panel)
         title = f"{pretty(variable.name)} = {_spelled(variable, self._probe.values[panel.key])}"
         room = QRectF(box.left() - 4, lock.top(), box.width() - lock.width() + 4, lock.height())

@@ -200,6 +200,8 @@ class EffectsView(QWidget):
         if shown < len(self._order):
             first = self._page * _MOST_PANELS
             remarks.append(f"inputs {first + 1} to {first + shown} of {len(self._order):,}")
+        if self.canvas.logarithmic:
+            remarks.append("log scale")
         if intervals.level:
             waiting = ", when paused" if self._document.snapshot.running else ""
             remarks.append(f"band: {intervals.level}% of new rows{waiting}")

@@ -22,7 +22,7 @@ from PySide6.QtWidgets import QGraphicsItem, QWidget
 
 from layerscope.arrays import Array
 from layerscope_app.controls.zoom import MOST_ZOOM, ZoomGestures
-from layerscope_app.plots.ticks import round_ticks
+from layerscope_app.plots.ticks import log_ticks, round_ticks
 from layerscope_app.theme.look import font, look
 from layerscope_app.words import significant, within
 
@@ -92,16 +92,12 @@ class Axis(pg.AxisItem):  # type: ignore[misc]
         )
 
     def _ticks(self, low: float, high: float, most: float) -> list[float]:
-        if self.decades and 0.7 < high - low < most / 2.5:
-            powers = range(math.floor(low), math.ceil(high) + 1)
-            ticks = [power + math.log10(m) for power in powers for m in (1, 2, 5)]
-        elif self.decades and high - low <= 0.7:
-            ticks = [math.log10(t) for t in round_ticks(10**low, 10**high, most, 0)]
-        else:
-            whole = self.decades or self.whole or bool(self.names)
-            ticks = round_ticks(low, high, 2 * most if self.names else most, whole)
-            if sum(low < tick < high for tick in ticks) < 2:  # one tick gives no scale
-                ticks = round_ticks(low, high, 2 * most, whole)
+        if self.decades:
+            return log_ticks(low, high, most)
+        whole = self.whole or bool(self.names)
+        ticks = round_ticks(low, high, 2 * most if self.names else most, whole)
+        if sum(low < tick < high for tick in ticks) < 2:  # one tick gives no scale
+            ticks = round_ticks(low, high, 2 * most, whole)
         return [tick for tick in ticks if low <= tick <= high]
 
     def tickStrings(self, values: list[float], scale: float, spacing: float) -> list[str]:

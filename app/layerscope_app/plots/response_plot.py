@@ -99,7 +99,8 @@ class ResponsePlot(PlotFigure):
         """The hidden node under the pointer."""
         node, graph = self._document.pointed_node, self._document.snapshot.setup.graph
         hidden = node and node.exists(graph) and node.layer not in (INPUT, graph.ids[-1])
-        return node if hidden else None
+        # Whoever has just switched a node off still points at it, and wants the map without it.
+        return node if hidden and node not in self._document.snapshot.view.off else None
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()

@@ -25,6 +25,7 @@ class ScoreLine(QWidget):
         self.labels = [Readout(11, colour=colours.muted) for _ in PARTS]
         self.values = [Readout(13, True) for _ in PARTS]
         self.test, self.coverage = Readout(12), Readout(12)
+        self.intact = Readout(12, colour=colours.muted)
         tip = (
             "Score the rows that were held back. Do it once, at the end: choices made after "
             "seeing this score make it look better than it is."
@@ -32,7 +33,7 @@ class ScoreLine(QWidget):
         self.reveal = button("Test score", tip, scoring.reveal_test)
         pairs = (column(*pair, spacing=0) for pair in zip(self.labels, self.values, strict=True))
         scores = row(*pairs, self.reveal)
-        self.setLayout(column(self.caption, scores, self.test, self.coverage, spacing=0))
+        self.setLayout(column(self.caption, scores, self.intact, self.test, self.coverage, spacing=0))
         document.frame.connect(self._refresh)
         scoring.changed.connect(self._refresh)
         self._refresh()
@@ -46,11 +47,13 @@ class ScoreLine(QWidget):
         snapshot = self._document.snapshot
         dataset, epoch = snapshot.setup.dataset, snapshot.kept_epoch or snapshot.epoch
         if dataset and snapshot.view.off:
-            caption, cells = _without_nodes(snapshot, dataset)
+            caption, cells, intact = _without_nodes(snapshot, dataset)
+            self.intact.setText(intact)
         else:
             lines = [line for line in self._shown.lines if line.recorded_as]
             caption = self._caption(snapshot, epoch, len(lines))
             cells = [(line.label, self._value(snapshot, epoch, line)) for line in lines]
+        self.intact.setVisible(bool(dataset and snapshot.view.off))
         if dataset and dataset.holdout.test_seen:
             caption += " · test set seen"
         self.caption.setText(caption if dataset else "No data to train on")
@@ -93,14 +96,13 @@ class ScoreLine(QWidget):
             self.test.setText(f"Test {found.name} {value} at {moment(test.snapshot)}{seen}")
 
 
-def _without_nodes(snapshot: Snapshot, dataset: Dataset) -> tuple[str, list[tuple[str, str]]]:
+def _without_nodes(snapshot: Snapshot, dataset: Dataset) -> tuple[str, list[tuple[str, str]], str]:
     """The curves are the whole network's, so these scores are measured on the spot."""
     now, whole = (quick_scores(model, dataset) for model in (snapshot.predictor, snapshot.intact))
     name = now.name
     caption = f"{name[0].upper()}{name[1:]} with {counted(len(snapshot.view.off), 'node')} off"
     if now.sampled:
         caption += ", on a sample"
-    return caption, [
-        (f"{part} (was {score(name, whole.values[part], 3)})", score(name, value, 3))
-        for part, value in now.values.items()
-    ]
+    cells = [(part, score(name, value, 3)) for part, value in now.values.items()]
+    before = " and ".join(score(name, value, 3) for value in whole.values.values())
+    return caption, cells, f"With every node: {before}"

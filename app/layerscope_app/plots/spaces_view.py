@@ -19,7 +19,7 @@ from layerscope_app.plots.panel_canvas import Panel, PanelCanvas, Span, inside, 
 from layerscope_app.plots.plot import paint_key, shape_of
 from layerscope_app.theme.colours import image, mixed
 from layerscope_app.theme.look import look
-from layerscope_app.words import counted, layer_name, pretty, within
+from layerscope_app.words import counted, layer_name, pretty, significant, within
 
 _TIP = (
     "The same rows and the same grid, after each layer. Hidden layers bend the plane until the "
@@ -209,7 +209,10 @@ class SpacesView(PanelCanvas):
 
     def _shares(self, values: Array) -> Array:
         target = self._document.probe.preparation.targets[0]
-        found: Array = (2 * values - target.low - target.high) / (target.high - target.low or 1)
+        low, high = target.low, target.high
+        if target.log:
+            values, (low, high) = np.log(values.clip(min=1e-30)), np.log([low, high])
+        found: Array = (2 * values - low - high) / (high - low or 1)
         return found
 
     def _marks_of_rows(self, spaces: Spaces) -> dict[Mark, Array]:
@@ -245,7 +248,10 @@ class SpacesView(PanelCanvas):
                 remarks.append("the borders hold on the plane, and rows lie off it")
         else:
             extent = 10 * (target.high - target.low)
-            low, high = (within(end, extent) for end in (target.low, target.high))
+            ends = target.low, target.high
+            low, high = (significant(end, 2) if target.log else within(end, extent) for end in ends)
+            if target.log:
+                remarks.append("log scale")
             entries = [
                 (pretty(target.name), "", ""),
                 (low, _shade(-1), "o"),
