@@ -33,7 +33,9 @@ class ScoreLine(QWidget):
         self.reveal = button("Test score", tip, scoring.reveal_test)
         pairs = (column(*pair, spacing=0) for pair in zip(self.labels, self.values, strict=True))
         scores = row(*pairs, self.reveal)
-        self.setLayout(column(self.caption, scores, self.intact, self.test, self.coverage, spacing=0))
+        self.setLayout(
+            column(self.caption, scores, self.intact, self.test, self.coverage, spacing=0)
+        )
         document.frame.connect(self._refresh)
         scoring.changed.connect(self._refresh)
         self._refresh()
