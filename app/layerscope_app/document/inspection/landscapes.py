@@ -6,10 +6,10 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from layerscope.analysis.landscape import Landscape, TrainingCost, WeightPlane
 from layerscope.analysis.node_sum import Parameter
 from layerscope.arrays import Array
 from layerscope.experiments.kept_runs import KeptRun
+from layerscope.experiments.landscape import Landscape, TrainingCost, WeightPlane
 from layerscope.progress import Progress, unwatched
 from layerscope.project.snapshot import Snapshot
 from layerscope.training.checkpoints import Checkpoints
@@ -20,6 +20,11 @@ _SIDE_WHILE_TRAINING, _REST = 33, 400
 _SHARES_THE_PLANE = 0.8
 _LEAST_REACH = 1.5
 """How far the plane of two weights reaches to either side of them."""
+
+
+def trained_parameters(snapshot: Snapshot) -> Array:
+    """Of the member on screen with every node on, since training knows of none that is off."""
+    return snapshot.intact.member(snapshot.view.member).network.parameters.astype(np.float64)
 
 
 @dataclass(frozen=True)
@@ -33,7 +38,7 @@ class Request:
 
     @property
     def theta(self) -> Array:
-        return self.snapshot.model.network.parameters.astype(np.float64)
+        return trained_parameters(self.snapshot)
 
     def path(self) -> Array:
         """The whole run, also while an earlier epoch is looked at."""
