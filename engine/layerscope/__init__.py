@@ -10,14 +10,16 @@ from layerscope.api import (
     save,
     scores,
     show,
+    solve,
     sweep,
     train,
+    verdict,
 )
 from layerscope.errors import DivergedError, LayerscopeError
 from layerscope.model.model import Model
 from layerscope.network.layer import Layer
 from layerscope.network.network import Network, Signals
-from layerscope.opening import open_project
+from layerscope.opening import open_equation, open_project
 from layerscope.project.project import Project
 from layerscope.training import solvers
 from layerscope.training.history import History
@@ -42,11 +44,14 @@ __all__ = [
     "export",
     "fit",
     "load",
+    "open_equation",
     "open_project",
     "save",
     "scores",
     "show",
+    "solve",
     "sweep",
     "train",
+    "verdict",
 ]
 __all__ += solvers.__all__

@@ -23,11 +23,20 @@ from layerscope.model.dataset import Dataset
 from layerscope.model.model import Model
 from layerscope.model.preparation import Preparation
 from layerscope.network.network import Network
-from layerscope.opening import NamedSettings, is_project, load_any, open_project, reopened
+from layerscope.opening import (
+    NamedSettings,
+    is_project,
+    load_any,
+    open_equation,
+    open_project,
+    reopened,
+)
+from layerscope.physics.verdict import Verdict
 from layerscope.project.project import Project
 from layerscope.settings import specs
 from layerscope.setup.description import physics_settings
 from layerscope.setup.options import stopping_by_itself
+from layerscope.setup.physics_options import Ranges
 from layerscope.training.threads import blas_threads
 
 if TYPE_CHECKING:
@@ -48,7 +57,8 @@ def ready_to_run(source: "Source | Project | Model", **settings: Any) -> tuple[P
         project = reopened(source, table, NamedSettings.sorted_from(**settings))
     else:
         project = open_project(source, **settings)
-    setup, notices = project.setup, data_notices(project.dataset)
+    setup = project.setup
+    notices = [] if setup.physics.standalone else data_notices(project.dataset)
     if (
         settings
         and not project.state.started
@@ -75,6 +85,27 @@ def train(source: "Source | Project | Model", **settings: Any) -> Project:
 def fit(source: "Source | Project | Model", **settings: Any) -> Model:
     """Train as `layerscope train` does, and return the model."""
     return train(source, **settings).model
+
+
+def solve(target: str | Iterable[str], range: Ranges, **settings: Any) -> Project:
+    """Solve equations from their conditions, as `layerscope solve` does."""
+    project = ready_to_solve(target, range, **settings)
+    project.trainer.run()
+    return project
+
+
+def ready_to_solve(target: str | Iterable[str], range: Ranges, **settings: Any) -> Project:
+    project = open_equation(target, range, **settings)
+    if not project.setup.physics:
+        raise LayerscopeError('Give the equations, as in --physics "d(u,x) = -u".')
+    return project.edited(stopping_by_itself(project.setup, 0))
+
+
+def verdict(project: Project) -> Verdict:
+    """Whether the physics terms hold and the solution can be trusted, with any constants."""
+    if not isinstance(project, Project):
+        raise LayerscopeError("A verdict needs a project: train and solve give one.")
+    return project.verdict()
 
 
 def planned_sweep(

@@ -11,7 +11,6 @@ from layerscope.analysis.scores import PartScores
 from layerscope.model.dataset import Dataset
 from layerscope.model.variable import Variable
 from layerscope.names import listed
-from layerscope.physics.terms import HOLDS_BELOW
 from layerscope.project.project import Project
 from layerscope.setup.setup import Setup
 from layerscope.training.history import TERM
@@ -83,7 +82,7 @@ def evidence_in_words(evidence: dict[str, Any], parameters: int) -> str:
 
 def term_in_words(term: dict[str, Any]) -> str:
     value = significant(math.nan if term["value"] is None else term["value"], 3)
-    verdict = "holds" if (term["value"] or 0) < HOLDS_BELOW else "does not hold"
+    verdict = "holds" if (term["value"] or 0) < 0.01 else "does not hold"
     return f"The term {term['formula']} ends at {value}, so it {verdict}."
 
 

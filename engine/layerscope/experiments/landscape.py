@@ -81,7 +81,9 @@ class TrainingCost:
         """How many rows stand in for all, if they are too many."""
         self.products = len(rows) * setup.graph.length + _OVERHEAD
         self._loss = Evaluation(network, rows, training.loss)
-        self._physics = PhysicsCost(setup.terms, constants, network) if setup.physics else None
+        self._physics = (
+            PhysicsCost(setup.terms, setup.starting_constants(), network) if setup.physics else None
+        )
 
     def __call__(self, theta: Array) -> float:
         loss = np.empty((2, 1))
@@ -89,7 +91,11 @@ class TrainingCost:
             self._network.parameters[...] = theta
             self._loss.measure(loss)
             physics = self._physics
-            extra = float(physics.weights @ physics.measure()[:, 0]) if physics else 0.0
+            extra = (
+                float(physics.weights @ physics.measure()[: len(physics.weights), 0])
+                if physics
+                else 0.0
+            )
             return Cost(float(loss[0, 0]), self._penalties.value(self._network), extra).total
 
 

@@ -15,13 +15,12 @@ from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
 from layerscope.network.network import Network
 from layerscope.physics.residuals import Residuals, finite
-from layerscope.physics.start import hidden_layers, suit_to_terms
+from layerscope.physics.start import suit_to_terms
 from layerscope.physics.terms import Region, Terms
 from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
 from layerscope.training.solvers import LevenbergMarquardt
 from layerscope.training.trainer import Trainer
-from layerscope.tune import T
 
 _MOST_ROWS, _MOST_POINTS = 400, 96
 _FITTING_STEPS = 40
@@ -138,7 +137,9 @@ def _guesses(terms: Terms, count: int) -> Array:
     found *= np.abs(rng.choice(heights or [1.0], shape)) ** rng.choice([-1, 0, 0, 0, 1], shape)
     found *= 10 ** rng.normal(0, 1, shape) * rng.choice([1, 1, 1, -1], shape)
     if inputs:  # or it is a place on an axis, as a peak's is
-        low, high = np.array([(v.low, v.high) for v in inputs])[rng.integers(len(inputs), size=shape)].T
+        low, high = np.array([(v.low, v.high) for v in inputs])[
+            rng.integers(len(inputs), size=shape)
+        ].T
         found = np.where(rng.random(shape) < 0.2, rng.uniform(low, high).T, found)
     guesses: Array = found
     return guesses
@@ -152,7 +153,9 @@ def _misfits(terms: Terms, samples: list[_Sample], guesses: Array) -> Array:
         squares = np.square(each.law.residual.evaluate(look_up)[-1]).mean(-1)
         if not each.law.at:
             total += np.log(squares + 1e-300)
-    for each in samples:  # a condition's constant can fit it exactly, and must not outweigh the rest
+    for (
+        each
+    ) in samples:  # a condition's constant can fit it exactly, and must not outweigh the rest
         look_up = terms.reader(each.region, each.points, each.derivatives, guesses.T[..., None])
         if each.law.at:
             squares = np.square(each.law.residual.evaluate(look_up)[-1]).mean(-1)

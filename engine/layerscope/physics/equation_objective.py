@@ -44,7 +44,13 @@ class EquationObjective:
     """It has a network of its own, into which it writes each θ that it is asked about."""
 
     def __init__(
-        self, terms: Terms, graph: Graph, dtype: str, rows: Examples | None, l2: float = 0.0
+        self,
+        terms: Terms,
+        graph: Graph,
+        dtype: str,
+        rows: Examples | None,
+        l2: float = 0.0,
+        density: float = 1,
     ) -> None:
         self.terms, self.rows, self._l2 = terms, rows, l2
         self.network = Network.around(graph, np.zeros(graph.length, dtype))
@@ -65,7 +71,7 @@ class EquationObjective:
             self._row_points = points[terms.domain.holds(points)]
         self._candidates, self._parts = [], []
         for region in terms.regions:
-            count = self._count(region)
+            count = self._count(region, density)
             candidates = _CANDIDATES * count if count > 1 else 1
             self._candidates.append(Residuals(terms, region, self.network, candidates))
             count += 0 if region.at else len(self._row_points)
@@ -75,7 +81,7 @@ class EquationObjective:
         self._residuals = np.empty(self._ends[-1])
         self._latest: Linearisation | None = None
 
-    def _count(self, region: Region) -> int:
+    def _count(self, region: Region, density: float) -> int:
         """Enough points that the network cannot slip between them."""
         free, parameters = len(self.terms.domain.free_inputs(region.at)), self.network.graph.length
         if not free:
@@ -84,10 +90,14 @@ class EquationObjective:
             share = T("EDGE", 0.1) if free == 1 else 0.3
         else:
             share = (T("P1", 0.7) if free == 1 else T("P2", 1.5)) / len(self.terms.spreads) ** 0.7
-        return min(max(int(share * parameters), 40), _MOST_SIGNALS // len(region.stencil.shifts))
+        return min(
+            max(int(density * share * parameters), 40), _MOST_SIGNALS // len(region.stencil.shifts)
+        )
 
-    def place(self, theta: Array, law_weight: float, rng: np.random.Generator) -> float:
-        """Draw new points, more densely where θ leaves a large residual.
+    def place(
+        self, theta: Array, law_weight: float, rng: np.random.Generator, even: bool = False
+    ) -> float:
+        """Draw new points: unless `even`, more densely where θ leaves a large residual.
 
         Returns the terms' cost on the fresh, even points from which they were drawn.
         """
@@ -104,7 +114,11 @@ class EquationObjective:
             candidates.place(points, factors[:, : len(points)])
             sizes = np.linalg.norm(candidates.values(constants), axis=0)
             fresh += float(np.square(sizes).mean())
-            chosen = _drawn(1 + T("RAD", 1.0) * finite(sizes / sizes.mean()), part.count - len(extra), rng)
+            chosen = _drawn(
+                1 + (0 if even else T("RAD", 1.0)) * finite(sizes / sizes.mean()),
+                part.count - len(extra),
+                rng,
+            )
             chosen = np.concatenate([chosen, len(points) + np.arange(len(extra))])
             part.place(everywhere[chosen], factors[:, chosen] / np.sqrt(part.count))
         if len(constants):

@@ -16,11 +16,14 @@ from layerscope.physics.terms import Terms
 from layerscope.randomness import Purpose, member_seeds, stream
 from layerscope.training.cholesky import lapack
 from layerscope.training.extra_cost import ExtraCost
+from layerscope.training.settings import Training
 from layerscope.training.solver import Problem, Solver
-from layerscope.training.solvers.levenberg_marquardt import damped_step
+from layerscope.training.solvers.levenberg_marquardt import LevenbergMarquardt, damped_step
 from layerscope.training.solvers.optimizer import SolverState
 from layerscope.tune import T
 
+TO_SOLVE = Training(optimizer=LevenbergMarquardt(), early_stop="loss", epochs=1000)
+"""The settings that a run starts with. The early stop is then this solver's own."""
 _MOST_WEIGHT = 1e8
 _NEGLIGIBLE = 0.01
 """In units of χ². A law whose cost is below this moves no constant by more than 1% of its error."""
@@ -37,22 +40,24 @@ def empty_rounds(parameters: Array, constants: int) -> SolverState:
 
 
 class EquationSolver(Solver):
-    def __init__(self, terms: Terms, noise: float | None, problem: Problem) -> None:
+    def __init__(
+        self, terms: Terms, noise: float | None, problem: Problem, with_errors: bool = True
+    ) -> None:
         """`noise` is the variance of a row of weight 1, if a σ column gives it."""
         super().__init__(problem)
         lapack()
-        self._terms, self._noise = terms, noise
+        self._terms, self._noise, self._with_errors = terms, noise, with_errors
         self._rows = None if terms.physics.standalone else problem.train
         self._objectives: dict[int, EquationObjective] = {}
         self._placed: dict[int, float] = {}
         self._seeds = member_seeds(problem.settings.seed, problem.network.members)
 
-    def begin_epoch(
-        self, extra: ExtraCost, yield_control: Callable[[], None] | None
-    ) -> None:
+    def begin_epoch(self, extra: ExtraCost, yield_control: Callable[[], None] | None) -> None:
         state = self.problem.state
         if np.isnan(state.constants).any():
-            state.constants[...] = starting_constants(self._terms, self.problem.train, yield_control)
+            state.constants[...] = starting_constants(
+                self._terms, self.problem.train, yield_control
+            )
 
     def advance(
         self, steps: int, rates: list[float], yield_control: Callable[[], None] | None
@@ -94,7 +99,9 @@ class EquationSolver(Solver):
 
         before, free = objective.linearised(theta), objective.free.copy()
         if rounds["round"].item() == 1:
-            free[self.problem.network.graph.length :] = False  # the network first follows the starts
+            free[self.problem.network.graph.length :] = (
+                False  # the network first follows the starts
+            )
         found = damped_step(
             objective,
             theta,
@@ -155,7 +162,10 @@ class EquationSolver(Solver):
         self._begin_round(index, rounds)
         fresh = self._place(index, rounds)
         if T("LOG", 0):
-            print(f"  step {self.problem.state.steps+1} w {weight:g} loss {last.loss:.2e} terms {last.terms**.5:.1e} fresh {fresh**.5:.1e} q {law_share:.2g} damp {self.problem.state.solver_of(index)['damping'].item():.1e}", self.problem.state.constants)
+            print(
+                f"  step {self.problem.state.steps + 1} w {weight:g} loss {last.loss:.2e} terms {last.terms**0.5:.1e} fresh {fresh**0.5:.1e} q {law_share:.2g} damp {self.problem.state.solver_of(index)['damping'].item():.1e}",
+                self.problem.state.constants,
+            )
         if raises or first:
             return
         cost = weight * fresh + (0 if noisy else last.loss)
@@ -163,7 +173,9 @@ class EquationSolver(Solver):
             rounds["lowest"][...], rounds["idle_rounds"][...] = cost, 0
         else:
             rounds["idle_rounds"] += 1
-        solved = fresh + last.loss < 4 * self._goal or (noisy and converged and law_share <= _NEGLIGIBLE)
+        solved = fresh + last.loss < 4 * self._goal or (
+            noisy and converged and law_share <= _NEGLIGIBLE
+        )
         patience = T("IDLE", 2) if fresh < 1e-8 else T("IDLE2", 4)
         if solved or rounds["idle_rounds"].item() >= patience:
             rounds["settled"][...], rounds["idle_rounds"][...] = 1, 0
@@ -191,7 +203,7 @@ class EquationSolver(Solver):
         return self._objectives[index]
 
     def own_curves(self) -> dict[str, float]:
-        if not self._terms.physics.constants:
+        if not (self._with_errors and self._terms.physics.constants):
             return {}
         objective = self._objective(0)
         self._place(0, self.problem.state.rounds_of(0))

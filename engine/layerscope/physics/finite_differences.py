@@ -12,7 +12,6 @@ from functools import cache
 import numpy as np
 
 from layerscope import limits
-from layerscope.arrays import Array
 
 Orders = tuple[int, ...]
 """How often a target is differentiated by each input."""

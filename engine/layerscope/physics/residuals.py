@@ -41,7 +41,9 @@ class Residuals:
         """As `Terms` takes them, from a forward pass."""
         self._space.forward.run()
         found = []
-        for k, (centre, spread) in enumerate(zip(self._terms.centres, self._terms.spreads, strict=True)):
+        for k, (centre, spread) in enumerate(
+            zip(self._terms.centres, self._terms.spreads, strict=True)
+        ):
             y = self._space.output[..., k].reshape(self._shape)
             own = np.moveaxis(y @ self.region.stencil.weights.T, -1, 0) * self._powers * spread
             own[0] += centre

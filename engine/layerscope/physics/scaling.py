@@ -61,7 +61,9 @@ def _sizes(terms: Terms, unsized: Array) -> tuple[Array, Array]:
     for value, responses, orders in _at_rest(terms, centres, with_derivatives=True):
         strengths = np.array([_rms(np.hypot.reduce(each, 0, initial=0)) for each in responses])
         if strengths.any():
-            terms_at_rest.append((_rms(value), strengths, (orders == orders.max()) & (strengths > 0)))
+            terms_at_rest.append(
+                (_rms(value), strengths, (orders == orders.max()) & (strengths > 0))
+            )
     for imbalance, strengths, leading in terms_at_rest:
         np.fmax(sizes, imbalance / strengths, out=sizes, where=leading & unsized)
     for only_leading in [True] * len(sizes) + [False] * len(sizes):  # or to balance the others
@@ -85,7 +87,9 @@ def _at_rest(
         derivatives[:, 0] = centres[:, None]
         for law in (terms.laws[place] for place in region.terms):
             if law.equation and (with_derivatives or not law.order):
-                value, slopes, _ = terms.linearised(law.residual, region, points, derivatives, starts)
+                value, slopes, _ = terms.linearised(
+                    law.residual, region, points, derivatives, starts
+                )
                 slopes = np.where(np.isfinite(slopes), slopes, 0)
                 orders = (slopes.any(-1) * np.sum(region.stencil.orders, axis=1)).max(1)
                 found.append((value, slopes * terms.wavenumbers(region, points), orders))

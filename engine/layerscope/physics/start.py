@@ -35,10 +35,14 @@ def suit_to_terms(
         return
     rng = stream(seed, Purpose.WEIGHTS)
     needed = np.maximum(_wavenumbers_of_terms(terms), _wavenumbers_of_rows(rows))
-    steepest = np.clip(T("OVER", 1.2) * needed, T("STEEP", 3.0) / np.sqrt(graph.inputs), T("STEEPEST", 60.0))
+    steepest = np.clip(
+        T("OVER", 1.2) * needed, T("STEEP", 3.0) / np.sqrt(graph.inputs), T("STEEPEST", 60.0)
+    )
     shares = np.array([rng.permutation(first.size) + rng.random(first.size) for _ in steepest])
     signs = rng.choice([-1, 1], shares.shape)
-    blocks[0][:-1] = first.scale * signs * steepest[:, None] * (shares / first.size) ** T("POW", 1.5)
+    blocks[0][:-1] = (
+        first.scale * signs * steepest[:, None] * (shares / first.size) ** T("POW", 1.5)
+    )
     if first.bias:
         points = rng.choice(terms.domain.sample(first.size, {}, rng), first.size)
         blocks[0][-1] = -np.vecdot(terms.preparation.encode(points), blocks[0][:-1].T)

@@ -117,7 +117,10 @@ class Terms:
     ) -> tuple[Array, Array]:
         """The formula's value, and its slope by each constant alone."""
         values = formula.evaluate(self.reader(region, points, derivatives, constants))
-        first, found = self._inputs + len(self.spreads), np.zeros((len(constants), *values[-1].shape))
+        first, found = (
+            self._inputs + len(self.spreads),
+            np.zeros((len(constants), *values[-1].shape)),
+        )
         for leaf, slope in formula.slopes(values, np.ones(()), formula.dependent_nodes(first)):
             found[leaf.column - first] = slope
         return values[-1], found
@@ -152,12 +155,19 @@ class Terms:
         return waves
 
     def responses(
-        self, law: Law, region: Region, points: Array, constants: Array, solution: Solution | None = None
+        self,
+        law: Law,
+        region: Region,
+        points: Array,
+        constants: Array,
+        solution: Solution | None = None,
     ) -> Array:
         """Targets × orders × points: the parts of the scale that `scales` describes."""
         derivatives, spreads = solution or (self.trial_derivatives(region, points), self.spreads)
         with np.errstate(all="ignore"):
-            value, slopes, _ = self.linearised(law.difference, region, points, derivatives, constants)
+            value, slopes, _ = self.linearised(
+                law.difference, region, points, derivatives, constants
+            )
             slopes *= spreads[:, None, None] * self.wavenumbers(region, points)
         return np.where(np.isfinite(value), slopes, np.nan)
 

@@ -125,6 +125,7 @@ class Project(Run):
             summary = Summary(support=summary.support if same_columns else None)
         if setup.physics != old.physics:
             state.forget_best()
+            state.rounds = {}
         return Project(setup, state, start, self.experiments, summary)
 
     def with_value(

@@ -28,6 +28,7 @@ def described(setup: Setup) -> dict[str, str]:
         "Physics": _joined(term.formula for term in setup.physics.terms),
         "Physics weight": _joined(f"{term.weight:g}" for term in setup.physics.terms),
         "Range": _joined(map(str, setup.physics.ranges)),
+        "Constants": _joined(map(str, setup.physics.constants)),
     }
     del found[INTERVAL.label]  # it changes no weight
     if not setup.preparation.two_classes:
@@ -68,8 +69,8 @@ def physics_settings(setup: Setup) -> str:
     text = f"For the physics, this run is in {setup.dtype}"
     if not setup.equations:
         return f"{text}."
-    names = ("Hidden", "Activation", "Learning rate", "Schedule", "Epoch limit", "Early stop")
-    return f"{text}, with " + "; ".join(f"{name} {now[name]}".lower() for name in names) + "."
+    hidden = ", ".join(f"{layer.size} {layer.activation}" for layer in setup.graph.layers[:-1])
+    return f"{text}, with {now['Optimizer']} and hidden layers of {hidden or 'no'} nodes."
 
 
 def _shown(settings: Settings | Usage) -> dict[str, str]:

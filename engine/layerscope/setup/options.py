@@ -7,10 +7,17 @@ from typing import Any
 from layerscope.errors import LayerscopeError
 from layerscope.network.activations import ACTIVATIONS
 from layerscope.network.layer import Layer
+from layerscope.physics.equation_solver import TO_SOLVE
 from layerscope.settings import specs
 from layerscope.setup import physics_options
 from layerscope.setup.changes import REDRAWING
-from layerscope.setup.recipes import TO_SOLVE, affordable, epoch_limit, first_order_recipe, needs_first_order, to_solve_slowly
+from layerscope.setup.recipes import (
+    affordable,
+    epoch_limit,
+    first_order_recipe,
+    needs_first_order,
+    to_solve_slowly,
+)
 from layerscope.setup.setup import Setup
 from layerscope.training.settings import Training
 

@@ -1,19 +1,20 @@
 """Physics terms given by name, and the defaults that change with them."""
 
 import re
-from typing import Any
-from layerscope.data.table import Table
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
+from typing import Any
 
 from layerscope import limits
+from layerscope.data.table import Table
 from layerscope.errors import LayerscopeError
 from layerscope.formulas.parsing import names_in
 from layerscope.names import NameIndex
 from layerscope.network.editing import reconnected
+from layerscope.physics.equation_solver import TO_SOLVE
 from layerscope.physics.settings import Physics, Range, Term, UnknownConstant
 from layerscope.physics.start import hidden_layers
-from layerscope.setup.recipes import TO_SOLVE, first_order_recipe, recipe_for
+from layerscope.setup.recipes import first_order_recipe, recipe_for
 from layerscope.setup.setup import Setup
 
 Ranges = str | Iterable[str] | Mapping[str, Sequence[float]]
@@ -106,12 +107,16 @@ def usage_under_physics(
     """
     texts = [str(text) for text in _several(settings["physics"])]
     named = [column for text in texts for name in names_in(text) if (column := table.get(name))]
-    taken = {table[key].name for part in ("target", "sigma", "ignore") for key in usage.get(part, ())}
+    taken = {
+        table[key].name for part in ("target", "sigma", "ignore") for key in usage.get(part, ())
+    }
     use = [column.name for column in named if column.name not in taken and not column.coded]
     found = usage | {"use": (*usage.get("use", ()), *use)}
     if not any(table[key].coded for key in usage["target"]):
         found.setdefault("task", "regression")
-    differential = any(re.search(r"\bd\s*\(", text) and not re.search("[<>≤≥]", text) for text in texts)
+    differential = any(
+        re.search(r"\bd\s*\(", text) and not re.search("[<>≤≥]", text) for text in texts
+    )
     if every_row_trains(bool(settings.get("constant")), differential, len(table)):
         found.setdefault("shares", ALL_TRAIN)
     return found

@@ -58,8 +58,6 @@ _MOST_WORK, _WORK_OF_A_RUN = 2e9, 4.5e10
 TO_TUNE = TO_FIT.training.changed(lr=0.001)
 """For weights that are already trained, which a high rate would spoil."""
 
-TO_SOLVE = Training(optimizer=LevenbergMarquardt(), early_stop="loss", epochs=1000)
-"""For an equation. Its solver judges by the terms when to stop."""
 _SOLVING_STEPS = 10_000
 
 

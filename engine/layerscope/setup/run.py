@@ -1,8 +1,11 @@
 """A setup with the state of its training: enough to predict, to score and to train on."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Self
+
+import numpy as np
 
 from layerscope.arrays import Array
 from layerscope.errors import LayerscopeError
@@ -12,9 +15,13 @@ from layerscope.model.predictor import Summary
 from layerscope.network.network import Network
 from layerscope.physics.cost import PhysicsCost
 from layerscope.physics.equation_solver import EquationSolver
-from layerscope.training.examples import Examples
+from layerscope.physics.second_start import Solved
+from layerscope.physics.verdict import Verdict, verdict_on_bounds, verdict_on_solution
 from layerscope.setup.setup import Setup
+from layerscope.training.cholesky import lapack
+from layerscope.training.examples import Examples
 from layerscope.training.state import TrainingState
+from layerscope.training.threads import blas_threads
 from layerscope.training.trainer import Trainer
 
 
@@ -91,3 +98,30 @@ class Run:
         )
         trainer.keeps_checkpoints = True
         return trainer
+
+    @property
+    def constants(self) -> dict[str, float]:
+        """The unknown constants' values; in an ensemble, the mean. NaN before training."""
+        names = [each.name for each in self.setup.physics.constants]
+        return dict(zip(names, np.atleast_2d(self.state.constants).mean(0).tolist(), strict=True))
+
+    def verdict(self, go_on: Callable[[], None] | None = None) -> Verdict:
+        """On the physics terms. It solves the problem again, and calls `go_on` meanwhile."""
+        setup, network, state = self.setup, self.model.network, self.state
+        if not (setup.physics and setup.trainable):
+            raise LayerscopeError(
+                "A verdict needs physics terms, and any rows that went with them."
+            )
+        lapack()
+        terms = setup.terms_in("float64")
+        with blas_threads(0, 0):
+            if not setup.equations:
+                return verdict_on_bounds(terms, network)
+            constants = np.array(list(self.constants.values()))
+            solved = Solved(network, constants)
+            if state.rounds and setup.ensemble == 1 and setup.dtype == "float64":
+                solved = replace(solved, law_weight=max(1, state.rounds["law_weight"].item()))
+            rows = setup.dataset.examples("train", "float64") if setup.dataset else None
+            return verdict_on_solution(
+                terms, solved, rows, setup.given_noise, setup.training.seed, go_on
+            )

@@ -15,19 +15,19 @@ from layerscope.errors import LayerscopeError
 from layerscope.model.dataset import Dataset
 from layerscope.model.preparation import Preparation
 from layerscope.model.uncertainty import INTERVAL
+from layerscope.model.variable import Variable
 from layerscope.network.editing import reconnected
 from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
+from layerscope.physics.equation_solver import TO_SOLVE
+from layerscope.physics.scaling import scaled_for
 from layerscope.physics.settings import Physics, Range
 from layerscope.physics.start import hidden_layers, suit_to_terms
-from layerscope.physics.scaling import scaled_for
-from layerscope.model.variable import Variable
 from layerscope.physics.terms import Terms
 from layerscope.randomness import member_seeds
 from layerscope.settings import DTYPE, ENSEMBLE, Settings, setting, specs, values_of
 from layerscope.setup.recipes import (
     TO_FIT,
-    TO_SOLVE,
     TO_TUNE,
     TO_WATCH,
     Recipe,
@@ -194,7 +194,10 @@ class Setup(Settings):
 
     @property
     def terms(self) -> Terms:
-        return _terms(self.physics, self.preparation, self.dtype)
+        return self.terms_in(self.dtype)
+
+    def terms_in(self, dtype: str) -> Terms:
+        return _terms(self.physics, self.preparation, dtype)
 
     @cached_property
     def equations(self) -> tuple[object, ...]:
@@ -352,6 +355,7 @@ class Setup(Settings):
             graph=graph,
             training=training,
             dataset=dataset,
+            physics=replace(self.physics, standalone=False),
             threshold=self.threshold if dataset.preparation.two_classes else EVEN_ODDS,
             former_usage=None,
         )

@@ -21,6 +21,7 @@ from layerscope.experiments.kept_runs import Experiments, KeptRun
 from layerscope.experiments.sweep import Sweep
 from layerscope.model.dataset import Dataset, Holdout
 from layerscope.model.preparation import Preparation
+from layerscope.physics.equation_solver import empty_rounds
 from layerscope.progress import Progress, unwatched
 from layerscope.project.project import Project
 from layerscope.settings import specs
@@ -89,7 +90,7 @@ class _Loader:
             )
             for number, each in enumerate(saved.kept)
         )
-        _require(all(run.setup.dataset for run in runs), "a kept run has no data")
+        _require(all(run.setup.trainable for run in runs), "a kept run has no data")
         summary = summaries.read_summary(saved, project.setup, self._array)
         experiments = Experiments(runs, self._sweep(saved.sweep) if saved.sweep else None)
         return replace(project, experiments=experiments, summary=summary)
@@ -173,9 +174,16 @@ class _Loader:
                 name: self._array(f"{folder}solver/{name}", like.dtype.name, *like.shape)
                 for name, like in empty.items()
             }
-        return EpochState(
+        state = EpochState(
             parameters, solver, states, saved.steps, saved.row, saved.edited, saved.ramp
         )
+        if (starts := setup.starting_constants()).size:
+            state.constants = self._array(f"{folder}constants", "float64", *starts.shape)
+        if saved.has_rounds:
+            for name, like in empty_rounds(parameters, starts.shape[-1]).items():
+                state.rounds[name] = self._array(f"{folder}rounds/{name}", "float64", *like.shape)
+                _require(np.isfinite(state.rounds[name]).all(), "the solver is out of range")
+        return state
 
     def _parameters(self, name: str, setup: Setup) -> Array:
         members = [setup.ensemble] if setup.ensemble > 1 else []

@@ -40,11 +40,14 @@ def save_project(
 
 def without_data(project: Project, progress: Progress = unwatched) -> Project:
     """The model and the settings alone."""
+    if project.setup.physics.standalone:  # it has no data to leave out
+        return project
     trained = project.setup.pretrained or project.state.started
     setup = replace(
         project.setup, dataset=None, pretrained=trained, former_usage=project.model.usage
     )
     bare = Project.begin(setup, project.state.parameters)
+    bare.state.constants[...] = project.state.constants
     return replace(bare, summary=project.model.summary(progress))
 
 
@@ -101,6 +104,9 @@ class _Packer:
     def _state(self, state: EpochState, epoch: int, folder: str) -> schema.SavedState:
         self.arrays[f"{folder}parameters"] = state.parameters
         self.arrays |= {f"{folder}solver/{name}": each for name, each in state.solver.items()}
+        self.arrays |= {f"{folder}rounds/{name}": each for name, each in state.rounds.items()}
+        if state.constants.size:
+            self.arrays[f"{folder}constants"] = state.constants
         if any(member.best for member in state.members):
             pairs = zip(state.members, np.atleast_2d(state.parameters), strict=True)
             best = [s.best.parameters if s.best else own for s, own in pairs]
@@ -112,6 +118,7 @@ class _Packer:
             edited=state.edited,
             ramp=state.ramp,
             members=tuple(map(_member, state.members)),
+            has_rounds=bool(state.rounds),
         )
 
     def _setup(self, setup: Setup, folder: str) -> schema.SavedSetup:

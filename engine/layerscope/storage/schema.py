@@ -70,6 +70,7 @@ class SavedState(Struct, kw_only=True):
     edited: bool
     ramp: Annotated[float, Meta(ge=0, le=1)]
     members: tuple[SavedMember, ...]
+    has_rounds: bool = False
 
 
 class SavedCheckpoint(Struct):

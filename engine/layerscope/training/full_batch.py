@@ -6,7 +6,6 @@ from functools import partial
 import numpy as np
 
 from layerscope.arrays import Array
-from layerscope.randomness import Purpose, stream
 from layerscope.training.extra_cost import ExtraCost
 from layerscope.training.objective import Objective
 from layerscope.training.solver import Problem, Solver

@@ -86,7 +86,7 @@ class TrainingState(EpochState):
             member.schedule = ScheduleState()
 
     def note_edit(self) -> None:
-        self.edited = True
+        self.edited, self.rounds = True, {}
         for member in self.members:
             member.kept_epoch = None
 

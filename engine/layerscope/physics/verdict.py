@@ -1,0 +1,315 @@
+"""Whether a solution can be trusted.
+
+A small mean residual does not show that, since a collapsed solution has one too. So these must all
+be true:
+
+1. Every term holds at fresh points, in the worst place as well as on average.
+2. The rows, if any, miss the solution by no more than noise.
+3. No other solution lies nearby: the terms and rows resist every change of the outputs.
+4. What is left of the residuals could not cause an error of 1%, however it is amplified.
+5. A run from other starting weights arrives at the same solution.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from layerscope.arrays import Array
+from layerscope.names import listed
+from layerscope.network.jacobian import Jacobian
+from layerscope.network.network import Network
+from layerscope.physics.equation_objective import EquationObjective
+from layerscope.physics.estimates import Constant, Estimate, estimate_from, factorised
+from layerscope.physics.fresh_residuals import FreshResiduals, TermResidual
+from layerscope.physics.row_misfit import exceeds_given_noise, systematic_misfit
+from layerscope.physics.second_start import Solved, second_start
+from layerscope.physics.terms import Terms
+from layerscope.randomness import Purpose, stream
+from layerscope.training.examples import Examples
+from layerscope.tune import T
+
+HEADLINES = {
+    "good": "The solution is good.",
+    "holds": "The terms hold.",
+    "violated": "A term does not hold.",
+    "unsolved": "The equations are not solved.",
+    "contradicted": "The rows contradict the law.",
+    "open": "The solution is left open.",
+    "uncertain": "The solution is not confirmed.",
+}
+_MOST_MEAN, _MOST_WORST = 0.003, 0.05
+_OF_A_BOUND = 0.01
+_MOST_ERROR = 0.005
+"""Half of the 1% that is promised, since each measure of the error is only an estimate."""
+_MOST_MISFIT, _MOST_FROM_NOISE = 0.007, 0.1
+_MOST_GAIN = 3000
+
+
+@dataclass(frozen=True)
+class Verdict:
+    status: str
+    """One of `HEADLINES`. Bounds and trends, which define no solution, hold or are violated."""
+    reason: str
+    terms: list[TermResidual]
+    estimate: Estimate | None = None
+    error: float | None = None
+    """Of a good solution: about how far it is from the exact one, as a share of its spread."""
+    debug: str = ""
+
+    @property
+    def good(self) -> bool:
+        return self.status in ("good", "holds")
+
+    @property
+    def headline(self) -> str:
+        return HEADLINES[self.status]
+
+    @property
+    def constants(self) -> dict[str, Constant]:
+        return self.estimate.constants if self.estimate else {}
+
+    def holds(self, term: TermResidual) -> bool:
+        """An equation is never said to hold beside a solution that cannot be trusted."""
+        return self.good or (self.status == "violated" and _bound_holds(term))
+
+    def __str__(self) -> str:
+        constants = [f"{name} = {each}" for name, each in self.constants.items()]
+        return "\n".join([f"{self.headline} {self.reason}", *constants])
+
+    def as_values(self) -> dict[str, Any]:
+        return {
+            "verdict": {
+                "status": self.status,
+                "good": self.good,
+                "text": f"{self.headline} {self.reason}",
+                "error": self.error,
+            },
+            **(self.estimate.as_values() if self.estimate else {"constants": {}}),
+        }
+
+
+def verdict_on_bounds(terms: Terms, network: Network) -> Verdict:
+    residuals = FreshResiduals(terms, network, np.empty(0)).of_terms()
+    if broken := [each for each in residuals if not _bound_holds(each)]:
+        return Verdict("violated", _worst_place(broken), residuals)
+    return Verdict("holds", "They were checked at fresh points over the whole range.", residuals)
+
+
+def _bound_holds(term: TermResidual) -> bool:
+    return term.mean <= _OF_A_BOUND and term.worst <= _MOST_WORST
+
+
+def verdict_on_solution(
+    terms: Terms,
+    solved: Solved,
+    rows: Examples | None,
+    noise: float | None,
+    seed: int,
+    go_on: Callable[[], None] | None = None,
+) -> Verdict:
+    """`noise` is the variance of a row of weight 1, if a σ column gives it."""
+    fresh = FreshResiduals(terms, solved.network, solved.constants)
+    residuals = fresh.of_terms()
+    if np.isnan(solved.constants).any():
+        return Verdict("unsolved", "Training has not begun.", residuals)
+    with np.errstate(all="ignore"):
+        return _Judge(fresh, residuals, solved, rows, noise, seed, go_on).verdict()
+
+
+@dataclass
+class _Judge:
+    fresh: FreshResiduals
+    residuals: list[TermResidual]
+    solved: Solved
+    rows: Examples | None
+    noise: float | None
+    seed: int
+    go_on: Callable[[], None] | None
+
+    def verdict(self) -> Verdict:
+        solved, terms = self.solved, self.fresh.terms
+        # The analysis needs a minimum of the very cost that it differentiates.
+        reference = solved if solved.law_weight else self._other_start(1, to_the_end=True)
+        local = _Local(self.fresh, reference, self.rows, self.noise, self.go_on)
+        estimate = _moved(local.estimate, solved.constants)
+        found = Verdict("good", "", self.residuals, estimate)
+        r = self.residuals
+        found = replace(
+            found,
+            debug=f"mean {max(t.mean for t in r):.0e} worst {max(t.worst for t in r):.0e} gain {local.gain:.0e} corr {local.correction:.0e} bound {local.bound:.0e} noise {local.from_noise:.0e}",
+        )
+        enforced = [each for each, w in zip(self.residuals, terms.weights, strict=True) if w]
+        failing = [t for t in enforced if not (t.mean <= _MOST_MEAN and t.worst <= _MOST_WORST)]
+        collapsed = self.fresh.sizes.min() <= 1e-5
+        if failing and not (collapsed and local.gain > _MOST_GAIN):
+            return replace(found, status="unsolved", reason=f"{_worst_place(failing)} {_UNSOLVED}")
+        if reason := self._contradiction(reference, estimate):
+            return replace(found, status="contradicted", reason=reason)
+        if reason := self._openness(local, estimate):
+            return replace(found, status="open", reason=reason)
+        error = max(local.correction, local.bound)
+        if not error <= _MOST_ERROR:
+            reason = (
+                f"The residuals are small, but here they could cause an error of {_percent(error)}."
+            )
+            return replace(found, status="uncertain", reason=f"{reason} {_UNSOLVED}")
+        apart = self._apart(reference) if reference is not solved else self._disagreement()
+        found = replace(found, debug=found.debug + f" apart {apart:.0e}")
+        if not apart <= _MOST_ERROR:
+            reason = (
+                f"A run from other starting weights ends {_percent(apart)} away. There may be "
+                "several solutions, or one that is hard to find."
+            )
+            return replace(found, status="uncertain", reason=reason)
+        error = error if reference is solved else max(error, apart)
+        reason = (
+            "Every term holds at fresh points, and a run from other starting weights agrees. "
+            f"The numerical error is about {_percent(error)} of the solution's spread, or less."
+        )
+        if local.from_noise > max(error, 1e-4):
+            reason += f" The rows' noise leaves it uncertain by {_percent(local.from_noise)}."
+        return replace(found, reason=reason, error=error)
+
+    def _contradiction(self, reference: Solved, estimate: Estimate) -> str | None:
+        if self.rows is None:
+            return None
+        otherwise = "the fit has missed a better solution"
+        if exceeds_given_noise(estimate):
+            return (
+                f"χ²/N is {estimate.chi_squared_per_row:.3g}, where noise alone would give about "
+                f"{estimate.degrees_of_freedom / estimate.residuals:.2g}. Either the law is wrong, "
+                f"σ is too small, or {otherwise}."
+            )
+        fitted = estimate.residuals - estimate.degrees_of_freedom
+        sizes = np.maximum(self.fresh.sizes, 1e-3 * self.rows.t.std(0))
+        misfit = float((systematic_misfit(reference.network, self.rows, fitted) / sizes).max())
+        if misfit > _MOST_MISFIT:
+            return (
+                f"They miss the solution by {_percent(misfit)} of its spread, in a pattern that "
+                f"noise does not make. Either the law is wrong, or {otherwise}."
+            )
+        return None
+
+    def _openness(self, local: "_Local", estimate: Estimate) -> str | None:
+        given = "conditions" if self.rows is None else "rows and conditions"
+        if names := estimate.undetermined:
+            quoted = listed(f"“{name}”" for name in names)
+            if len(names) == 1:
+                return f"The {given} do not determine {quoted}."
+            return f"The {given} cannot tell these constants apart, or determine them: {quoted}."
+        if not local.gain <= _MOST_GAIN:
+            return (
+                f"Other functions meet the terms just as well. Either the {given} are too few, or "
+                "the problem is chaotic or unstable over this range."
+            )
+        if not local.from_noise <= _MOST_FROM_NOISE:
+            return f"The rows' noise leaves it uncertain by {_percent(local.from_noise)}."
+        return None
+
+    def _disagreement(self) -> float:
+        """One run that fails to solve the problem says nothing, so then a second is tried."""
+        other = self._other_start(1, to_the_end=False)
+        if (apart := self._apart(other)) <= _MOST_ERROR:
+            return apart
+        residuals = FreshResiduals(self.fresh.terms, other.network, other.constants).of_terms()
+        if self.rows is None and all(each.mean <= _MOST_MEAN / 10 for each in residuals):
+            return apart
+        return min(apart, self._apart(self._other_start(2, to_the_end=False)))
+
+    def _other_start(self, number: int, to_the_end: bool) -> Solved:
+        def agrees(other: Solved) -> bool:
+            if self.go_on:
+                self.go_on()
+            return not to_the_end and self._apart(other, every=8) < _MOST_ERROR / 2
+
+        seed = (self.seed + 1000 * number) % 2**32
+        return second_start(self.fresh.terms, self.solved, self.rows, seed, agrees, self.go_on)
+
+    def _apart(self, other: Solved, every: int = 1) -> float:
+        x = self.fresh.terms.preparation.encode(self.fresh.points[::every])
+        own = self.solved.network.predict(x)
+        misses = other.network.predict(x) - (own.mean(0) if own.ndim > 2 else own)
+        return float((np.sqrt(np.square(misses).mean(0)) / self.fresh.sizes).max())
+
+
+class _Local:
+    """What the linearised problem says of a solution, as shares of the solution's spread.
+
+    A change δ of θ changes the outputs by Φδ and the residuals by Jδ. With JᵀJ = LLᵀ, the most
+    that the outputs can change for a unit change of the residuals is the norm of ΦL⁻ᵀ.
+    """
+
+    def __init__(
+        self,
+        fresh: FreshResiduals,
+        solved: Solved,
+        rows: Examples | None,
+        noise: float | None,
+        go_on: Callable[[], None] | None,
+    ) -> None:
+        terms, graph = fresh.terms, solved.network.graph
+        objective = EquationObjective(terms, graph, "float64", rows, density=2)
+        objective.between_blocks = go_on
+        theta = np.concatenate([solved.network.parameters, solved.constants])
+        objective.place(theta, solved.law_weight, stream(1, Purpose.PHYSICS, 2**32 - 1), even=True)
+        here, (factor, _) = objective.linearised(theta), factorised(objective, theta)
+        self.estimate = estimate_from(objective, theta, noise)
+
+        x = terms.preparation.encode(fresh.points[:: max(1, len(fresh.points) // 400)])
+        jacobian, by_output = Jacobian(objective.network, len(x)), []
+        objective.network.parameters[...] = solved.network.parameters
+        for _, count in jacobian.blocks(x):
+            jacobian.forward()
+            for seed in np.eye(graph.outputs) / fresh.sizes / np.sqrt(len(x)):
+                by_output.append(jacobian.by_row(np.tile(seed, (count, 1))).copy())
+        amplified = factor.inverse_factor[:, : graph.length] @ np.hstack(by_output)
+        norm = _spectral_norm(amplified)
+        self.gain = norm * float(fresh.sizes.min())
+        """The change of the outputs for a unit change of the residuals, at most."""
+        remaining = factor.inverse_factor @ (here.gradient * objective.units / 2)
+        self.correction = float(np.linalg.norm(remaining @ amplified))
+        """How far one more undamped step would move the outputs."""
+        self.bound = norm * float(np.sqrt(here.terms)) * T("BOUND", 0.3)
+        noise_level = np.sqrt(self.estimate.variance / max(1, self.estimate.residuals))
+        self.from_noise = float(noise_level * np.linalg.norm(amplified) / np.sqrt(graph.outputs))
+
+
+def _spectral_norm(matrix: Array) -> float:
+    """By power iteration, since a full decomposition takes ten times as long."""
+    vector = matrix[:, np.square(matrix).sum(0).argmax()]
+    for _ in range(20):
+        vector = matrix @ (vector @ matrix) / np.linalg.norm(vector)
+    return float(np.sqrt(np.linalg.norm(vector)))
+
+
+def _moved(estimate: Estimate, values: Array) -> Estimate:
+    """To the run's own values. If they are not the best ones, the gap adds to their errors."""
+    constants = {
+        name: Constant(
+            value, None if best.error is None else float(np.hypot(best.error, value - best.value))
+        )
+        for (name, best), value in zip(estimate.constants.items(), values.tolist(), strict=True)
+    }
+    return replace(estimate, constants=constants)
+
+
+_UNSOLVED = "Train further, or try more nodes or a shorter range. The terms may also conflict."
+
+
+def _worst_place(failing: list[TermResidual]) -> str:
+    term = max(failing, key=lambda each: np.nan_to_num(each.worst, nan=np.inf))
+    if np.isnan(term.worst):
+        return f"{term.formula} has no value anywhere."
+    place = listed((f"{name} = {value:.4g}" for name, value in term.where.items()), 4)
+    return (
+        f"{term.formula} is off by {_percent(term.mean)} on average, and by "
+        f"{_percent(term.worst)} at {place}."
+    )
+
+
+def _percent(share: float) -> str:
+    if not share < 10:
+        return "over 1,000%"
+    return f"{np.format_float_positional(100 * max(share, 1e-9), 2, fractional=False, trim='-')}%"
