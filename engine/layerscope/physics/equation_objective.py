@@ -19,7 +19,7 @@ from layerscope.training.objective import Objective, Penalties
 from layerscope.tune import T
 
 _MOST_ROW_POINTS = 100
-_CANDIDATES = 4
+_CANDIDATES = T("CAND", 12)
 """Points are drawn from this many times as many."""
 _MOST_SIGNALS = 40_000
 """Points × neighbours in one region."""
@@ -54,7 +54,9 @@ class EquationObjective:
     ) -> None:
         self.terms, self.rows, self._l2 = terms, rows, l2
         self.network = Network.around(graph, np.zeros(graph.length, dtype))
-        self.law_weight = 1.0
+        self.law_weight, self.density = 1.0, density
+        self.fresh = 0.0
+        """The terms' cost on the even points from which `place` last drew its own."""
         self.between_blocks: Callable[[], None] | None = None
         self.row_objective: Objective | None = None
         self.length = graph.length + len(terms.physics.constants)
@@ -72,7 +74,7 @@ class EquationObjective:
         self._candidates, self._parts = [], []
         for region in terms.regions:
             count = self._count(region, density)
-            candidates = _CANDIDATES * count if count > 1 else 1
+            candidates = int(_CANDIDATES / density**0.5 * count) if count > 1 else 1
             self._candidates.append(Residuals(terms, region, self.network, candidates))
             count += 0 if region.at else len(self._row_points)
             self._parts.append(Residuals(terms, region, self.network, count))
@@ -96,12 +98,9 @@ class EquationObjective:
 
     def place(
         self, theta: Array, law_weight: float, rng: np.random.Generator, even: bool = False
-    ) -> float:
-        """Draw new points: unless `even`, more densely where θ leaves a large residual.
-
-        Returns the terms' cost on the fresh, even points from which they were drawn.
-        """
-        terms, constants, fresh = self.terms, self._take(theta), 0.0
+    ) -> None:
+        """Draw new points: unless `even`, more densely where θ leaves a large residual or is steep."""
+        terms, constants, self.fresh = self.terms, self._take(theta), 0.0
         self.law_weight, self._latest = law_weight, None
         for candidates, part in zip(self._candidates, self._parts, strict=True):
             self._yield()
@@ -109,23 +108,22 @@ class EquationObjective:
             points = terms.domain.sample(candidates.count, region.at, rng)
             extra = self._row_points[: 0 if region.at else None]
             everywhere = np.vstack([points, extra])
-            weights = terms.weights[region.terms, None] * (T("COND", 1.0) if region.at else 1)
+            weights = terms.weights[region.terms, None] * (T("COND", 10.0) if region.at else 1)
             factors = np.sqrt(weights) / terms.scales(region, everywhere, constants)
             candidates.place(points, factors[:, : len(points)])
-            sizes = np.linalg.norm(candidates.values(constants), axis=0)
-            fresh += float(np.square(sizes).mean())
-            chosen = _drawn(
-                1 + (0 if even else T("RAD", 1.0)) * finite(sizes / sizes.mean()),
-                part.count - len(extra),
-                rng,
-            )
+            residuals, parts = candidates.sizes(constants)
+            self.fresh += float(np.square(residuals).mean())
+            densities = np.ones(len(points))
+            if not even:
+                densities += T("RAD", 0.5) * finite(residuals / residuals.mean())
+                densities += T("GRAD", 1.0) * finite(parts / parts.mean())
+            chosen = _drawn(densities, part.count - len(extra), rng)
             chosen = np.concatenate([chosen, len(points) + np.arange(len(extra))])
             part.place(everywhere[chosen], factors[:, chosen] / np.sqrt(part.count))
         if len(constants):
             squares = sum(np.square(p.linearised(constants)[2]).sum((0, 2)) for p in self._parts)
             self.units[-len(constants) :] = np.where(squares > 0, squares**-0.5, 1)
         self._weigh_rows()
-        return fresh
 
     def _weigh_rows(self) -> None:
         """Under a law that holds, each of several targets shows its own noise."""
@@ -210,7 +208,9 @@ class EquationObjective:
 
 
 def _drawn(densities: Array, count: int, rng: np.random.Generator) -> Array:
-    """Systematic sampling, which leaves no large gaps along the first input."""
+    """Systematic sampling, which leaves no large gaps. No point is drawn twice."""
+    for _ in range(10):
+        densities = np.minimum(densities, densities.sum() / count)
     shares = np.cumsum(densities) / densities.sum()
     places = np.searchsorted(shares, (np.arange(count) + rng.random()) / count)
     found: Array = places.clip(0, len(densities) - 1)

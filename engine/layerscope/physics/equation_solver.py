@@ -25,6 +25,7 @@ from layerscope.tune import T
 TO_SOLVE = Training(optimizer=LevenbergMarquardt(), early_stop="loss", epochs=1000)
 """The settings that a run starts with. The early stop is then this solver's own."""
 _MOST_WEIGHT = 1e8
+_MOST_DENSITY = T('DENS', 4)
 _NEGLIGIBLE = 0.01
 """In units of χ². A law whose cost is below this moves no constant by more than 1% of its error."""
 
@@ -33,7 +34,7 @@ def empty_rounds(parameters: Array, constants: int) -> SolverState:
     """What the solver keeps, beside the optimizer's damping."""
     *members, length = parameters.shape
     numbers = "round", "steps", "law_weight", "gain", "settled"
-    numbers += "lowest", "idle_rounds", "law_share"
+    numbers += "lowest", "idle_rounds", "law_share", "density"
     return {"first_theta": np.zeros((*members, length + constants))} | {
         name: np.zeros((*members, 1)) for name in numbers
     }
@@ -50,6 +51,7 @@ class EquationSolver(Solver):
         self._rows = None if terms.physics.standalone else problem.train
         self._objectives: dict[int, EquationObjective] = {}
         self._placed: dict[int, float] = {}
+        self._yield_control: Callable[[], None] | None = None
         self._seeds = member_seeds(problem.settings.seed, problem.network.members)
 
     def begin_epoch(self, extra: ExtraCost, yield_control: Callable[[], None] | None) -> None:
@@ -87,15 +89,15 @@ class EquationSolver(Solver):
         self, index: int, rounds: SolverState, yield_control: Callable[[], None] | None
     ) -> None:
         state, theta = self.problem.state, self._theta(index)
-        optimizer, objective = state.solver_of(index), self._objective(index)
-        objective.between_blocks = yield_control
+        optimizer, self._yield_control = state.solver_of(index), yield_control
         rounds["settled"][...] = 0
         if not rounds["round"].item():
             rounds["law_weight"][...] = 1 if self._rows is None else T("W0", 0.01)
             rounds["lowest"][...] = rounds["law_share"][...] = 1e300
+            rounds["density"][...] = 1
             optimizer["damping"][...] = T("DAMP", 0.1)
             self._begin_round(index, rounds)
-        self._place(index, rounds)
+        objective = self._objective(index, rounds)
 
         before, free = objective.linearised(theta), objective.free.copy()
         if rounds["round"].item() == 1:
@@ -126,7 +128,7 @@ class EquationSolver(Solver):
             self._end_round(index, rounds, after, converged)
 
     def _round_length(self, rounds: SolverState) -> int:
-        return T("RAMP", 10) if rounds["law_weight"].item() < 1 else T("ROUND", 25)
+        return T("RAMP", 10) if rounds["law_weight"].item() < 1 else T("ROUND", 15)
 
     @property
     def _residual_count(self) -> int:
@@ -141,7 +143,7 @@ class EquationSolver(Solver):
 
     @property
     def _goal(self) -> float:
-        return float(T("GOAL", 5e-8) ** 2)
+        return float(T("GOAL", 1e-7) ** 2)
 
     def _end_round(
         self, index: int, rounds: SolverState, last: Linearisation, converged: bool
@@ -160,7 +162,10 @@ class EquationSolver(Solver):
             rounds["law_share"][...] = law_share if weight >= 10 else 1e300
             rounds["lowest"][...], rounds["idle_rounds"][...] = 1e300, 0
         self._begin_round(index, rounds)
-        fresh = self._place(index, rounds)
+        fresh = self._objective(index, rounds).fresh
+        if fresh > max(T("OVERFIT", 4.0) * last.terms, 1e-9) and rounds["density"].item() < _MOST_DENSITY:
+            rounds["density"] *= 2  # the network has slipped between the points
+            rounds["idle_rounds"][...] = 0
         if T("LOG", 0):
             print(
                 f"  step {self.problem.state.steps + 1} w {weight:g} loss {last.loss:.2e} terms {last.terms**0.5:.1e} fresh {fresh**0.5:.1e} q {law_share:.2g} damp {self.problem.state.solver_of(index)['damping'].item():.1e}",
@@ -169,14 +174,14 @@ class EquationSolver(Solver):
         if raises or first:
             return
         cost = weight * fresh + (0 if noisy else last.loss)
-        if cost < rounds["lowest"].item() / T("IDLEGAIN", 1.5):
+        if cost < rounds["lowest"].item() / (3 if fresh < 4e-12 else T("IDLEGAIN", 1.5)):
             rounds["lowest"][...], rounds["idle_rounds"][...] = cost, 0
         else:
             rounds["idle_rounds"] += 1
         solved = fresh + last.loss < 4 * self._goal or (
             noisy and converged and law_share <= _NEGLIGIBLE
         )
-        patience = T("IDLE", 2) if fresh < 1e-8 else T("IDLE2", 4)
+        patience = 1 if fresh < 4e-12 else 3 if fresh < 1e-6 else T("IDLE2", 5)
         if solved or rounds["idle_rounds"].item() >= patience:
             rounds["settled"][...], rounds["idle_rounds"][...] = 1, 0
 
@@ -185,28 +190,27 @@ class EquationSolver(Solver):
         rounds["first_theta"][...] = self._theta(index)
         rounds["steps"][...] = rounds["gain"][...] = 0
 
-    def _place(self, index: int, rounds: SolverState) -> float:
-        """The points follow from the round's number and first θ, so a saved run finds them again."""
-        number = rounds["round"].item()
-        if self._placed.get(index) == number:
-            return 0.0
-        self._placed[index] = number
-        rng = stream(self._seeds[index], Purpose.PHYSICS, int(number) % 2**32)
-        return self._objective(index).place(rounds["first_theta"], rounds["law_weight"].item(), rng)
-
-    def _objective(self, index: int) -> EquationObjective:
-        if index not in self._objectives:
+    def _objective(self, index: int, rounds: SolverState) -> EquationObjective:
+        """The points follow from the round's state, so a saved run finds them again."""
+        number, density = rounds["round"].item(), rounds["density"].item()
+        objective = self._objectives.get(index)
+        if objective is None or objective.density != density:
             network, l2 = self.problem.network, self.problem.settings.l2 or 0.0
-            self._objectives[index] = EquationObjective(
-                self._terms, network.graph, str(network.dtype), self._rows, l2
+            self._objectives[index] = objective = EquationObjective(
+                self._terms, network.graph, str(network.dtype), self._rows, l2, density
             )
-        return self._objectives[index]
+            self._placed.pop(index, None)
+        objective.between_blocks = self._yield_control
+        if self._placed.get(index) != number:
+            rng = stream(self._seeds[index], Purpose.PHYSICS, int(number) % 2**32)
+            objective.place(rounds["first_theta"], rounds["law_weight"].item(), rng)
+            self._placed[index] = number
+        return objective
 
     def own_curves(self) -> dict[str, float]:
         if not (self._with_errors and self._terms.physics.constants):
             return {}
-        objective = self._objective(0)
-        self._place(0, self.problem.state.rounds_of(0))
+        objective = self._objective(0, self.problem.state.rounds_of(0))
         return curves_of(estimate_from(objective, self._theta(0), self._noise))
 
     def add_extra(self, extra: ExtraCost, gradient: Array) -> float:

@@ -58,6 +58,13 @@ class Residuals:
             out[...] = law.residual.evaluate(look_up)[-1] * factor
         return finite(found, left_out)
 
+    def sizes(self, constants: Array) -> tuple[Array, Array]:
+        """At each point: of the residuals, and of the derivatives that have to cancel in them."""
+        derivatives = self.derivatives()
+        residuals, slopes, _ = self.linearised(constants, derivatives)
+        parts = np.abs(slopes * derivatives)[:, :, 1:].sum((0, 1, 2))
+        return np.linalg.norm(residuals, axis=0), parts
+
     def add_gradient(self, constants: Array, gradient: Array) -> Array:
         """Of the sum of their squares, by the weights. Returns that sum."""
         residuals, by_derivative, _ = self.linearised(constants)
@@ -82,9 +89,9 @@ class Residuals:
             rows[:, self._network.graph.length :] = by_constant[place].T
         return residuals
 
-    def linearised(self, constants: Array) -> tuple[Array, Array, Array]:
+    def linearised(self, constants: Array, derivatives: Array | None = None) -> tuple[Array, Array, Array]:
         """For each term: its residuals, and their slopes by the derivatives and the constants."""
-        derivatives = self.derivatives()
+        derivatives = self.derivatives() if derivatives is None else derivatives
         found = []
         for law, factor in zip(self._laws, self.factors, strict=True):
             parts = self._terms.linearised(

@@ -62,9 +62,11 @@ def _wavenumbers_of_terms(terms: Terms) -> Array:
         for law in (terms.laws[place] for place in region.terms if not region.at):
             responses = terms.responses(law, region, points, starts)
             sizes = np.nan_to_num(np.hypot.reduce(np.median(np.abs(responses), -1), 0, initial=0))
-            for place, node in enumerate(nodes):
-                own = orders[:, node.column] * (sizes > 0) if node.column < orders.shape[1] else 0
-                if highest := np.max(own):
+            for place, node in enumerate(nodes[: len(nodes) - len(terms.preparation.derived)]):
+                own = orders[:, node.column] * (sizes > 0)
+                elsewhere = (orders.sum(1) * (sizes > 0))[own == 0]
+                # Beside a lower derivative by another input, as in diffusion, it only smooths.
+                if (highest := np.max(own)) and not ((elsewhere > 0) & (elsewhere < highest)).any():
                     leading = own == highest
                     ratio = np.linalg.norm(sizes[~leading]) / np.linalg.norm(sizes[leading])
                     slow = np.pi * node.variable.spread / terms.domain.extents[node.column]
