@@ -30,8 +30,11 @@ class Domain:
     def free_inputs(self, at: Mapping[int, float]) -> list[int]:
         return [k for k in np.flatnonzero(self.widths).tolist() if k not in at]
 
-    def sample(self, count: int, at: Mapping[int, float], rng: np.random.Generator) -> Array:
-        """Points × inputs, with the inputs of `at` held. If none is free, it is one point."""
+    def sample(self, count: int, at: Mapping[int, float], rng: np.random.Generator, reach: Array | float = 1.0) -> Array:
+        """Points × inputs, with the inputs of `at` held. If none is free, it is one point.
+
+        `reach` is the share of each range, from its low end, that they cover.
+        """
         free = self.free_inputs(at)
         shares = np.zeros((count if free else 1, len(self.widths)))
         if free:
@@ -39,12 +42,19 @@ class Domain:
         if len(free) < _FEW_INPUTS:
             shares = ((shares - 0.5) * (1 + 2 * _OVERHANG) + 0.5).clip(0, 1)
         # Categories are whole numbers: widen their range by one, and round down.
-        points: Array = self._whole[0] + shares * (self.widths + self._coded)
+        points: Array = self._whole[0] + reach * shares * (self.widths + self._coded)
         points[:, self._coded] = np.minimum(points // 1, self._whole[1])[:, self._coded]
         np.exp(points, out=points, where=self._logs)
         for column, value in at.items():
             points[:, column] = value
         return points
+
+    def starts_at(self, column: int, conditions: list[float]) -> bool:
+        """Whether the conditions, or else the rows, lie only at the low end of an input's range."""
+        if not conditions:
+            return bool(self._rows[1, column] < self._whole[1, column] - self.widths[column] / 4)
+        last = np.log(max(conditions)) if self._logs[column] else max(conditions)
+        return bool(last <= self._whole[0, column] + 1e-3 * self.widths[column])
 
     def holds(self, points: Array) -> Array:
         """Whether each point lies within the ranges."""

@@ -43,6 +43,7 @@ def starting_constants(
 ) -> Array:
     """Those that the user gave a start keep it."""
     given = np.array([each.start for each in terms.physics.constants], np.float64)
+    given[terms.held_constants] = np.nan_to_num(given[terms.held_constants], nan=1)
     free = np.isnan(given)
     if not free.any():
         return given
@@ -69,12 +70,13 @@ def starting_constants(
     return best
 
 
-def improved_constants(parts: list[Residuals], constants: Array) -> Array:
+def improved_constants(parts: list[Residuals], constants: Array, held: list[int]) -> Array:
     """After a Gauss–Newton step with the network held, if that lowers the terms."""
     with np.errstate(all="ignore"):
         linearised = [part.linearised(constants) for part in parts]
         residuals = np.concatenate([each[0].ravel() for each in linearised])
         slopes = np.hstack([np.hstack(list(each[2])) for each in linearised]).T
+        slopes[:, held] = 0
         norms = np.linalg.norm(slopes, axis=0)
         moved: Array = constants - finite(
             np.linalg.lstsq(finite(slopes / norms), residuals, rcond=1e-8)[0] / norms

@@ -64,6 +64,7 @@ class EquationObjective:
         self.free = np.ones(self.length, bool)
         """What training may change."""
         self.free[: graph.length] = True if trainable is None else trainable
+        self.free[graph.length :][terms.held_constants] = False
         self.units = np.ones(self.length)
         """For each part of θ, a change that moves the terms by about 1."""
         self._row_points = np.empty((0, len(terms.preparation.inputs)))
@@ -75,9 +76,9 @@ class EquationObjective:
         for region in terms.regions:
             count = self._count(region, density)
             candidates = int(_CANDIDATES / density**0.5 * count) if count > 1 else 1
-            self._candidates.append(Residuals(terms, region, self.network, candidates))
-            count += 0 if region.at else len(self._row_points)
-            self._parts.append(Residuals(terms, region, self.network, count))
+            extra = 0 if region.at else len(self._row_points)
+            self._candidates.append(Residuals(terms, region, self.network, candidates + extra))
+            self._parts.append(Residuals(terms, region, self.network, count + extra))
         self._ends = np.cumsum([0, *(part.size for part in self._parts)])
         self._jacobian = np.empty((self._ends[-1], self.length))
         self._residuals = np.empty(self._ends[-1])
@@ -97,29 +98,44 @@ class EquationObjective:
         )
 
     def place(
-        self, theta: Array, law_weight: float, rng: np.random.Generator, even: bool = False
+        self, theta: Array, law_weight: float, rng: np.random.Generator, even: bool = False, reach: float = 0
     ) -> None:
-        """Draw new points: unless `even`, more densely where θ leaves a large residual or is steep."""
+        """Draw new points: unless `even`, more densely where θ leaves a large residual or is steep.
+
+        With a `reach`, they cover only that share of the time, and each residual is scaled by the
+        solution's size at its own point, so that a solution can grow by many decades.
+        """
         terms, constants, self.fresh = self.terms, self._take(theta), 0.0
         self.law_weight, self._latest = law_weight, None
+        reaches = np.ones(len(terms.preparation.inputs))
+        if reach:
+            reaches[terms.time] = reach
+        growth = np.ones(len(terms.spreads))
         for candidates, part in zip(self._candidates, self._parts, strict=True):
             self._yield()
             region = part.region
-            points = terms.domain.sample(candidates.count, region.at, rng)
             extra = self._row_points[: 0 if region.at else None]
-            everywhere = np.vstack([points, extra])
+            even_ones = candidates.count - len(extra)
+            points = np.vstack([terms.domain.sample(even_ones, region.at, rng, reaches), extra])
+            candidates.place(points, np.ones(len(region.terms)))
+            derivatives, solution = candidates.derivatives(), None
+            if reach:
+                sizes = np.hypot(1, (derivatives[:, 0].T - terms.centres) / terms.spreads)
+                growth = np.maximum(growth, sizes.max(0) / 2)
+                solution = derivatives, (sizes * terms.spreads).T
             weights = terms.weights[region.terms, None] * (T("COND", 10.0) if region.at else 1)
-            factors = np.sqrt(weights) / terms.scales(region, everywhere, constants)
-            candidates.place(points, factors[:, : len(points)])
-            residuals, parts = candidates.sizes(constants)
+            factors = np.sqrt(weights) / terms.scales(region, points, constants, solution)
+            candidates.factors = factors
+            residuals, parts = (each[:even_ones] for each in candidates.sizes(constants, derivatives))
             self.fresh += float(np.square(residuals).mean())
-            densities = np.ones(len(points))
+            densities = np.ones(even_ones)
             if not even:
                 densities += T("RAD", 0.5) * finite(residuals / residuals.mean())
                 densities += T("GRAD", 1.0) * finite(parts / parts.mean())
             chosen = _drawn(densities, part.count - len(extra), rng)
-            chosen = np.concatenate([chosen, len(points) + np.arange(len(extra))])
-            part.place(everywhere[chosen], factors[:, chosen] / np.sqrt(part.count))
+            chosen = np.concatenate([chosen, even_ones + np.arange(len(extra))])
+            part.place(points[chosen], factors[:, chosen] / np.sqrt(part.count))
+        self.network.graph.blocks(self.units)[-1][...] = growth
         if len(constants):
             squares = sum(np.square(p.linearised(constants)[2]).sum((0, 2)) for p in self._parts)
             self.units[-len(constants) :] = np.where(squares > 0, squares**-0.5, 1)

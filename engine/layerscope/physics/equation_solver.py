@@ -34,7 +34,7 @@ def empty_rounds(parameters: Array, constants: int) -> SolverState:
     """What the solver keeps, beside the optimizer's damping."""
     *members, length = parameters.shape
     numbers = "round", "steps", "law_weight", "gain", "settled"
-    numbers += "lowest", "idle_rounds", "law_share", "density"
+    numbers += "lowest", "idle_rounds", "law_share", "density", "reach"
     return {"first_theta": np.zeros((*members, length + constants))} | {
         name: np.zeros((*members, 1)) for name in numbers
     }
@@ -128,7 +128,7 @@ class EquationSolver(Solver):
             self._end_round(index, rounds, after, converged)
 
     def _round_length(self, rounds: SolverState) -> int:
-        return T("RAMP", 10) if rounds["law_weight"].item() < 1 else T("ROUND", 15)
+        return T("RAMP", 10) if rounds["law_weight"].item() < 1 or 0 < rounds["reach"].item() < 1 else T("ROUND", 15)
 
     @property
     def _residual_count(self) -> int:
@@ -148,42 +148,54 @@ class EquationSolver(Solver):
     def _end_round(
         self, index: int, rounds: SolverState, last: Linearisation, converged: bool
     ) -> None:
-        weight = rounds["law_weight"].item()
+        weight, reach = rounds["law_weight"].item(), rounds["reach"].item()
         noisy = last.loss > weight * last.terms
         law_share = self._residual_count * weight * last.terms / max(last.loss, 1e-300)
         first = rounds["round"].item() == 1 and bool(self._terms.physics.constants)
-        raises = weight < 1 or (
-            noisy
-            and weight < _MOST_WEIGHT
-            and _NEGLIGIBLE < law_share < rounds["law_share"].item() / 1.5
-        )
-        if raises:
+        if T("LOG", 0):
+            print(f"  step {self.problem.state.steps+1} w {weight:g} reach {reach:.2f} loss {last.loss:.2e} terms {last.terms**.5:.1e} q {law_share:.2g} damp {self.problem.state.solver_of(index)['damping'].item():.1e}", self.problem.state.constants)
+        self._begin_round(index, rounds)
+        if 0 < reach < 1:
+            rounds["idle_rounds"] += 1
+            if last.terms < T("MARCH", 1e-6) or rounds["idle_rounds"].item() >= 3:
+                rounds["reach"][...] = min(1, reach + T("STRIDE", 0.0625))
+                self._start_afresh(rounds)
+            return
+        still_giving = _NEGLIGIBLE < law_share < rounds["law_share"].item() / 1.5
+        if weight < 1 or (noisy and still_giving and weight < _MOST_WEIGHT):
             rounds["law_weight"] *= 10
             rounds["law_share"][...] = law_share if weight >= 10 else 1e300
-            rounds["lowest"][...], rounds["idle_rounds"][...] = 1e300, 0
-        self._begin_round(index, rounds)
+            self._start_afresh(rounds)
+            return
         fresh = self._objective(index, rounds).fresh
-        if fresh > max(T("OVERFIT", 4.0) * last.terms, 1e-9) and rounds["density"].item() < _MOST_DENSITY:
+        if fresh > max(4 * last.terms, 1e-9) and rounds["density"].item() < _MOST_DENSITY:
             rounds["density"] *= 2  # the network has slipped between the points
             rounds["idle_rounds"][...] = 0
-        if T("LOG", 0):
-            print(
-                f"  step {self.problem.state.steps + 1} w {weight:g} loss {last.loss:.2e} terms {last.terms**0.5:.1e} fresh {fresh**0.5:.1e} q {law_share:.2g} damp {self.problem.state.solver_of(index)['damping'].item():.1e}",
-                self.problem.state.constants,
-            )
-        if raises or first:
+        if first:
             return
         cost = weight * fresh + (0 if noisy else last.loss)
         if cost < rounds["lowest"].item() / (3 if fresh < 4e-12 else T("IDLEGAIN", 1.5)):
             rounds["lowest"][...], rounds["idle_rounds"][...] = cost, 0
         else:
             rounds["idle_rounds"] += 1
-        solved = fresh + last.loss < 4 * self._goal or (
-            noisy and converged and law_share <= _NEGLIGIBLE
-        )
+        solved = fresh + last.loss < 4 * self._goal
+        solved |= noisy and converged and law_share <= _NEGLIGIBLE
         patience = 1 if fresh < 4e-12 else 3 if fresh < 1e-6 else T("IDLE2", 5)
-        if solved or rounds["idle_rounds"].item() >= patience:
-            rounds["settled"][...], rounds["idle_rounds"][...] = 1, 0
+        if not (solved or rounds["idle_rounds"].item() >= patience):
+            return
+        self._start_afresh(rounds)
+        failed = not solved and fresh > 1e-8
+        if failed and not reach and self._terms.time is not None:
+            rounds["reach"][...] = T("STRIDE", 0.0625)
+            self._begin_round(index, rounds)
+        elif failed and last.loss > 0.01 * weight * last.terms and weight < 1e4:
+            rounds["law_weight"] *= 10  # the rows are pulling the solution away from the law
+            self._begin_round(index, rounds)
+        else:
+            rounds["settled"][...] = 1
+
+    def _start_afresh(self, rounds: SolverState) -> None:
+        rounds["lowest"][...], rounds["idle_rounds"][...] = 1e300, 0
 
     def _begin_round(self, index: int, rounds: SolverState) -> None:
         rounds["round"] += 1
@@ -203,7 +215,7 @@ class EquationSolver(Solver):
         objective.between_blocks = self._yield_control
         if self._placed.get(index) != number:
             rng = stream(self._seeds[index], Purpose.PHYSICS, int(number) % 2**32)
-            objective.place(rounds["first_theta"], rounds["law_weight"].item(), rng)
+            objective.place(rounds["first_theta"], rounds["law_weight"].item(), rng, reach=rounds["reach"].item())
             self._placed[index] = number
         return objective
 

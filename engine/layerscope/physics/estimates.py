@@ -77,7 +77,9 @@ def factorised(objective: EquationObjective, theta: Array) -> tuple[Cholesky, fl
     That prior's precision is returned too. What training may not change is held by a strong one.
     """
     units = objective.units
-    matrix = np.nan_to_num(objective.linearised(theta).curvature * np.outer(units, units / 2))
+    matrix = objective.linearised(theta).curvature * np.outer(units, units / 2)
+    if not np.abs(matrix).max() < 1e200:  # nothing is known
+        matrix = np.zeros_like(matrix)
     prior = 1e-14 * max(np.trace(matrix), 1e-100) / math.sqrt(len(matrix))
     while not (factor := Cholesky(matrix, np.where(objective.free, prior, 1e30 * prior))).exists:
         prior *= 30
@@ -100,6 +102,8 @@ def estimate_from(objective: EquationObjective, theta: Array, noise: float | Non
     level = variance / max(count, 1) + objective.law_weight * here.terms
     errors = spreads * objective.units[length:] * math.sqrt(level)
     unknown = np.square(spreads) > min(_UNDETERMINED, 0.003 / prior)
+    for places in objective.terms.common_factors:
+        unknown[places] = True
     if count and noise is None and freedom < 0.5:  # nothing is left over to show the noise
         errors[...] = np.nan
     constants = {

@@ -12,6 +12,8 @@ from layerscope.physics.terms import Region, Terms
 from layerscope.randomness import Purpose, stream
 
 _POINTS, _SIGNALS = 4096, 4_000_000
+_ROUNDING = 1e-5
+"""In the network's units, a spread below this is numerical error."""
 _FRESH = 2**32 - 1
 """The stream of a round that training never reaches."""
 
@@ -55,10 +57,16 @@ class FreshResiduals:
         A solution that is nearly constant is measured against a thousandth of its value.
         """
         terms, y = self.terms, self.outputs(self._network)
-        sizes = np.maximum(y.std(0), 1e-6)
+        sizes = np.where(y.std(0) < _ROUNDING, 1e-2, y.std(0))
         sizes = np.maximum(sizes, 1e-3 * np.abs(y.mean(0) + terms.centres / terms.spreads))
         logs = [target.log for target in terms.preparation.targets]
         return np.where(logs, np.minimum(sizes, 1 / terms.spreads), sizes)
+
+    @property
+    def is_zero(self) -> bool:
+        values = self.outputs(self._network) + self.terms.centres / self.terms.spreads
+        logs = any(target.log for target in self.terms.preparation.targets)
+        return not logs and bool(np.abs(values).mean() < _ROUNDING)
 
     def of_terms(self) -> list[TermResidual]:
         terms, found = self.terms, dict[int, TermResidual]()

@@ -58,9 +58,8 @@ class Residuals:
             out[...] = law.residual.evaluate(look_up)[-1] * factor
         return finite(found, left_out)
 
-    def sizes(self, constants: Array) -> tuple[Array, Array]:
+    def sizes(self, constants: Array, derivatives: Array) -> tuple[Array, Array]:
         """At each point: of the residuals, and of the derivatives that have to cancel in them."""
-        derivatives = self.derivatives()
         residuals, slopes, _ = self.linearised(constants, derivatives)
         parts = np.abs(slopes * derivatives)[:, :, 1:].sum((0, 1, 2))
         return np.linalg.norm(residuals, axis=0), parts

@@ -25,6 +25,8 @@ class Solved:
     constants: Array
     law_weight: float = 0.0
     """Beside the rows. 0 unless it is one network, just as the solver of equations left it."""
+    reach: float = 0.0
+    """As in that solver's state."""
 
 
 def second_start(
@@ -58,4 +60,4 @@ def second_start(
     while not (trainer.stopped or is_enough(Solved(network, state.constants))):
         trainer.advance(1)
     weight = state.rounds["law_weight"].item() if state.rounds else 1.0
-    return Solved(network, np.array(state.constants), weight)
+    return Solved(network, np.array(state.constants), weight, 1.0 if state.rounds and state.rounds["reach"].item() else 0.0)

@@ -24,7 +24,7 @@ from layerscope.training.examples import Examples
 _POOL, _POOL_CELLS = 8192, 2**20
 
 Solution = tuple[Array, Array]
-"""The targets' derivatives at some points, and each target's spread over the whole range."""
+"""The targets' derivatives at some points, and each target's spread: one, or one a point."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,6 +69,39 @@ class Terms:
                         f"{law.text} has no finite value over the range, or does not change with "
                         "the targets."
                     )
+
+    @cached_property
+    def time(self) -> int | None:
+        """The input, if any, along which the solution unfolds from its start."""
+        for column in self.domain.free_inputs({}):
+            places = [region.at[column] for region in self.regions if column in region.at]
+            orders = [each[column] for region in self.regions for each in region.stencil.orders]
+            if any(orders) and self.domain.starts_at(column, places):
+                return column
+        return None
+
+    @cached_property
+    def common_factors(self) -> list[list[int]]:
+        """The constants of each equation that would hold whatever the solution if all were 0.
+
+        Only their ratios matter, as with m, c and k in m x″ + c x′ + k x = 0.
+        """
+        zeros, found = np.zeros(len(self.physics.constants)), []
+        for region, pool in zip(self.regions, self.pools, strict=True):
+            points = pool[:: max(1, len(pool) // 16)]
+            look_up = self.reader(region, points, self.trial_derivatives(region, points), zeros)
+            for law in (self.laws[place] for place in region.terms):
+                others = (other.constants for other in self.laws if other is not law)
+                with np.errstate(all="ignore"):
+                    vanishes = not law.difference.evaluate(look_up)[-1].any()
+                if vanishes and law.constants and all(map(law.constants.isdisjoint, others)):
+                    found.append(sorted(law.constants))
+        return found
+
+    @property
+    def held_constants(self) -> list[int]:
+        """One of each such set keeps its start, or all would shrink to 0."""
+        return [each[0] for each in self.common_factors]
 
     @cached_property
     def pools(self) -> list[Array]:
@@ -168,7 +201,7 @@ class Terms:
             value, slopes, _ = self.linearised(
                 law.difference, region, points, derivatives, constants
             )
-            slopes *= spreads[:, None, None] * self.wavenumbers(region, points)
+            slopes *= spreads.reshape(len(spreads), 1, -1) * self.wavenumbers(region, points)
         return np.where(np.isfinite(value), slopes, np.nan)
 
     def scales(
@@ -190,10 +223,11 @@ class Terms:
         scaled down, but one where the coefficients vanish is not scaled up.
         """
         found = np.full((len(region.terms), len(points)), np.nan)
+        local = solution is not None and solution[1].ndim > 1
         for out, place in zip(found, region.terms, strict=True):
             responses = self.responses(self.laws[place], region, points, constants, solution)
             sizes = np.hypot.reduce(responses.reshape(-1, len(points)), axis=0, initial=0)
             known = sizes[np.isfinite(sizes)]
             if known.any():
-                out[...] = np.fmax(sizes, np.quantile(known, 0.75) or known.max())
+                out[...] = np.fmax(sizes, np.quantile(known, 0.05 if local else 0.75) or known.max())
         return found

@@ -142,8 +142,9 @@ class _Judge:
         )
         enforced = [each for each, w in zip(self.residuals, terms.weights, strict=True) if w]
         failing = [t for t in enforced if not (t.mean <= _MOST_MEAN and t.worst <= _MOST_WORST)]
-        collapsed = self.fresh.sizes.min() <= 1e-5
-        if failing and not (collapsed and local.gain > _MOST_GAIN):
+        if self.fresh.is_zero and not any(each.mean > _MOST_MEAN for each in enforced):
+            return replace(found, status="open", reason=_ZERO)
+        if failing:
             return replace(found, status="unsolved", reason=f"{_worst_place(failing)} {_UNSOLVED}")
         if reason := self._contradiction(reference, estimate):
             return replace(found, status="contradicted", reason=reason)
@@ -253,7 +254,7 @@ class _Local:
         objective = EquationObjective(terms, graph, "float64", rows, density=2)
         objective.between_blocks = go_on
         theta = np.concatenate([solved.network.parameters, solved.constants])
-        objective.place(theta, solved.law_weight, stream(1, Purpose.PHYSICS, 2**32 - 1), even=True)
+        objective.place(theta, solved.law_weight, stream(1, Purpose.PHYSICS, 2**32 - 1), even=True, reach=solved.reach)
         here, (factor, _) = objective.linearised(theta), factorised(objective, theta)
         self.estimate = estimate_from(objective, theta, noise)
 
@@ -264,9 +265,9 @@ class _Local:
             jacobian.forward()
             for seed in np.eye(graph.outputs) / fresh.sizes / np.sqrt(len(x)):
                 by_output.append(jacobian.by_row(np.tile(seed, (count, 1))).copy())
-        amplified = factor.inverse_factor[:, : graph.length] @ np.hstack(by_output)
+        amplified = (factor.inverse_factor * objective.units)[:, : graph.length] @ np.hstack(by_output)
         norm = _spectral_norm(amplified)
-        self.gain = norm * float(fresh.sizes.min())
+        self.gain = norm if solved.reach else norm * float(fresh.sizes.min())
         """The change of the outputs for a unit change of the residuals, at most."""
         remaining = factor.inverse_factor @ (here.gradient * objective.units / 2)
         self.correction = float(np.linalg.norm(remaining @ amplified))
@@ -295,6 +296,10 @@ def _moved(estimate: Estimate, values: Array) -> Estimate:
     return replace(estimate, constants=constants)
 
 
+_ZERO = (
+    "It is zero everywhere, which meets the terms. To find another, fix its size with a condition, "
+    "such as its value at one point."
+)
 _UNSOLVED = "Train further, or try more nodes or a shorter range. The terms may also conflict."
 
 
