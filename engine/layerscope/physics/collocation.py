@@ -30,7 +30,13 @@ class Domain:
     def free_inputs(self, at: Mapping[int, float]) -> list[int]:
         return [k for k in np.flatnonzero(self.widths).tolist() if k not in at]
 
-    def sample(self, count: int, at: Mapping[int, float], rng: np.random.Generator, reach: Array | float = 1.0) -> Array:
+    def sample(
+        self,
+        count: int,
+        at: Mapping[int, float],
+        rng: np.random.Generator,
+        reach: Array | float = 1.0,
+    ) -> Array:
         """Points × inputs, with the inputs of `at` held. If none is free, it is one point.
 
         `reach` is the share of each range, from its low end, that they cover.

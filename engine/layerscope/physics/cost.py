@@ -49,7 +49,9 @@ class PhysicsCost:
             first = PhysicsCost(self._terms, self._constants, self._network.member(0))
             first._scaled_for, first._factors = self._scaled_for, self._factors
             parts = first._placed(np.full(POINTS, 0.5), ramp, self.weights)
-            self._constants[...] = improved_constants(parts, self._values, self._terms.held_constants)
+            self._constants[...] = improved_constants(
+                parts, self._values, self._terms.held_constants
+            )
 
     def add_gradient(
         self, gradient: Array, streams: Sequence[np.random.Generator], ramp: float

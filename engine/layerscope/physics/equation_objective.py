@@ -16,10 +16,13 @@ from layerscope.physics.terms import Region, Terms
 from layerscope.training.evidence import with_balanced_outputs
 from layerscope.training.examples import Examples
 from layerscope.training.objective import Objective, Penalties
-from layerscope.tune import T
 
 _MOST_ROW_POINTS = 100
-_CANDIDATES = T("CAND", 12)
+_OF_CONDITIONS = 10
+"""Conditions count more than equations, so that they are met first."""
+_NUDGE = 0.5
+"""Of a step, for the second derivative along it. A shorter one would magnify rounding errors."""
+_CANDIDATES = 12
 """Points are drawn from this many times as many."""
 _MOST_SIGNALS = 40_000
 """Points × neighbours in one region."""
@@ -90,15 +93,20 @@ class EquationObjective:
         if not free:
             return 1
         if region.at:
-            share = T("EDGE", 0.1) if free == 1 else 0.3
+            share = 0.1 if free == 1 else 0.3
         else:
-            share = (T("P1", 0.7) if free == 1 else T("P2", 1.5)) / len(self.terms.spreads) ** 0.7
+            share = (0.7 if free == 1 else 1.5) / len(self.terms.spreads) ** 0.7
         return min(
             max(int(density * share * parameters), 40), _MOST_SIGNALS // len(region.stencil.shifts)
         )
 
     def place(
-        self, theta: Array, law_weight: float, rng: np.random.Generator, even: bool = False, reach: float = 0
+        self,
+        theta: Array,
+        law_weight: float,
+        rng: np.random.Generator,
+        even: bool = False,
+        reach: float = 0,
     ) -> None:
         """Draw new points: unless `even`, more densely where θ leaves a large residual or is steep.
 
@@ -123,15 +131,17 @@ class EquationObjective:
                 sizes = np.hypot(1, (derivatives[:, 0].T - terms.centres) / terms.spreads)
                 growth = np.maximum(growth, sizes.max(0) / 2)
                 solution = derivatives, (sizes * terms.spreads).T
-            weights = terms.weights[region.terms, None] * (T("COND", 10.0) if region.at else 1)
+            weights = terms.weights[region.terms, None] * (_OF_CONDITIONS if region.at else 1)
             factors = np.sqrt(weights) / terms.scales(region, points, constants, solution)
             candidates.factors = factors
-            residuals, parts = (each[:even_ones] for each in candidates.sizes(constants, derivatives))
+            residuals, parts = (
+                each[:even_ones] for each in candidates.sizes(constants, derivatives)
+            )
             self.fresh += float(np.square(residuals).mean())
             densities = np.ones(even_ones)
             if not even:
-                densities += T("RAD", 0.5) * finite(residuals / residuals.mean())
-                densities += T("GRAD", 1.0) * finite(parts / parts.mean())
+                densities += 0.5 * finite(residuals / residuals.mean())
+                densities += finite(parts / parts.mean())
             chosen = _drawn(densities, part.count - len(extra), rng)
             chosen = np.concatenate([chosen, even_ones + np.arange(len(extra))])
             part.place(points[chosen], factors[:, chosen] / np.sqrt(part.count))
@@ -155,11 +165,16 @@ class EquationObjective:
         self.row_objective = Objective(self.network, rows, "mse", Penalties())
 
     def cost(self, theta: Array) -> float:
+        loss, terms = self.parts(theta)
+        return loss + self._penalty(theta) + self.law_weight * terms
+
+    def parts(self, theta: Array) -> tuple[float, float]:
+        """The rows' loss, and the terms' cost before the law's weight."""
         self._yield()
         residuals, loss = self._values(theta), 0.0
         if self.row_objective:
             loss = self.row_objective.cost(theta[: self.network.graph.length]).loss
-        return loss + self._penalty(theta) + self.law_weight * float(residuals @ residuals)
+        return loss, float(residuals @ residuals)
 
     def linearised(self, theta: Array) -> Linearisation:
         if self._latest is not None and np.array_equal(theta, self._latest.theta):
@@ -190,10 +205,9 @@ class EquationObjective:
     def bend(self, theta: Array, step: Array) -> Array:
         """2 Jᵀ r″, where r″ is the second derivative of the residuals along `step`."""
         self.linearised(theta)
-        nudge = T("NUDGE", 0.5)
-        beyond_linear = self._values(theta + nudge * step) - self._residuals
-        beyond_linear -= nudge * (self._jacobian @ step)
-        found: Array = (4 * self.law_weight / nudge**2) * (beyond_linear @ self._jacobian)
+        beyond_linear = self._values(theta + _NUDGE * step) - self._residuals
+        beyond_linear -= _NUDGE * (self._jacobian @ step)
+        found: Array = (4 * self.law_weight / _NUDGE**2) * (beyond_linear @ self._jacobian)
         if rows := self.row_objective:
             weights = slice(self.network.graph.length)
             gauss_newton = rows.gauss_newton

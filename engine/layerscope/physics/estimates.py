@@ -99,7 +99,7 @@ def estimate_from(objective: EquationObjective, theta: Array, noise: float | Non
     block = factor.solve(np.eye(len(theta))[:, length:])[length:]
     spreads = np.sqrt(np.abs(np.diagonal(block)))
     # What is left of the terms' residuals could also have moved the constants.
-    level = variance / max(count, 1) + objective.law_weight * here.terms
+    level = variance / max(count, 1) + min(1, objective.law_weight) * here.terms
     errors = spreads * objective.units[length:] * math.sqrt(level)
     unknown = np.square(spreads) > min(_UNDETERMINED, 0.003 / prior)
     for places in objective.terms.common_factors:

@@ -54,10 +54,17 @@ def second_start(
         settings=settings,
         state=state,
         make_extra=partial(PhysicsCost, terms, state.constants),
-        make_solver=partial(EquationSolver, terms, None, with_errors=False),
+        make_solver=partial(
+            EquationSolver, terms, None, with_errors=False, in_steps=bool(first.reach)
+        ),
     )
     trainer.yield_control = yield_control
     while not (trainer.stopped or is_enough(Solved(network, state.constants))):
         trainer.advance(1)
     weight = state.rounds["law_weight"].item() if state.rounds else 1.0
-    return Solved(network, np.array(state.constants), weight, 1.0 if state.rounds and state.rounds["reach"].item() else 0.0)
+    return Solved(
+        network,
+        np.array(state.constants),
+        weight,
+        1.0 if state.rounds and state.rounds["reach"].item() else 0.0,
+    )

@@ -8,19 +8,17 @@ from layerscope.network.layer import Layer
 from layerscope.physics.terms import Terms
 from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
-from layerscope.tune import T
 
 _MOST_ROWS = 1000
 
 
 def hidden_layers(inputs: int, targets: int) -> tuple[Layer, ...]:
     """Sines keep an oscillation going where tanh lets it die, and tanh makes sharp fronts."""
-    width = T("W1", 16) if targets == 1 else T("W2", 24)
-    if inputs == 1:
-        return Layer(width, "sin"), Layer(width, "tanh")
-    if T("DEEP", 1) == 0:
-        return Layer(width, "sin"), Layer(width, "tanh")
-    return Layer(T("W3", 16), "sin"), Layer(T("W4", 14), "tanh"), Layer(T("W4", 14), "tanh")
+    if inputs > 1:
+        width = 14 if targets == 1 else 18
+        return Layer(width + 2, "sin"), Layer(width, "tanh"), Layer(width, "tanh")
+    width = 16 if targets == 1 else 24
+    return Layer(width, "sin"), Layer(width, "tanh")
 
 
 def suit_to_terms(
@@ -35,20 +33,14 @@ def suit_to_terms(
         return
     rng = stream(seed, Purpose.WEIGHTS)
     needed = np.maximum(_wavenumbers_of_terms(terms), _wavenumbers_of_rows(rows))
-    steepest = np.clip(
-        T("OVER", 1.2) * needed, T("STEEP", 3.0) / np.sqrt(graph.inputs), T("STEEPEST", 60.0)
-    )
+    steepest = np.clip(1.2 * needed, 3.0 / np.sqrt(graph.inputs), 60.0)
     shares = np.array([rng.permutation(first.size) + rng.random(first.size) for _ in steepest])
     signs = rng.choice([-1, 1], shares.shape)
-    blocks[0][:-1] = (
-        first.scale * signs * steepest[:, None] * (shares / first.size) ** T("POW", 1.5)
-    )
+    blocks[0][:-1] = first.scale * signs * steepest[:, None] * (shares / first.size) ** 1.5
     if first.bias:
         points = rng.choice(terms.domain.sample(first.size, {}, rng), first.size)
         blocks[0][-1] = -np.vecdot(terms.preparation.encode(points), blocks[0][:-1].T)
-    for block in blocks[1:-1]:
-        block *= T("MID", 1.0)
-    blocks[-1] *= T("LAST", 0.1)
+    blocks[-1] *= 0.1
     graph.clear_absent(parameters)
 
 

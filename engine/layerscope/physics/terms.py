@@ -229,5 +229,7 @@ class Terms:
             sizes = np.hypot.reduce(responses.reshape(-1, len(points)), axis=0, initial=0)
             known = sizes[np.isfinite(sizes)]
             if known.any():
-                out[...] = np.fmax(sizes, np.quantile(known, 0.05 if local else 0.75) or known.max())
+                out[...] = np.fmax(
+                    sizes, np.quantile(known, 0.05 if local else 0.75) or known.max()
+                )
         return found

@@ -28,7 +28,6 @@ from layerscope.physics.second_start import Solved, second_start
 from layerscope.physics.terms import Terms
 from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
-from layerscope.tune import T
 
 HEADLINES = {
     "good": "The solution is good.",
@@ -254,7 +253,13 @@ class _Local:
         objective = EquationObjective(terms, graph, "float64", rows, density=2)
         objective.between_blocks = go_on
         theta = np.concatenate([solved.network.parameters, solved.constants])
-        objective.place(theta, solved.law_weight, stream(1, Purpose.PHYSICS, 2**32 - 1), even=True, reach=solved.reach)
+        objective.place(
+            theta,
+            solved.law_weight,
+            stream(1, Purpose.PHYSICS, 2**32 - 1),
+            even=True,
+            reach=solved.reach,
+        )
         here, (factor, _) = objective.linearised(theta), factorised(objective, theta)
         self.estimate = estimate_from(objective, theta, noise)
 
@@ -265,14 +270,16 @@ class _Local:
             jacobian.forward()
             for seed in np.eye(graph.outputs) / fresh.sizes / np.sqrt(len(x)):
                 by_output.append(jacobian.by_row(np.tile(seed, (count, 1))).copy())
-        amplified = (factor.inverse_factor * objective.units)[:, : graph.length] @ np.hstack(by_output)
+        amplified = (factor.inverse_factor * objective.units)[:, : graph.length] @ np.hstack(
+            by_output
+        )
         norm = _spectral_norm(amplified)
         self.gain = norm if solved.reach else norm * float(fresh.sizes.min())
         """The change of the outputs for a unit change of the residuals, at most."""
         remaining = factor.inverse_factor @ (here.gradient * objective.units / 2)
         self.correction = float(np.linalg.norm(remaining @ amplified))
         """How far one more undamped step would move the outputs."""
-        self.bound = norm * float(np.sqrt(here.terms)) * T("BOUND", 0.3)
+        self.bound = norm * float(np.sqrt(here.terms)) * 0.3
         noise_level = np.sqrt(self.estimate.variance / max(1, self.estimate.residuals))
         self.from_noise = float(noise_level * np.linalg.norm(amplified) / np.sqrt(graph.outputs))
 

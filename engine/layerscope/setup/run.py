@@ -120,7 +120,11 @@ class Run:
             constants = np.array(list(self.constants.values()))
             solved = Solved(network, constants)
             if state.rounds and setup.ensemble == 1 and setup.dtype == "float64":
-                solved = replace(solved, law_weight=max(1, state.rounds["law_weight"].item()), reach=float(state.rounds["reach"].item() > 0))
+                solved = replace(
+                    solved,
+                    law_weight=max(1, state.rounds["law_weight"].item()),
+                    reach=float(state.rounds["reach"].item() > 0),
+                )
             rows = setup.dataset.examples("train", "float64") if setup.dataset else None
             return verdict_on_solution(
                 terms, solved, rows, setup.given_noise, setup.training.seed, go_on

@@ -21,7 +21,7 @@ from layerscope.experiments.kept_runs import Experiments, KeptRun
 from layerscope.experiments.sweep import Sweep
 from layerscope.model.dataset import Dataset, Holdout
 from layerscope.model.preparation import Preparation
-from layerscope.physics.equation_solver import empty_rounds
+from layerscope.physics.rounds import Round, empty_rounds
 from layerscope.progress import Progress, unwatched
 from layerscope.project.project import Project
 from layerscope.settings import specs
@@ -183,6 +183,8 @@ class _Loader:
             for name, like in empty_rounds(parameters, starts.shape[-1]).items():
                 state.rounds[name] = self._array(f"{folder}rounds/{name}", "float64", *like.shape)
                 _require(np.isfinite(state.rounds[name]).all(), "the solver is out of range")
+            rounds = (Round.read(state.rounds_of(member)) for member in range(setup.ensemble))
+            _require(all(each.plausible for each in rounds), "the solver is out of range")
         return state
 
     def _parameters(self, name: str, setup: Setup) -> Array:

@@ -122,6 +122,7 @@ class _TableProblem:
 @dataclass(frozen=True)
 class Step:
     theta: Array
+    cost: float
     damping: float
     """For the next step."""
     damping_used: float = 0.0
@@ -151,10 +152,11 @@ def damped_step(
             weights = np.broadcast_to(stiffness, theta.shape)[free]
             if weights @ acceleration**2 < _MOST_ACCELERATION**2 * (weights @ velocity**2):
                 step[free] += acceleration / 2
-            if problem.cost(moved := (theta + step).astype(theta.dtype)) < cost:
-                return Step(moved, max(_LEAST_DAMPING, damping / _DOWN), damping, factor)
+            moved = (theta + step).astype(theta.dtype)
+            if (lower := problem.cost(moved)) < cost:
+                return Step(moved, lower, max(_LEAST_DAMPING, damping / _DOWN), damping, factor)
         damping *= _UP
-    return Step(theta, damping)
+    return Step(theta, cost, damping)
 
 
 def _evidence_is_due(objective: Objective, step: float) -> bool:
