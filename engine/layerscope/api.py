@@ -36,7 +36,7 @@ from layerscope.project.project import Project
 from layerscope.settings import specs
 from layerscope.setup.description import physics_settings
 from layerscope.setup.options import stopping_by_itself
-from layerscope.setup.physics_options import Ranges
+from layerscope.setup.physics_options import Ranges, all_train_notice, check_extents
 from layerscope.training.threads import blas_threads
 
 if TYPE_CHECKING:
@@ -58,6 +58,7 @@ def ready_to_run(source: "Source | Project | Model", **settings: Any) -> tuple[P
     else:
         project = open_project(source, **settings)
     setup = project.setup
+    check_extents(setup)
     notices = [] if setup.physics.standalone else data_notices(project.dataset)
     if (
         settings
@@ -76,7 +77,7 @@ def ready_to_run(source: "Source | Project | Model", **settings: Any) -> tuple[P
 def train(source: "Source | Project | Model", **settings: Any) -> Project:
     """Train as `layerscope train` does, and return the whole project."""
     project, notices = ready_to_run(source, **settings)
-    for notice in notices:
+    for notice in filter(None, [*notices, all_train_notice(project.setup)]):
         logging.getLogger("layerscope").warning(notice)
     project.trainer.run()
     return project
@@ -88,7 +89,10 @@ def fit(source: "Source | Project | Model", **settings: Any) -> Model:
 
 
 def solve(target: str | Iterable[str], range: Ranges, **settings: Any) -> Project:
-    """Solve equations from their conditions, as `layerscope solve` does."""
+    """Solve equations from their conditions, as `layerscope solve` does.
+
+    It does not judge the solution, which can take as long again: `verdict` does.
+    """
     project = ready_to_solve(target, range, **settings)
     project.trainer.run()
     return project
@@ -98,6 +102,7 @@ def ready_to_solve(target: str | Iterable[str], range: Ranges, **settings: Any) 
     project = open_equation(target, range, **settings)
     if not project.setup.physics:
         raise LayerscopeError('Give the equations, as in --physics "d(u,x) = -u".')
+    check_extents(project.setup)
     return project.edited(stopping_by_itself(project.setup, 0))
 
 
@@ -126,6 +131,8 @@ def planned_sweep(
         )
     elif unused := settings.keys() - fixed.keys():
         raise LayerscopeError(f"A project keeps its rows, so {unused.pop()} cannot be set.")
+    if source.setup.physics.standalone:
+        raise LayerscopeError("A sweep ranks runs on rows, and this equation has none.")
     axes = {
         name: [
             each.tolist() if isinstance(each, np.generic | np.ndarray) else each for each in values
@@ -166,6 +173,8 @@ def best_of(sweep: Sweep) -> Project:
 def scores(project: Project, test: bool = False) -> dict[str, PartScores]:
     if not isinstance(project, Project):
         raise LayerscopeError("Scores need a project with its rows: open_project gives one.")
+    if project.setup.physics.standalone:
+        raise LayerscopeError("An equation has no rows to score. Its verdict says how good it is.")
     parts = PARTS if test else PARTS[:2]
     with blas_threads(project.setup.graph.length, _SCORED_AT_ONCE):
         return score_parts(project.model, project.dataset, parts)

@@ -99,7 +99,7 @@ def open_project(source: "Source", table: "Source | None" = None, **settings: An
         raise LayerscopeError(
             f"{sample.name} is built in, so it has no {', '.join(named.reading)} to set."
         )
-    dataset = Dataset.built_in(sample, **named.usage) if sample else _from_table(source, named)
+    dataset = _from_sample(sample, named) if sample else _from_table(source, named)
     return Project.begin(configured_afresh(Setup.for_data(dataset), **named.setup))
 
 
@@ -114,6 +114,15 @@ def open_equation(target: str | Iterable[str], range: Ranges, **settings: Any) -
     return Project.begin(configured(setup, **named.setup))
 
 
+def _from_sample(sample: Sample, named: NamedSettings) -> Dataset:
+    """A built-in set knows its columns and its task, so terms can change only its split."""
+    table, usage = sample.load(**named.usage)
+    if usage.task == "regression":
+        brought = usage_under_physics(table, named.setup, {**named.usage, "target": usage.targets})
+        usage = replace(usage, shares=brought.get("shares", usage.shares))
+    return Dataset.prepare(table, usage, sample=sample)
+
+
 def _from_table(source: "Source", named: NamedSettings, model: Setup | None = None) -> Dataset:
     from layerscope.data.reading.read import read  # pandas is slow to import
 
@@ -126,9 +135,7 @@ def _from_table(source: "Source", named: NamedSettings, model: Setup | None = No
     found = read(source, own.like_training(reading) if own else reading)
     found.check_kinds(reading)
     if model is None:
-        given = {"target": [], **named.usage}
-        if named.setup.get("physics") not in (None, "none", ["none"]):
-            given = usage_under_physics(found.table, named.setup, given)
+        given = usage_under_physics(found.table, named.setup, {"target": [], **named.usage})
         usage = guess_usage(found.table, **given)
         found.check_settled(usage.columns)
         return Dataset.prepare(found.table, usage)

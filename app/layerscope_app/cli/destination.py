@@ -37,7 +37,7 @@ class Destination:
         self._stamp = stamp_of(path)
         self._failure: Exception | None = None
 
-    def check(self, project: Project, source: str) -> None:
+    def check(self, project: Project, source: str = "") -> None:
         if self._force:
             return
         if self._with_data:

@@ -1,6 +1,7 @@
 """The `layerscope` program: picks the command, and turns bad input into one message."""
 
 import importlib
+import shlex
 import sys
 from contextlib import redirect_stderr, redirect_stdout
 
@@ -8,6 +9,7 @@ from layerscope_app.cli.streams import Stream
 
 COMMANDS = {
     "train": "train without a window",
+    "solve": "solve equations from their conditions",
     "sweep": "train a grid of settings, and rank them",
     "runs": "compare a project's kept runs",
     "describe": "say how a table was read",
@@ -44,10 +46,14 @@ def main(arguments: list[str] | None = None) -> int:
 def _run(command: str, arguments: list[str]) -> int:
     """Imports are here so that Ctrl-C during them is quiet too."""
     from layerscope.errors import LayerscopeError
+    from layerscope.formulas.parsing import FormulaError
     from layerscope_app.words import printable
 
     try:
         return int(importlib.import_module(f"layerscope_app.cli.{command}").main(arguments))
     except (LayerscopeError, MemoryError) as error:
-        print(f"layerscope: {printable(str(error)) or 'the memory ran out.'}", file=sys.stderr)
+        message = str(error) or "the memory ran out."
+        if isinstance(error, FormulaError) and error.unknown_name:
+            message = f"{message.removesuffix('.')}: --constant {shlex.quote(error.unknown_name)}"
+        print(f"layerscope: {printable(message)}", file=sys.stderr)
         return 2

@@ -1,7 +1,7 @@
 """The command line's settings, made from the same specs as the window's forms."""
 
 import argparse
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import replace
 from typing import Any, NoReturn
 
@@ -17,6 +17,8 @@ from layerscope.setup.options import FOR_ALL_LAYERS, FOR_HIDDEN
 from layerscope.setup.setup import Setup, parse_sizes
 from layerscope.training.settings import Training
 from layerscope.training.solvers import OPTIMIZER, OPTIMIZER_SETTINGS
+
+_FORMULAS = ("--physics", "--derive")
 
 
 class Varied(list[Any]):
@@ -52,7 +54,7 @@ class Parser(argparse.ArgumentParser):
     def format_help(self) -> str:
         """The usage line would otherwise repeat every option."""
         places = [str(each.metavar) for each in self._actions if not each.option_strings]
-        self.usage = f"%(prog)s {' '.join(places)} [options]"
+        self.usage = " ".join(["%(prog)s", *places, "[options]"])
         return super().format_help()
 
     def collect_repeats(self) -> None:
@@ -60,7 +62,13 @@ class Parser(argparse.ArgumentParser):
         self.register("action", None, _Collect)
 
     def values(self, arguments: list[str]) -> dict[str, Any]:
-        return vars(self.parse_args(arguments))
+        joined: list[str] = []
+        for word in arguments:  # argparse would take a formula with a leading minus for an option
+            if joined and joined[-1] in _FORMULAS and not word.startswith("--"):
+                joined[-1] += f"={word}"
+            else:
+                joined.append(word)
+        return vars(self.parse_args(joined))
 
 
 def reading(parse: Callable[[str], Any]) -> Callable[[str], Any]:
@@ -139,6 +147,20 @@ def add_reading(parser: Parser) -> None:
 
 def add_settings(parser: Parser) -> None:
     add_reading(parser)
+    _add_data(parser)
+    _add_network(parser)
+    add_training(parser, specs(Training) | specs(Setup))
+    add_physics(
+        parser,
+        " On a project they replace its terms, and none removes them.",
+        "Where the terms hold, if not just at the data.",
+    )
+    past = parser.add_argument_group("a saved project's past")
+    past.add_argument("--restore", metavar="RUN", help="Go on from the kept run of this name.")
+    add_spec(past, "rewind", REWIND)
+
+
+def _add_data(parser: Parser) -> None:
     data = parser.add_argument_group("data", "COL is a column's name, or its number from 1.")
     data.add_argument("--table", metavar="FILE", help="Rows for a saved model to go on with.")
     add_repeated(data, "--target", "COL", "The column to predict.")
@@ -163,17 +185,23 @@ def add_settings(parser: Parser) -> None:
         if name != "name":
             add_spec(data, name, spec)
 
-    network = parser.add_argument_group(
-        "network", "Layers and nodes count from 1; the input is layer 0."
-    )
+
+def add_layers(network: argparse._ActionsContainer, names: Iterable[str]) -> None:
     network.add_argument(
         "--hidden",
         type=reading(parse_sizes),
         metavar="16,16",
         help="The sizes of the hidden layers, or none.",
     )
-    for name in (*FOR_HIDDEN, *FOR_ALL_LAYERS):
+    for name in names:
         add_spec(network, name, specs(Layer)[name])
+
+
+def _add_network(parser: Parser) -> None:
+    network = parser.add_argument_group(
+        "network", "Layers and nodes count from 1; the input is layer 0."
+    )
+    add_layers(network, (*FOR_HIDDEN, *FOR_ALL_LAYERS))
     network.add_argument(
         "--output-activation",
         type=reading(specs(Layer)["activation"].parse),
@@ -196,27 +224,32 @@ def add_settings(parser: Parser) -> None:
         help="Start from fresh weights, in place of those of an imported or saved model.",
     )
 
+
+def add_training(parser: Parser, settings: Mapping[str, Spec]) -> None:
     training = parser.add_argument_group("training")
     add_spec(training, "optimizer", OPTIMIZER)
-    for name, spec in (OPTIMIZER_SETTINGS | specs(Training) | specs(Setup)).items():
+    for name, spec in {**OPTIMIZER_SETTINGS, **settings}.items():
         add_spec(training, name, replace(spec, least=0) if name == "epochs" else spec)
 
+
+def add_physics(parser: Parser, more_on_terms: str, on_ranges: str) -> None:
     physics = parser.add_argument_group("physics", "d(x,t,2) is the second derivative of x by t.")
     add_repeated(
         physics,
         "--physics",
         "TERM",
-        'What you know: "d(x,t,2) = -4*x", or "y >= 0". '
-        "On a project they replace its terms, and none removes them.",
+        f'What you know: "d(x,t,2) = -4*x", "x = 1 at t=0" or "x >= 0".{more_on_terms}',
     )
-    add_repeated(physics, "--range", "t=0:8", "Where the terms hold, if not just at the data.")
+    add_repeated(physics, "--range", "t=0:8", on_ranges)
+    add_repeated(
+        physics,
+        "--constant",
+        "k[=0.5]",
+        "A name in the terms whose value is to be found, with a start if you have one.",
+    )
     physics.add_argument(
         "--physics-weight",
         type=reading(_weights),
         metavar="X[,X…]",
         help="For all terms, or for each. 1 by default, which suits any units.",
     )
-
-    past = parser.add_argument_group("a saved project's past")
-    past.add_argument("--restore", metavar="RUN", help="Go on from the kept run of this name.")
-    add_spec(past, "rewind", REWIND)

@@ -15,7 +15,8 @@ _EXAMPLES = """examples:
   layerscope predict fit.layerscope new.csv > predictions.csv
 
 Columns match by name, in any order or letter case. The last column flags rows far from the
-training rows, with an unseen category, or with a gap that was filled."""
+training rows or outside an equation's range, with an unseen category, or with a gap that
+was filled."""
 
 
 def main(arguments: list[str]) -> int:

@@ -12,7 +12,8 @@ from rich.text import Text
 
 from layerscope.analysis.importance import Importance
 from layerscope.analysis.scores import PartScores
-from layerscope_app.export.report_facts import evidence_in_words, term_in_words
+from layerscope_app.export.physics_facts import RESIDUALS, constants_in_words, term_cells
+from layerscope_app.export.report_facts import evidence_in_words
 from layerscope_app.words import (
     counted,
     coverage_in_full,
@@ -65,24 +66,48 @@ def print_importance(found: Importance) -> None:
 def print_summary(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
     network, settings = "-".join(map(str, report["network"])), report["settings"]
     rate = f" at {settings['lr']:g}" if "lr" in settings else ""
+    targets = [column["name"] for column in report["columns"] if column["role"] == "target"]
+    subject = report["data"] or f"Solving for {', '.join(targets)}"
+    loss = f"{settings['loss']}, " if parts else ""
     print(
-        f"{printable(report['data'])}: {network}, {counted(report['parameters'], 'parameter')}, "
-        f"{settings['loss']}, {settings['optimizer']}{rate}, "
-        f"seed {settings['seed']}"
+        f"{printable(subject)}: {network}, {counted(report['parameters'], 'parameter')}, "
+        f"{loss}{settings['optimizer']}{rate}, seed {settings['seed']}"
     )
     epochs = counted(report["epochs"], "epoch")
     print(f"Stopped after {epochs} and {report['seconds']:.1f} s: {report['stopped']}.")
+    if parts:
+        _print_scores(report, parts)
+    if report["physics"]:
+        _print_physics(report)
+
+
+def _print_physics(report: dict[str, Any]) -> None:
+    """It comes last, so that the verdict stays in sight."""
+    verdict = report["verdict"]
+    if verdict:
+        print()
+        print_table(
+            ("term", "at worst", "mean", "worst", ""), map(term_cells, report["physics"]), 2
+        )
+        print(f"\n{RESIDUALS}")
+    if lines := constants_in_words(report):
+        print("", *map(printable, lines), sep="\n")
+    unjudged = "There is no verdict, since the run was cut short."
+    print(f"\n{printable(verdict['text']) if verdict else unjudged}")
+
+
+def _print_scores(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
     seen = " The test set was already seen." if report["test_seen_before"] else ""
     weights = f"the weights of epoch {report['kept_epoch']:,}"
     if report["ensemble"] > 1:
         weights = f"the mean of {report['ensemble']} members"
-        if settings["early_stop"] != "off":
+        if report["settings"]["early_stop"] != "off":
             weights += ", each at its best epoch"
     print(f"The scores are for {weights}.{seen}")
+    if notice := report["split"]["notice"]:
+        print(notice)
     if evidence := report.get("evidence"):
         print(printable(evidence_in_words(evidence, report["parameters"])))
-    for term in report["physics"]:
-        print(printable(term_in_words(term)))
     print()
     classes = report["classes"]
     print_table(

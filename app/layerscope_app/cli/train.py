@@ -17,6 +17,7 @@ from layerscope_app.cli.destination import Destination, add_force
 from layerscope_app.cli.interrupts import Interrupts
 from layerscope_app.cli.options import Parser, add_settings
 from layerscope_app.cli.summary import as_json, print_summary, tell
+from layerscope_app.export.physics_facts import physics_facts
 from layerscope_app.export.report_facts import evidence_facts, result_facts, run_facts
 from layerscope_app.words import significant
 
@@ -25,6 +26,7 @@ _EXAMPLES = """examples:
   layerscope train spiral --hidden 16,16 --activation relu --epochs 500 --json
   layerscope train sine --optimizer nesterov --lr 0.02 --schedule cosine --skip 0:3
   layerscope train measurements.csv --target strength --test --out fit.layerscope
+  layerscope train decay.csv --target n --physics "d(n,t) = -k*n" --constant k
   layerscope train fit.layerscope --epochs 100 --out fit.layerscope
 
 Without --epochs, training stops when the validation loss no longer improves, and keeps the
@@ -58,14 +60,24 @@ def main(arguments: list[str]) -> int:
     project, notices = ready_to_run(source, **values)
     if destination:
         destination.check(project, source)
-    dataset = project.dataset
     tell(*notices)
-
-    if test and not len(dataset.rows["test"]):
-        raise LayerscopeError("The split has no test rows to score.")
-
+    if test and not len(project.dataset.rows["test"]):
+        raise LayerscopeError("The split has no test rows to score. --split gives it some.")
     if keep is not None:
         project.experiments.check_room(keep)
+    return train_and_report(project, destination, wants_json, only_scoring, test, keep)
+
+
+def train_and_report(
+    project: Project,
+    destination: Destination | None,
+    wants_json: bool,
+    only_scoring: bool,
+    test: bool = False,
+    keep: str | None = None,
+) -> int:
+    """Returns the exit status."""
+    dataset = project.setup.dataset
     began, diverged = time.perf_counter(), False
     with Interrupts() as interrupts:
         try:
@@ -75,14 +87,19 @@ def main(arguments: list[str]) -> int:
             stopped, diverged = "it diverged", True
         report = run_facts(project) | {"stopped": stopped, "seconds": time.perf_counter() - began}
         if destination:
-            dataset.holdout.test_seen |= test  # the report is about to show them
+            if dataset:
+                dataset.holdout.test_seen |= test  # the report is about to show them
             keeping = keep is not None and project.state.epoch
             destination.save(project.keep(keep) if keeping else project)
-    found = scores(project, test)
+    found, verdict = scores(project, test) if dataset else {}, None
     if not diverged:
         report |= evidence_facts(project)
+        if project.setup.physics and not interrupts.received:  # it solves the problem again
+            verdict = project.verdict()
+    report |= physics_facts(project, verdict)
     if wants_json:
-        print(json.dumps(as_json(report | result_facts(project, found, importance_of(project)))))
+        results = result_facts(project, found, importance_of(project), verdict)
+        print(json.dumps(as_json(report | results)))
     else:
         print_summary(report, found)
     if destination:
@@ -114,7 +131,7 @@ def _train(project: Project, interrupts: Interrupts) -> str:
             shown = time.perf_counter()
             curves = {"train": state.history.train, "validation": state.history.validation}
             losses = [f"{name} {significant(c[-1], 3)}" for name, c in curves.items() if len(c)]
-            done = state.epoch + state.row / project.setup.train_rows
+            done = state.epoch + state.row / max(1, project.setup.train_rows)
             total = state.epoch + trainer.epochs_left
             bar.update(
                 task, completed=done, total=total, description="  ".join(losses), refresh=True

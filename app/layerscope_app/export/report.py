@@ -17,12 +17,17 @@ from layerscope.setup.description import training_described
 from layerscope_app import words
 from layerscope_app.export.figures import as_vectors
 from layerscope_app.export.offscreen import OffscreenViews
+from layerscope_app.export.physics_facts import (
+    RESIDUALS,
+    constants_in_words,
+    physics_facts,
+    term_cells,
+)
 from layerscope_app.export.report_facts import (
     evidence_facts,
     evidence_in_words,
     result_facts,
     run_facts,
-    term_in_words,
 )
 from layerscope_app.plot_table import PLOTS
 from layerscope_app.theme.colours import LIGHT
@@ -37,7 +42,8 @@ _FONTS = {400: "Inter-Regular.otf", 600: "Inter-SemiBold.otf"}
 
 def write_report(project: Project, path: Path, parent: QObject) -> None:
     setup, dataset = project.setup, project.setup.dataset
-    facts = run_facts(project) | evidence_facts(project)
+    verdict = project.verdict() if setup.physics and setup.trainable else None
+    facts = run_facts(project) | evidence_facts(project) | physics_facts(project, verdict)
     found = scores(project, test=facts["test_seen_before"]) if dataset else {}
     views = OffscreenViews(project, parent)
     try:
@@ -48,7 +54,9 @@ def write_report(project: Project, path: Path, parent: QObject) -> None:
     finally:
         views.close()
     page = _template().render(
-        facts=facts | result_facts(project, found, ranking.importance),
+        facts=facts | result_facts(project, found, ranking.importance, verdict),
+        verdict=verdict,
+        standalone=setup.physics.standalone,
         scores=found,
         importance=ranking.importance,
         notices=data_notices(dataset) if dataset else [],
@@ -108,9 +116,11 @@ def _template() -> jinja2.Template:
         words=words,
         listed=listed,
         evidence_in_words=evidence_in_words,
-        term_in_words=term_in_words,
+        constants_in_words=constants_in_words,
+        on_residuals=RESIDUALS,
         titled=titled,
         activations=ACTIVATIONS,
         colours=LIGHT,
     )
+    environment.filters["term_cells"] = term_cells
     return environment.get_template("report.html")

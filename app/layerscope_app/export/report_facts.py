@@ -1,6 +1,5 @@
 """The facts of a run, for both the report and `train --json`. It imports no Qt."""
 
-import math
 from dataclasses import asdict
 from importlib.metadata import version
 from typing import Any
@@ -11,9 +10,10 @@ from layerscope.analysis.scores import PartScores
 from layerscope.model.dataset import Dataset
 from layerscope.model.variable import Variable
 from layerscope.names import listed
+from layerscope.physics.verdict import Verdict
 from layerscope.project.project import Project
+from layerscope.setup.physics_options import all_train_notice
 from layerscope.setup.setup import Setup
-from layerscope.training.history import TERM
 from layerscope_app.export.report_methods import methods
 from layerscope_app.words import significant
 
@@ -28,7 +28,7 @@ def run_facts(project: Project) -> dict[str, Any]:
         "data": dataset.table.name if dataset else None,
         "task": "classes" if setup.preparation.classes else "regression",
         "columns": _columns(setup),
-        "split": _split(dataset) if dataset else None,
+        "split": _split(dataset) | {"notice": all_train_notice(setup)} if dataset else None,
         "network": list(setup.graph.sizes.values()),
         "layers": _layers(setup),
         "parameters": setup.graph.parameter_count,
@@ -36,11 +36,6 @@ def run_facts(project: Project) -> dict[str, Any]:
         "dtype": setup.dtype,
         "ensemble": setup.ensemble,
         "threshold": setup.threshold if setup.preparation.two_classes else None,
-        "physics": [
-            {**asdict(term), "value": float(curve[kept - 1]) if len(curve) else None}
-            for term in setup.physics.terms
-            for curve in [state.history.curve(TERM + term.formula)]
-        ],
         "epochs": state.epoch,
         "kept_epoch": kept,
         "changes": [{"epoch": mark.epoch, "text": mark.text} for mark in state.history.marks],
@@ -52,18 +47,19 @@ def run_facts(project: Project) -> dict[str, Any]:
 
 def evidence_facts(project: Project) -> dict[str, Any]:
     """Empty unless the penalties were set automatically."""
-    if project.setup.dataset and project.setup.training.l2 is None and project.state.epoch:
+    setup = project.setup
+    if setup.dataset and setup.training.l2 is None and project.state.epoch and not setup.equations:
         return {"evidence": asdict(evidence_summary(project.model, project.dataset))}
     return {}
 
 
 def result_facts(
-    project: Project, scores: dict[str, PartScores], importance: Importance
+    project: Project, scores: dict[str, PartScores], importance: Importance, verdict: Verdict | None
 ) -> dict[str, Any]:
     return {
         **{part: asdict(each) for part, each in scores.items()},
         **importance.as_values(),
-        "methods": methods(project, scores, importance),
+        "methods": methods(project, scores, importance, verdict),
     }
 
 
@@ -78,12 +74,6 @@ def evidence_in_words(evidence: dict[str, Any], parameters: int) -> str:
         )
     sentences.append(f"Inputs switched off: {listed(evidence['switched_off'], 12) or 'none'}.")
     return " ".join(sentences)
-
-
-def term_in_words(term: dict[str, Any]) -> str:
-    value = significant(math.nan if term["value"] is None else term["value"], 3)
-    verdict = "holds" if (term["value"] or 0) < 0.01 else "does not hold"
-    return f"The term {term['formula']} ends at {value}, so it {verdict}."
 
 
 def _split(dataset: Dataset) -> dict[str, Any]:
@@ -104,6 +94,8 @@ def _columns(setup: Setup) -> list[dict[str, Any]]:
 
     def described(variable: Variable, role: str) -> dict[str, Any]:
         measured = preparation.from_data and variable.categories is None
+        if setup.physics.standalone and role == "target":  # its ends are only a first guess
+            measured = False
         return {
             "name": variable.name,
             "unit": variable.unit,

@@ -8,6 +8,7 @@ from layerscope.analysis.scores import PartScores
 from layerscope.model.dataset import Dataset
 from layerscope.names import listed
 from layerscope.network.activations import ACTIVATIONS
+from layerscope.physics.verdict import Verdict
 from layerscope.project.project import Project
 from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
@@ -18,12 +19,17 @@ from layerscope_app.words import counted, score, score_interval
 _MOST_NAMES = 12
 
 
-def methods(project: Project, scores: dict[str, PartScores], importance: Importance) -> str:
+def methods(
+    project: Project, scores: dict[str, PartScores], importance: Importance, verdict: Verdict | None
+) -> str:
     setup, dataset = project.setup, project.setup.dataset
     sentences = [*_task(setup)]
     if dataset:
-        sentences += [*_split(dataset), *_preparation(dataset)]
-    sentences += [*_network(setup), *_training(project), *_scores(scores), *_ranking(importance)]
+        sentences += [*_split(dataset), *_preparation(dataset, bool(setup.equations))]
+    sentences += [*_network(setup), *_training(project)]
+    if verdict:
+        sentences += _verdict(verdict, setup)
+    sentences += [*_scores(scores), *_ranking(importance)]
     return " ".join(sentences)
 
 
@@ -64,7 +70,7 @@ def _split(dataset: Dataset) -> Iterator[str]:
         yield f"Of the held-out rows, {dataset.split.crossing:,} repeated a training row."
 
 
-def _preparation(dataset: Dataset) -> Iterator[str]:
+def _preparation(dataset: Dataset, equations: bool) -> Iterator[str]:
     preparation = dataset.preparation
     if dataset.from_model:
         yield "The columns were prepared as for the model's original training."
@@ -77,6 +83,8 @@ def _preparation(dataset: Dataset) -> Iterator[str]:
     numbers = [each for each in variables if each.categories is None]
     if dataset.usage.scaled and preparation.picture_side:
         yield "All pixels were put on one common scale, taken from the training rows."
+    elif dataset.usage.scaled and equations:
+        yield "The inputs were scaled by the ranges of the equations."
     elif dataset.usage.scaled and numbers:
         yield "Numeric columns were standardised on the training rows."
     if any(each.categories for each in preparation.inputs):
@@ -113,14 +121,18 @@ def _training(project: Project) -> Iterator[str]:
         f"Training ran for {counted(state.epoch, 'epoch')} with {_optimizer(training)}, "
         f"in {setup.dtype} and with seed {training.seed}, to minimise {_cost(setup)}."
     )
-    if training.l2 is None:
+    if training.l2 is None and not setup.equations:
         yield "L2 penalties were set from the training rows by MacKay's evidence rule."
     rates = sorted({layer.dropout for layer in setup.graph.layers} - {0})
     if rates and "dropout" not in training.optimizer.ignores:
         yield f"Dropout of {_joined([f'{rate:g}' for rate in rates])} was applied in training."
     if setup.physics:
         yield f"The cost had terms for {_joined([each.formula for each in setup.physics.terms])}."
-    if training.early_stop != "off" and any(member.kept_epoch for member in state.members):
+    if setup.physics.ranges:
+        spans = [f"{e.name} from {e.low:.6g} to {e.high:.6g}" for e in setup.physics.ranges]
+        yield f"They were imposed for {_joined(spans)}."
+    kept = training.early_stop != "off" and any(member.kept_epoch for member in state.members)
+    if kept and setup.dataset:
         rows = "validation" if len(project.dataset.rows["validation"]) else "training"
         which = f" (epoch {state.kept_epoch:,})" if state.kept_epoch else " of each network"
         yield f"The weights{which} with the best {rows} {training.early_stop} were kept."
@@ -147,6 +159,8 @@ def _optimizer(training: Training) -> str:
 def _cost(setup: Setup) -> str:
     training = setup.training.in_effect
     text = f"the {LOSSES[training.loss].label.lower()}".replace("huber", "Huber loss")
+    if setup.physics.standalone:
+        text = "the squared residuals at collocation points"
     if setup.dataset and setup.dataset.usage.sigmas:
         text += ", with each row weighted by 1/σ²"
     if training.class_weights == "balanced":
@@ -155,6 +169,18 @@ def _cost(setup: Setup) -> str:
         if size:
             text += f", plus an {name} penalty of {size:g}"
     return text
+
+
+def _verdict(verdict: Verdict, setup: Setup) -> Iterator[str]:
+    if constants := [f"{name} = {each}" for name, each in verdict.constants.items()]:
+        source = "the remaining residuals"
+        if setup.dataset:
+            source = "σ taken as absolute" if setup.given_noise else "the rows' scatter as noise"
+        yield (
+            f"The unknown constants were fitted together with the weights: {_joined(constants)} "
+            f"(standard errors from the cost's curvature, with {source})."
+        )
+    yield f"The verdict on the terms was: “{verdict.headline}”"
 
 
 def _scores(scores: dict[str, PartScores]) -> Iterator[str]:

@@ -23,6 +23,10 @@ from layerscope.network.passes import comfortable_rows
 from layerscope.progress import Progress, between, unwatched
 from layerscope.training.settings import checked_threshold
 
+_WITHOUT_EQUATIONS = (
+    "The interval is sized on the rows alone, and knows nothing of the equations. "
+    "Beyond the rows, go by the verdict."
+)
 _RUNS_AS_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?")
 
@@ -107,6 +111,8 @@ def predict_table(
     flag_name = "flags" if "flags" not in names else "flags of the row"
     frame = pd.DataFrame(dict(zip([*names, flag_name], [*found, all_flags], strict=True)))
     frame.attrs["notices"] = (*table.notices, *_class_notices(preparation))
+    if level and preparation.solved_ranges:
+        frame.attrs["notices"] += (_WITHOUT_EQUATIONS,)
     return frame
 
 

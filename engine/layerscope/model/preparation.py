@@ -77,6 +77,8 @@ class Preparation:
     """
     reweighted: bool = False
     """Whether the probabilities are learned under balanced class weights."""
+    solved_ranges: tuple[tuple[float, float], ...] = ()
+    """Each input's low and high, where equations define the targets. It follows the `Setup` too."""
 
     @classmethod
     def plain(cls, inputs: int, outputs: int) -> "Preparation":
@@ -157,8 +159,8 @@ class Preparation:
         return classes_of(probabilities, threshold).astype(np.intp, copy=False)
 
     def shares_columns_with(self, other: "Preparation") -> bool:
-        """Whether it is the other, or a copy with another threshold or class weights."""
-        names = {each.name for each in fields(self)} - {"threshold", "reweighted"}
+        """Whether it is the other, or a copy that differs only in what follows the `Setup`."""
+        names = {each.name for each in fields(self)} - {"threshold", "reweighted", "solved_ranges"}
         return all(getattr(self, name) is getattr(other, name) for name in names)
 
     @cached_property

@@ -147,6 +147,13 @@ class Physics:
             return bool(self.terms)
         return any(law.equation and law.order and not law.at for law in self.laws(preparation))
 
+    def solved_ranges(self, preparation: Preparation) -> tuple[tuple[float, float], ...]:
+        """The bounds, if the terms define the solution and no equation is only measured."""
+        pairs = zip(self.terms, self.laws(preparation), strict=True)
+        if self.to_solve(preparation) and all(term.weight for term, law in pairs if law.equation):
+            return tuple((float(low), float(high)) for low, high in self.bounds(preparation))
+        return ()
+
     def bounds(self, preparation: Preparation) -> list[tuple[float, float]]:
         """For each input. The terms reach from the rows to any condition beyond them."""
         inputs = preparation.inputs

@@ -1,5 +1,6 @@
 """Settings given by name, as on the command line, applied to a setup."""
 
+import operator
 from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
@@ -94,7 +95,12 @@ def configured(setup: Setup, **values: Any) -> Setup:
     if "ensemble" in values:
         setup = replace(setup, merged=False)
     own = {name: values.pop(name) for name in specs(Setup) if name in values}
-    return replace(_with_layers_and_training(setup, **values), **own)
+    setup = replace(_with_layers_and_training(setup, **values), **own)
+    if setup.equations and "l2" in values and setup.training.l2 is None:
+        raise LayerscopeError("An automatic L2 comes from the rows alone, so suits no equation.")
+    if setup.physics.standalone and own.get("interval"):
+        raise LayerscopeError("An interval is sized on rows, and this equation has none.")
+    return setup
 
 
 def _with_layers_and_training(
@@ -129,7 +135,7 @@ def _with_layers_and_training(
     output = replace(output, activation=output_activation or output.activation, **for_all)
     setup = setup.with_layers([*layers, output])
 
-    for source, to in skip:
+    for source, to in _groups("skip", skip, (0, 3)):
         layer_id, layer = _numbered(setup, to)
         if not 0 <= source < to - 1:
             raise LayerscopeError(f"A skip from {source} to {to} must pass over a layer.")
@@ -137,7 +143,7 @@ def _with_layers_and_training(
     for numbers, change in ((freeze, {"frozen": True}), (no_bias, {"bias": False})):
         for number in numbers:
             setup = setup.with_layer(_numbered(setup, number)[0], **change)
-    for number, i, j in cut:
+    for number, i, j in _groups("cut", cut, (2, 1, 4)):
         layer_id, layer = _numbered(setup, number)
         edge = setup.graph.ids[number - 1], i - 1, j - 1
         if not setup.graph.has_edge(number - 1, *edge):
@@ -151,6 +157,17 @@ def _with_layers_and_training(
     if output_activation and "loss" in values:  # both were asked for, so neither gives way
         setup = replace(setup, training=setup.training.changed(loss=values["loss"]))
     return setup.with_training(**values)
+
+
+def _groups(name: str, given: Any, example: tuple[int, ...]) -> list[tuple[int, ...]]:
+    """Of as many whole numbers each as the example has."""
+    try:
+        groups = [tuple(map(operator.index, group)) for group in given]
+    except TypeError:
+        groups = [()]
+    if any(len(group) != len(example) for group in groups):
+        raise LayerscopeError(f"{name} is a list such as [{example}], not {given!r}.")
+    return groups
 
 
 def stopping_by_itself(setup: Setup, epoch: int) -> Setup:

@@ -1,6 +1,5 @@
 """Physics terms given by name, and the defaults that change with them."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
@@ -8,7 +7,9 @@ from typing import Any
 from layerscope import limits
 from layerscope.data.table import Table
 from layerscope.errors import LayerscopeError
-from layerscope.formulas.parsing import names_in
+from layerscope.formulas.differentiation import Partial
+from layerscope.formulas.formula import Derivative, Value
+from layerscope.formulas.parsing import Law, names_in, parse_law
 from layerscope.names import NameIndex
 from layerscope.network.editing import reconnected
 from layerscope.physics.equation_solver import TO_SOLVE
@@ -20,6 +21,7 @@ from layerscope.setup.setup import Setup
 Ranges = str | Iterable[str] | Mapping[str, Sequence[float]]
 Constants = str | Iterable[str] | Mapping[str, float | None]
 ALL_TRAIN = (100, 0, 0)
+_FEW_ROWS = 20
 NAMES = ("physics", "physics_weight", "range", "constant")
 """The settings that `physics_from` takes, in its order."""
 
@@ -35,8 +37,7 @@ def physics_from(
     terms = old.terms
     if formulas is not None:
         known = {term.formula: term for term in terms}
-        texts = [str(text).strip() for text in _several(formulas) if text != "none"]
-        terms = tuple(known.get(text) or Term(text) for text in texts)
+        terms = tuple(known.get(text) or Term(text) for text in _formulas(formulas))
     if not terms and (weights is not None or constants or (ranges and not old.standalone)):
         raise LayerscopeError(
             "A range, a weight or a constant is for physics terms, and there are none."
@@ -51,12 +52,10 @@ def physics_from(
     new_ranges = old.ranges if ranges is None else parse_ranges(ranges)
     if old.standalone:  # they name the inputs, so none can be dropped
         new_ranges = tuple({each.name: each for each in (*old.ranges, *new_ranges)}.values())
-    if isinstance(constants, Mapping):
-        constants = [n if v is None else f"{n}={float(v)!r}" for n, v in constants.items()]
     if constants is None:
         unknown = tuple(each for each in old.constants if _is_named(each.name, terms))
     else:
-        unknown = tuple(map(UnknownConstant.parse, _several(constants)))
+        unknown = _parse_constants(constants)
     return Physics(terms, new_ranges, unknown, old.standalone)
 
 
@@ -64,6 +63,16 @@ def parse_ranges(ranges: Ranges) -> tuple[Range, ...]:
     if isinstance(ranges, Mapping):
         ranges = [f"{name}={':'.join(map(str, ends))}" for name, ends in ranges.items()]
     return tuple(map(Range.parse, _several(ranges)))
+
+
+def _parse_constants(constants: Constants) -> tuple[UnknownConstant, ...]:
+    if isinstance(constants, Mapping):
+        constants = [name if v is None else f"{name}={v}" for name, v in constants.items()]
+    return tuple(map(UnknownConstant.parse, _several(constants)))
+
+
+def _formulas(texts: str | Iterable[str]) -> list[str]:
+    return [str(text).strip() for text in _several(texts) if text != "none"]
 
 
 def _is_named(constant: str, terms: Iterable[Term]) -> bool:
@@ -99,29 +108,63 @@ def suited_to(physics: Physics, setup: Setup) -> Setup:
 
 
 def usage_under_physics(
-    table: Table, settings: Mapping[str, Any], usage: dict[str, Any]
+    table: Table, settings: Mapping[str, Any], usage: Mapping[str, Any]
 ) -> dict[str, Any]:
-    """The settings of a table's usage that terms bring, unless they were given.
+    """The settings of a table's usage, with those that terms bring unless they were given.
 
-    A column that a term names is an input, whatever it looks like.
+    A target is a quantity, and a column that a term names is an input, whatever they look like.
     """
-    texts = [str(text) for text in _several(settings["physics"])]
-    named = [column for text in texts for name in names_in(text) if (column := table.get(name))]
-    taken = {
-        table[key].name for part in ("target", "sigma", "ignore") for key in usage.get(part, ())
-    }
-    use = [column.name for column in named if column.name not in taken and not column.coded]
-    found = usage | {"use": (*usage.get("use", ()), *use)}
-    if not any(table[key].coded for key in usage["target"]):
-        found.setdefault("task", "regression")
-    differential = any(
-        re.search(r"\bd\s*\(", text) and not re.search("[<>≤≥]", text) for text in texts
-    )
-    if every_row_trains(bool(settings.get("constant")), differential, len(table)):
+    found, formulas = dict(usage), _formulas(settings.get("physics") or ())
+    targets = [table[key] for key in usage.get("target", ())]
+    if not (formulas and targets) or any(target.coded for target in targets):
+        return found
+    constants = [each.name for each in _parse_constants(settings.get("constant") or ())]
+    taken = {table[key].name for key in (*usage.get("sigma", ()), *usage.get("ignore", ()))}
+    taken |= {*constants, *(target.name for target in targets)}
+    inputs = [each.name for each in table.columns if not (each.coded or each.name in taken)]
+    laws = [parse_law(text, inputs, [t.name for t in targets], constants) for text in formulas]
+    named = [inputs[place] for law in laws for place in _columns_of(law) if place < len(inputs)]
+    found["use"] = (*usage.get("use", ()), *named)
+    found.setdefault("task", "regression")
+    rows = len(table) - max(target.missing for target in targets)
+    if _why_all_train(bool(constants), laws, rows):
         found.setdefault("shares", ALL_TRAIN)
     return found
 
 
-def every_row_trains(constants: bool, differential: bool, rows: int) -> bool:
-    """Constants are measured on all the rows, and a few rows are conditions that none can spare."""
-    return constants or (differential and rows < 20)
+def _columns_of(law: Law) -> set[int]:
+    nodes = [node for node in law.residual.nodes if isinstance(node, Value | Derivative)]
+    return {node.column for node in nodes} | {column for column, _ in law.at}
+
+
+def _why_all_train(constants: bool, laws: Iterable[Law], rows: int) -> str | None:
+    if constants:
+        return "a constant is measured best on all of them"
+    if rows < _FEW_ROWS and any(law.equation and law.order and not law.at for law in laws):
+        return f"under {_FEW_ROWS} rows serve as the equation's conditions, and none can be spared"
+    return None
+
+
+def all_train_notice(setup: Setup) -> str | None:
+    """That no rows are held back, and why, where the terms are the reason."""
+    if setup.dataset is None or tuple(setup.dataset.usage.shares) != ALL_TRAIN:
+        return None
+    physics = setup.physics
+    why = _why_all_train(bool(physics.constants), physics.laws(setup.preparation), setup.train_rows)
+    return why and f"Every row trains, since {why}. --split holds some back."
+
+
+def check_extents(setup: Setup) -> None:
+    """Refuse a differential equation along an input that has only one value."""
+    physics, inputs = setup.physics, setup.preparation.inputs
+    bounds = physics.bounds(setup.preparation)
+    for law in physics.laws(setup.preparation):
+        for node in law.residual.nodes:
+            if not (law.equation and not law.at and isinstance(node, Partial)):
+                continue
+            for variable, order, (low, high) in zip(inputs, node.orders, bounds, strict=True):
+                if order and low == high:
+                    raise LayerscopeError(
+                        f"“{variable.name}” is only ever {low:g}, so say how far to follow the "
+                        f"equation, as in --range {variable.name}={low:g}:{low + 10:g}."
+                    )

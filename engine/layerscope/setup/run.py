@@ -68,6 +68,8 @@ class Run:
 
     @property
     def dataset(self) -> Dataset:
+        if self.setup.physics.standalone:
+            raise LayerscopeError("This needs rows, and an equation has none.")
         if self.setup.dataset is None:
             raise LayerscopeError("This network has no data to train on. Give it a table.")
         return self.setup.dataset

@@ -104,8 +104,9 @@ class Setup(Settings):
         old = self.preparation
         threshold = checked_threshold(self.threshold, old.two_classes)
         reweighted = bool(old.classes) and self.training.class_weights == "balanced"
-        if (old.threshold, old.reweighted) != (threshold, reweighted):
-            new = replace(old, threshold=threshold, reweighted=reweighted)
+        solved = self.physics.solved_ranges(old) if self.trainable else old.solved_ranges
+        if (old.threshold, old.reweighted, old.solved_ranges) != (threshold, reweighted, solved):
+            new = replace(old, threshold=threshold, reweighted=reweighted, solved_ranges=solved)
             object.__setattr__(self, "preparation", new)
 
     @classmethod
