@@ -90,7 +90,7 @@ def train_and_report(
             if dataset:
                 dataset.holdout.test_seen |= test  # the report is about to show them
             keeping = keep is not None and project.state.epoch
-            destination.save(project.keep(keep) if keeping else project)
+            destination.save(project.keep(keep or "") if keeping else project)
     found, verdict = scores(project, test) if dataset else {}, None
     if not diverged:
         report |= evidence_facts(project)
