@@ -164,9 +164,12 @@ def test_overfitting(seed):
 
 
 def test_physics(seed):
-    t, errors, losses = np.linspace(8 / 3, 8, 50)[:, None], [], []
+    t, errors, losses, good = np.linspace(8 / 3, 8, 50)[:, None], [], [], []
     for project in played("physics", seed):
         errors.append(np.std(project.model.outputs(t) - project.dataset.sample.truth(t)))
         losses.append(project.state.history.validation[-1])
-    assert errors[1] < min(errors[0], errors[2]) / 20
-    assert losses[2] > 10 * max(losses[:2])
+        good.append((verdict := project.verdict()).good)
+    assert max(errors[1], errors[3]) < min(errors[0], errors[2]) / 20
+    assert losses[2] > 3 * losses[1]
+    assert good == [False, True, False, True]
+    assert abs(verdict.constants["k"].value - 4) < 3 * verdict.constants["k"].error < 0.2

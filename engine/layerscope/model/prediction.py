@@ -24,8 +24,8 @@ from layerscope.progress import Progress, between, unwatched
 from layerscope.training.settings import checked_threshold
 
 _WITHOUT_EQUATIONS = (
-    "The interval is sized on the rows alone, and knows nothing of the equations. "
-    "Beyond the rows, go by the verdict."
+    "The interval is sized on the rows alone, without the equations. "
+    "With few rows, and beyond them, it is far wider than need be."
 )
 _RUNS_AS_FORMULA = re.compile(r"\s*[=+\-@]|[\t\r]")
 _NUMBER = re.compile(r"[-+]?\d+\.?\d*([eE][-+]?\d+)?")

@@ -92,6 +92,9 @@ def configured(setup: Setup, **values: Any) -> Setup:
             epochs = specs(Training)["epochs"].check(values.get("epochs"))
             slowly = to_solve_slowly(setup.train_rows, batch, epochs)
             setup = setup.with_training(epochs=slowly.epochs, schedule_length=slowly.epochs)
+    to_curvature = "optimizer" in values and not (setup.uses_curvature or needs_first_order(values))
+    if setup.equations and to_curvature:  # the other optimizer's schedule and limit go with it
+        setup = replace(setup, training=replace(TO_SOLVE, seed=setup.training.seed))
     if "ensemble" in values:
         setup = replace(setup, merged=False)
     own = {name: values.pop(name) for name in specs(Setup) if name in values}

@@ -85,6 +85,7 @@ class Stopping:
 
     def follow_solver(self, settled: bool) -> None:
         """In place of `judge`, for a solver that knows by itself when it is done."""
+        self._state.forget_best()  # an earlier optimizer's best must not replace the solution
         if self._early and settled:
             self.stopped = "the solution stopped improving"
         elif self._state.epoch + 1 == self._settings.epochs:
