@@ -104,7 +104,8 @@ def test_the_report_has_the_verdict_and_the_constants(qapp, decay, tmp_path):
     output("export", decay[0], tmp_path / "report.html")
     page = (tmp_path / "report.html").read_text("utf-8")
     assert "The solution is good." in page
-    assert "fitted together with the weights: k = 0.3" in page.replace("0.29", "0.3")
+    (line,) = (line for line in decay[1].splitlines() if line.startswith("k = "))
+    assert f"fitted together with the weights: {line}" in page
 
 
 @pytest.mark.parametrize(

@@ -25,7 +25,7 @@ from layerscope.tune import T
 TO_SOLVE = Training(optimizer=LevenbergMarquardt(), early_stop="loss", epochs=1000)
 """The settings that a run starts with. The early stop is then this solver's own."""
 _MOST_WEIGHT = 1e8
-_MOST_DENSITY = T('DENS', 4)
+_MOST_DENSITY = T("DENS", 4)
 _NEGLIGIBLE = 0.01
 """In units of χ². A law whose cost is below this moves no constant by more than 1% of its error."""
 
@@ -163,7 +163,10 @@ class EquationSolver(Solver):
             rounds["lowest"][...], rounds["idle_rounds"][...] = 1e300, 0
         self._begin_round(index, rounds)
         fresh = self._objective(index, rounds).fresh
-        if fresh > max(T("OVERFIT", 4.0) * last.terms, 1e-9) and rounds["density"].item() < _MOST_DENSITY:
+        if (
+            fresh > max(T("OVERFIT", 4.0) * last.terms, 1e-9)
+            and rounds["density"].item() < _MOST_DENSITY
+        ):
             rounds["density"] *= 2  # the network has slipped between the points
             rounds["idle_rounds"][...] = 0
         if T("LOG", 0):

@@ -89,7 +89,9 @@ class Residuals:
             rows[:, self._network.graph.length :] = by_constant[place].T
         return residuals
 
-    def linearised(self, constants: Array, derivatives: Array | None = None) -> tuple[Array, Array, Array]:
+    def linearised(
+        self, constants: Array, derivatives: Array | None = None
+    ) -> tuple[Array, Array, Array]:
         """For each term: its residuals, and their slopes by the derivatives and the constants."""
         derivatives = self.derivatives() if derivatives is None else derivatives
         found = []
