@@ -80,7 +80,9 @@ def _figure_names(project: Project) -> list[str]:
     inputs = len(setup.preparation.inputs)
     wanted = ["neurons" if sum(setup.graph.sizes.values()) <= _MOST_NODES_DRAWN else "blocks"]
     if project.state.epoch:
-        wanted += ["loss", "physics"]
+        wanted += ["physics", "constants", "terms"]
+        if not setup.physics.standalone:
+            wanted.append("loss")
     wanted += ["fit", "residuals", "confusion", "roc", "calibration", "effects"]
     if inputs <= 2:
         wanted.append("map")

@@ -1,5 +1,6 @@
 """A table on its way in: how it is read, what its columns are for, and the open questions."""
 
+from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -11,9 +12,11 @@ from layerscope.data.reading.options import Answer, Pasted, Question, Reading
 from layerscope.data.roles import guess_usage, reasons_unused
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
+from layerscope.formulas.parsing import FormulaError
 from layerscope.opening import NamedSettings
 from layerscope.progress import Progress, between
 from layerscope.setup.attaching import usage_for
+from layerscope.setup.physics_options import usage_under_physics
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits import data_edits
 from layerscope_app.document.files.preferences import remember_file
@@ -132,7 +135,7 @@ class Importing(QObject):
 
     def _load(self) -> None:
         source, reading, old, setup = self.source, self.reading, self.draft, self._document.setup
-        requested = self._named.usage
+        requested, settings = self._named.usage, self._named.setup
 
         def work(progress: Progress) -> "tuple[ReadResult | None, Draft]":
             if source is None:
@@ -153,10 +156,11 @@ class Importing(QObject):
             if has_targets and own.from_data and (setup.dataset is None or setup.pretrained):
                 usage = usage_for(setup, table, reasons=reasons)
                 return found, Draft.guessed(table, reasons, usage)
-            if requested:
-                usage = guess_usage(
-                    table, **{"target": [draft.guessed_target], **requested}, reasons=reasons
-                )
+            if requested or settings.get("physics"):
+                given = {"target": [draft.guessed_target], **requested}
+                with suppress(FormulaError):  # the preview may yet mend the columns
+                    given = usage_under_physics(table, settings, given)
+                usage = guess_usage(table, **given, reasons=reasons)
                 return found, Draft.guessed(table, reasons, usage)
             return found, draft
 
