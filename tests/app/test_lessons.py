@@ -82,8 +82,8 @@ def test_one_neuron(study):
 
 def test_physics(study):
     student = study("physics", most_epochs=3)
-    snapshots = [student.step().snapshot for _ in range(3)]
-    assert [snapshot.epoch for snapshot in snapshots] == [3, 3, 3]
+    snapshots = [student.step().snapshot for _ in range(4)]
+    assert [snapshot.epoch for snapshot in snapshots] == [3, 3, 3, 3]
     wanted = student.lesson_player.lesson.settings_by_step()
     assert [each.setup.physics for each in snapshots] == [each.setup.physics for each in wanted]
 
