@@ -58,9 +58,8 @@ class Residuals:
             out[...] = law.residual.evaluate(look_up)[-1] * factor
         return finite(found, left_out)
 
-    def sizes(self, constants: Array) -> tuple[Array, Array]:
+    def sizes(self, constants: Array, derivatives: Array) -> tuple[Array, Array]:
         """At each point: of the residuals, and of the derivatives that have to cancel in them."""
-        derivatives = self.derivatives()
         residuals, slopes, _ = self.linearised(constants, derivatives)
         parts = np.abs(slopes * derivatives)[:, :, 1:].sum((0, 1, 2))
         return np.linalg.norm(residuals, axis=0), parts
@@ -89,9 +88,7 @@ class Residuals:
             rows[:, self._network.graph.length :] = by_constant[place].T
         return residuals
 
-    def linearised(
-        self, constants: Array, derivatives: Array | None = None
-    ) -> tuple[Array, Array, Array]:
+    def linearised(self, constants: Array, derivatives: Array | None = None) -> tuple[Array, Array, Array]:
         """For each term: its residuals, and their slopes by the derivatives and the constants."""
         derivatives = self.derivatives() if derivatives is None else derivatives
         found = []
