@@ -82,9 +82,9 @@ class _Builder:
             return first
         if (operation, last) == ("^", self._zero):
             return self._one
-        if operation == "log" and isinstance(inner := self._nodes[first], Apply):
-            if inner.operation == "exp":
-                return inner.operands[0]
+        inner = self._nodes[first]
+        if operation == "log" and isinstance(inner, Apply) and inner.operation == "exp":
+            return inner.operands[0]
         return self.add(Apply(operation, operands))
 
     def derivative(self, place: int, column: int) -> int:

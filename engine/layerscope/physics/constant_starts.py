@@ -24,7 +24,7 @@ from layerscope.training.trainer import Trainer
 
 _MOST_ROWS, _MOST_POINTS = 400, 96
 _FITTING_STEPS = 40
-_HEATS = ((1024, 4), (128, 12), (16, 60))
+_STAGES = ((1024, 4), (128, 12), (16, 60))
 """How many guesses go on, and for how many steps."""
 
 
@@ -37,6 +37,11 @@ class _Sample:
     points: Array
     derivatives: Array
 
+    @property
+    def weight(self) -> float:
+        """A condition's constant can fit it exactly, and must not outweigh the rest."""
+        return 0.01 if self.law.at else 1
+
 
 def starting_constants(
     terms: Terms, rows: Examples, yield_control: Callable[[], None] | None
@@ -48,9 +53,9 @@ def starting_constants(
     if not free.any():
         return given
     samples = _samples(terms, None if terms.physics.standalone else rows, yield_control)
-    guesses = np.where(free, _guesses(terms, _HEATS[0][0]), given)
+    guesses = np.where(free, _guesses(terms, _STAGES[0][0]), given)
     with np.errstate(all="ignore"):
-        for count, steps in _HEATS:
+        for count, steps in _STAGES:
             guesses, damping = guesses[:count], np.full(count, 1e-3)
             misfits = _misfits(terms, samples, guesses)
             for _ in range(steps):
@@ -142,7 +147,9 @@ def _guesses(terms: Terms, count: int) -> Array:
         low, high = np.array([(v.low, v.high) for v in inputs])[
             rng.integers(len(inputs), size=shape)
         ].T
-        found = np.where(rng.random(shape) < 0.2, rng.uniform(low, high).T, found)
+        found = np.where(
+            rng.random(shape) < 0.2, (low + rng.random(low.shape) * (high - low)).T, found
+        )
     guesses: Array = found
     return guesses
 
@@ -153,15 +160,7 @@ def _misfits(terms: Terms, samples: list[_Sample], guesses: Array) -> Array:
     for each in samples:
         look_up = terms.reader(each.region, each.points, each.derivatives, guesses.T[..., None])
         squares = np.square(each.law.residual.evaluate(look_up)[-1]).mean(-1)
-        if not each.law.at:
-            total += np.log(squares + 1e-300)
-    for (
-        each
-    ) in samples:  # a condition's constant can fit it exactly, and must not outweigh the rest
-        look_up = terms.reader(each.region, each.points, each.derivatives, guesses.T[..., None])
-        if each.law.at:
-            squares = np.square(each.law.residual.evaluate(look_up)[-1]).mean(-1)
-            total += 0.01 * np.log(squares + 1e-300)
+        total += each.weight * np.log(squares + 1e-300)
     return np.where(np.isnan(total), np.inf, total)
 
 
@@ -175,7 +174,7 @@ def _steps(
         residuals, slopes = terms.by_constants(
             each.law.residual, each.region, each.points, each.derivatives, guesses.T[..., None]
         )
-        norms = np.linalg.norm(residuals, axis=-1, keepdims=True) * (10 if each.law.at else 1)
+        norms = np.linalg.norm(residuals, axis=-1, keepdims=True) / each.weight**0.5
         jacobian = finite(slopes / norms).swapaxes(0, 1) * free[:, None]
         curvature += jacobian @ jacobian.mT
         gradient += jacobian @ finite(residuals / norms)[..., None]

@@ -60,7 +60,8 @@ class FreshResiduals:
         sizes = np.where(y.std(0) < _ROUNDING, 1e-2, y.std(0))
         sizes = np.maximum(sizes, 1e-3 * np.abs(y.mean(0) + terms.centres / terms.spreads))
         logs = [target.log for target in terms.preparation.targets]
-        return np.where(logs, np.minimum(sizes, 1 / terms.spreads), sizes)
+        found: Array = np.where(logs, np.minimum(sizes, 1 / terms.spreads), sizes)
+        return found
 
     @property
     def is_zero(self) -> bool:

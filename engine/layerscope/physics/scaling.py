@@ -29,7 +29,7 @@ def scaled_for(physics: Physics, preparation: Preparation) -> Preparation:
     if physics and any(unsized):
         with np.errstate(all="ignore"):
             centres, sizes = _sizes(Terms(physics, preparation, "float64"), np.array(unsized))
-        for place in np.flatnonzero(unsized):
+        for place in np.flatnonzero(unsized).tolist():
             centre, size = float(centres[place]), float(sizes[place])
             targets[place] = _sized(targets[place], centre, size, physics.standalone)
     return replace(preparation, targets=tuple(targets))
@@ -50,7 +50,7 @@ def _sizes(terms: Terms, unsized: Array) -> tuple[Array, Array]:
     given = [[] if terms.physics.standalone else [centre] for centre in centres]
     for value, responses, orders in _at_rest(terms, centres, with_derivatives=False):
         if len(named := np.flatnonzero(responses.any((1, 2)))) == 1 and not orders.any():
-            (target,) = named
+            target = int(named[0])
             given[target].extend(_finite(centres[target] - value / responses[target, 0]))
     for target, values in enumerate(given):
         if values and unsized[target]:

@@ -190,14 +190,13 @@ def _law(
     names, logs = zip(*targets, strict=True)
     law = parse_law(text, inputs, names, constants)
     nodes = law.residual.nodes
-    for node in nodes:
-        logged = isinstance(node, Apply) and node.operation == "log" and nodes[node.operands[0]]
-        if isinstance(logged, Value) and 0 <= (k := logged.column - len(inputs)) < len(logs):
-            if not logs[k]:
-                raise LayerscopeError(
-                    f"The network's “{names[k]}” could fall below zero, where it has no log. "
-                    "Fit it as a log: with --log, or Log under Columns."
-                )
+    logged = [nodes[n.operands[0]] for n in nodes if isinstance(n, Apply) and n.operation == "log"]
+    for column, (name, log) in enumerate(targets, len(inputs)):
+        if Value(column) in logged and not log:
+            raise LayerscopeError(
+                f"The network's “{name}” could fall below zero, where it has no log. "
+                "Fit it as a log: with --log, or Log under Columns."
+            )
     residual, difference = (
         differentiated(formula, len(inputs), logs) for formula in (law.residual, law.difference)
     )

@@ -18,15 +18,13 @@ import numpy as np
 
 from layerscope.arrays import Array
 from layerscope.names import listed
-from layerscope.network.jacobian import Jacobian
 from layerscope.network.network import Network
-from layerscope.physics.equation_objective import EquationObjective
-from layerscope.physics.estimates import Constant, Estimate, estimate_from, factorised
+from layerscope.physics.estimates import Constant, Estimate
 from layerscope.physics.fresh_residuals import FreshResiduals, TermResidual
+from layerscope.physics.linear_analysis import LinearAnalysis
 from layerscope.physics.row_misfit import exceeds_given_noise, systematic_misfit
 from layerscope.physics.second_start import Solved, second_start
 from layerscope.physics.terms import Terms
-from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
 
 HEADLINES = {
@@ -55,7 +53,6 @@ class Verdict:
     estimate: Estimate | None = None
     error: float | None = None
     """Of a good solution: about how far it is from the exact one, as a share of its spread."""
-    debug: str = ""
 
     @property
     def good(self) -> bool:
@@ -129,17 +126,16 @@ class _Judge:
 
     def verdict(self) -> Verdict:
         solved, terms = self.solved, self.fresh.terms
-        # The analysis needs a minimum of the very cost that it differentiates.
+        # The analysis needs a minimum of the very cost that it differentiates. So the result of
+        # another optimizer is judged by its distance from one.
         reference = solved if solved.law_weight else self._other_start(1, to_the_end=True)
-        local = _Local(self.fresh, reference, self.rows, self.noise, self.go_on)
+        local = LinearAnalysis(self.fresh, reference, self.rows, self.noise, self.go_on)
         estimate = _moved(local.estimate, solved.constants)
         found = Verdict("good", "", self.residuals, estimate)
-        r = self.residuals
-        found = replace(
-            found,
-            debug=f"mean {max(t.mean for t in r):.0e} worst {max(t.worst for t in r):.0e} gain {local.gain:.0e} corr {local.correction:.0e} bound {local.bound:.0e} noise {local.from_noise:.0e}",
-        )
-        enforced = [each for each, w in zip(self.residuals, terms.weights, strict=True) if w]
+        judged = self.residuals
+        if reference is not solved:
+            judged = FreshResiduals(terms, reference.network, reference.constants).of_terms()
+        enforced = [each for each, w in zip(judged, terms.weights, strict=True) if w]
         failing = [t for t in enforced if not (t.mean <= _MOST_MEAN and t.worst <= _MOST_WORST)]
         if self.fresh.is_zero and not any(each.mean > _MOST_MEAN for each in enforced):
             return replace(found, status="open", reason=_ZERO)
@@ -156,8 +152,13 @@ class _Judge:
             )
             return replace(found, status="uncertain", reason=f"{reason} {_UNSOLVED}")
         apart = self._apart(reference) if reference is not solved else self._disagreement()
-        found = replace(found, debug=found.debug + f" apart {apart:.0e}")
-        if not apart <= _MOST_ERROR:
+        if reference is not solved and not apart <= 1.6 * _MOST_ERROR:
+            reason = (
+                f"A run of Levenberg–Marquardt meets the terms, and ends {_percent(apart)} away. "
+                "Train further, or use that optimizer."
+            )
+            return replace(found, status="unsolved", reason=reason)
+        if reference is solved and not apart <= _MOST_ERROR:
             reason = (
                 f"A run from other starting weights ends {_percent(apart)} away. There may be "
                 "several solutions, or one that is hard to find."
@@ -165,7 +166,7 @@ class _Judge:
             return replace(found, status="uncertain", reason=reason)
         error = error if reference is solved else max(error, apart)
         reason = (
-            "Every term holds at fresh points, and a run from other starting weights agrees. "
+            "The terms hold at fresh points, and a run from other starting weights agrees. "
             f"The numerical error is about {_percent(error)} of the solution's spread, or less."
         )
         if local.from_noise > max(error, 1e-4):
@@ -192,7 +193,7 @@ class _Judge:
             )
         return None
 
-    def _openness(self, local: "_Local", estimate: Estimate) -> str | None:
+    def _openness(self, local: LinearAnalysis, estimate: Estimate) -> str | None:
         given = "conditions" if self.rows is None else "rows and conditions"
         if names := estimate.undetermined:
             quoted = listed(f"“{name}”" for name in names)
@@ -232,64 +233,6 @@ class _Judge:
         own = self.solved.network.predict(x)
         misses = other.network.predict(x) - (own.mean(0) if own.ndim > 2 else own)
         return float((np.sqrt(np.square(misses).mean(0)) / self.fresh.sizes).max())
-
-
-class _Local:
-    """What the linearised problem says of a solution, as shares of the solution's spread.
-
-    A change δ of θ changes the outputs by Φδ and the residuals by Jδ. With JᵀJ = LLᵀ, the most
-    that the outputs can change for a unit change of the residuals is the norm of ΦL⁻ᵀ.
-    """
-
-    def __init__(
-        self,
-        fresh: FreshResiduals,
-        solved: Solved,
-        rows: Examples | None,
-        noise: float | None,
-        go_on: Callable[[], None] | None,
-    ) -> None:
-        terms, graph = fresh.terms, solved.network.graph
-        objective = EquationObjective(terms, graph, "float64", rows, density=2)
-        objective.between_blocks = go_on
-        theta = np.concatenate([solved.network.parameters, solved.constants])
-        objective.place(
-            theta,
-            solved.law_weight,
-            stream(1, Purpose.PHYSICS, 2**32 - 1),
-            even=True,
-            reach=solved.reach,
-        )
-        here, (factor, _) = objective.linearised(theta), factorised(objective, theta)
-        self.estimate = estimate_from(objective, theta, noise)
-
-        x = terms.preparation.encode(fresh.points[:: max(1, len(fresh.points) // 400)])
-        jacobian, by_output = Jacobian(objective.network, len(x)), []
-        objective.network.parameters[...] = solved.network.parameters
-        for _, count in jacobian.blocks(x):
-            jacobian.forward()
-            for seed in np.eye(graph.outputs) / fresh.sizes / np.sqrt(len(x)):
-                by_output.append(jacobian.by_row(np.tile(seed, (count, 1))).copy())
-        amplified = (factor.inverse_factor * objective.units)[:, : graph.length] @ np.hstack(
-            by_output
-        )
-        norm = _spectral_norm(amplified)
-        self.gain = norm if solved.reach else norm * float(fresh.sizes.min())
-        """The change of the outputs for a unit change of the residuals, at most."""
-        remaining = factor.inverse_factor @ (here.gradient * objective.units / 2)
-        self.correction = float(np.linalg.norm(remaining @ amplified))
-        """How far one more undamped step would move the outputs."""
-        self.bound = norm * float(np.sqrt(here.terms)) * 0.3
-        noise_level = np.sqrt(self.estimate.variance / max(1, self.estimate.residuals))
-        self.from_noise = float(noise_level * np.linalg.norm(amplified) / np.sqrt(graph.outputs))
-
-
-def _spectral_norm(matrix: Array) -> float:
-    """By power iteration, since a full decomposition takes ten times as long."""
-    vector = matrix[:, np.square(matrix).sum(0).argmax()]
-    for _ in range(20):
-        vector = matrix @ (vector @ matrix) / np.linalg.norm(vector)
-    return float(np.sqrt(np.linalg.norm(vector)))
 
 
 def _moved(estimate: Estimate, values: Array) -> Estimate:
