@@ -4,7 +4,8 @@ import importlib
 import sys
 from pathlib import Path
 
-names = sorted(path.stem for path in Path(__file__).parent.glob("[a-z]*.py"))
+files = Path(__file__).parent.glob("[a-z]*.py")
+names = sorted(path.stem for path in files if "\ndef main(" in path.read_text("utf-8"))
 for name in sys.argv[1:] or names:
     if name not in names:
         sys.exit(f"The benchmarks are {', '.join(names)}.")

@@ -6,7 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 import layerscope as ls
 from layerscope.formulas.formula import Apply, Constant, Derivative, Value
 from layerscope.formulas.parsing import FormulaError, parse_law
-from layerscope.physics.terms import Terms
+from layerscope.physics.equation_objective import EquationObjective
 
 SPRING = "d(x,t,2) + 0.4*d(x,t) + 4*x = 0"
 RNG = np.random.default_rng(0)
@@ -20,7 +20,7 @@ def swing(t):
 
 def project_with(physics, **settings):
     return ls.open_project(
-        TABLE, target=["a", "b"], physics=physics, hidden=[4, 3], dtype="float64", **settings
+        TABLE, target=["a", "b"], physics=physics, hidden=[4, 3], ensemble=1, **settings
     )
 
 
@@ -32,10 +32,12 @@ def project_with(physics, **settings):
         (["b >= 1.2", "d(a,t) <= 0", "2 <= a <= 2.1"], {"physics_weight": [1, 0.5, 2]}),
         ('d(t*d(a,t), "s (m)") = sin(b)*a^2 / sqrt(b^2 + t)', {"derived": "t^2", "log": "t"}),
         ("abs(a)*tanh(b) - exp(-a) = log(1 + b^2) + cos(a) - 2^b + tan(a/9)", {}),
+        (["d(a,t) = k*b", 'd(b,t) = a^2 at "s (m)" = 1.5'], {"constant": "k=2"}),
     ],
 )
-def test_the_gradient_equals_finite_differences(physics, settings):
-    project = project_with(physics, **settings)
+@pytest.mark.parametrize("optimizer", ["adam", "lm"])
+def test_the_gradient_equals_finite_differences(physics, settings, optimizer):
+    project = project_with(physics, optimizer=optimizer, dtype="float64", **settings)
     project.state.ramp = 1
     network = project.model.network
     gradient, numeric = np.zeros((2, len(network.parameters)))
@@ -62,18 +64,31 @@ def test_the_gradient_equals_finite_differences(physics, settings):
     ],
 )
 def test_derivatives_are_in_the_tables_units(law):
-    def cost(text):
-        setup = project_with(text).setup
-        terms, at = Terms(setup.physics, setup.preparation, "float64"), np.arange(0, 8000, 99)
-        collocation = terms.collocation
-        t, s, _ = np.moveaxis(
-            collocation.points[at] + terms.shifts[:, None] * collocation.spacings[at], -1, 0
-        )
-        pairs = zip(setup.preparation.targets, (t**3 * s, np.sin(t)), strict=True)
-        y = np.stack([target.to_network(values) for target, values in pairs], -1)
-        return terms.costs(at, y, [1]).item()
+    terms = project_with(law).setup.terms
+    region, points = terms.regions[0], terms.pools[0][::99]
+    stencil, spacing = region.stencil, region.stencil.spacing
+    t, s, _ = np.moveaxis(points[:, None] + stencil.shifts * spacing, -1, 0)
+    powers = spacing ** np.sum(stencil.orders, axis=1)[:, None]
+    derivatives = np.array([stencil.weights @ y.T / powers for y in (t**3 * s, np.sin(t))])
+    look_up = terms.reader(region, points, derivatives, np.empty(0))
+    assert_allclose(terms.laws[0].residual.evaluate(look_up)[-1], 0, atol=1e-4)
 
-    assert cost(law) < 1e-5 * cost(law + " + 1")
+
+def test_the_equations_curvature_and_gradient_equal_finite_differences():
+    physics = ["d(a,t,2) = k*b^2 - m*d(log(b),t)", "a = k at t=1"]
+    setup = project_with(physics, constant={"k": 2, "m": 0.5}, log="b").setup
+    objective = EquationObjective(setup.terms, setup.graph, "float64", None)
+    theta = np.concatenate([setup.fresh_parameters(), [2, 0.5]])
+    objective.place(theta, 3, np.random.default_rng(0))
+    here = objective.linearised(theta)
+    nudges = 1e-4 * np.eye(len(theta))
+    changes = [objective._values(theta + n) - objective._values(theta - n) for n in nudges]
+    jacobian = np.array(changes).T / 2e-4
+    for found, expected in (
+        (here.curvature, 6 * jacobian.T @ jacobian),
+        (here.gradient, 6 * objective._values(theta) @ jacobian),
+    ):
+        assert_allclose(found, expected, atol=1e-4 * np.abs(expected).max())
 
 
 def test_the_parser_keeps_constants_and_derivatives_as_nodes():
@@ -97,15 +112,24 @@ def test_the_spring_is_followed_beyond_the_data_in_any_units(seconds, metres, re
             ls.fit(table, target="x"),
         )
     )
-    assert with_law < 0.003
-    assert with_law < without / 100
+    assert with_law < 1e-5
+    assert with_law < without / 10_000
 
 
-def test_bounds_trends_and_relations_hold():
+def test_adam_follows_the_spring_and_finds_its_constant():
+    t = np.linspace(0, 4, 60)
+    table, law = pd.DataFrame({"t": t, "x": swing(t)}), SPRING.replace("4*x", "k*x")
+    project = ls.train(table, target="x", physics=law, constant="k", optimizer="adam", epochs=1500)
+    assert project.constants["k"] == pytest.approx(4, abs=0.05)
+
+
+@pytest.mark.parametrize("optimizer", ["adam", "lm"])
+def test_bounds_trends_and_relations_hold(optimizer):
     t, over = np.linspace(0, 2, 60), np.linspace(0, 5, 200)[:, None]
     table = pd.DataFrame({"t": t, "a": 1 - t / 2 + 0.1 * np.sin(9 * t), "b": t / 2})
     laws = ["a >= 0", "d(a,t) <= 0", "a + b = 1"]
-    a, b = ls.fit(table, target=["a", "b"], physics=laws, range="t=0:5").outputs(over).T
+    project = ls.train(table, target=["a", "b"], physics=laws, range="t=0:5", optimizer=optimizer)
+    a, b = project.model.outputs(over).T
     assert a.min() > -0.01
     assert np.diff(a).max() < 1e-3
     assert np.abs(a + b - 1).max() < 0.03
@@ -114,21 +138,17 @@ def test_bounds_trends_and_relations_hold():
 def test_the_defaults_change_visibly_and_give_way(caplog):
     project = ls.train("oscillator", physics=SPRING, epochs=3)
     assert "float64" in caplog.text
-    assert "sin, tanh" in caplog.text
-    training = project.setup.training
-    assert (training.schedule, training.schedule_length, training.early_stop) == (
-        "cosine",
-        3,
-        "off",
-    )
+    assert "16 sin, 16 tanh" in caplog.text
     assert len(project.state.history.terms[SPRING]) == 3
+    slow = ls.open_project("oscillator", physics=SPRING, optimizer="adam", epochs=3).setup.training
+    assert (slow.schedule, slow.schedule_length, slow.early_stop) == ("cosine", 3, "off")
     own = ls.open_project("oscillator", physics=SPRING, activation="silu", hidden=[7], lr=0.5).setup
     assert (str(own.graph), own.graph.layers[0].activation) == ("1-7-1", "silu")
     assert own.training.optimizer.lr == 0.5
 
 
 def test_a_run_with_terms_repeats_across_a_save_in_mid_epoch(tmp_path):
-    settings = {"physics": SPRING, "range": "t=0:8", "epochs": 6}
+    settings = {"physics": SPRING, "range": "t=0:8", "epochs": 6, "optimizer": "adam"}
     part = ls.open_project("oscillator", **settings)
     for _ in range(17):
         part.trainer.step()
@@ -149,7 +169,12 @@ def test_a_run_with_terms_repeats_across_a_save_in_mid_epoch(tmp_path):
         ("d(a,kind) = 1", "▸kind"),
         ("d(a,t,9) = 1", "▸9.*order"),
         ("d(d(a,t,3),t,2) = 1", "fourth"),
-        ("a = d(d(d(d(" + "a+" * 99 + "a,t),t),t),t)", r"a = ▸d\(.*passes 3,000 steps"),
+        ("a = 1 at", "after “at” comes an input"),
+        ("a = 1 at b=0", "▸b=0.*an input"),
+        ("a = 1 at t", "= and a value"),
+        ("a = 1 at t=a", "▸a.*must be a number"),
+        ("a = 1 at t=1, t=2", "already fixed"),
+        ("a(0) = 1", "x = 1 at t=0"),
         ("t = 1", "no target"),
         ("d(t,t) = 1", "no target"),
         ("a = b = 1", "a = b ▸="),
@@ -165,6 +190,11 @@ def test_a_mistake_is_pointed_out_at_its_place(law, message):
     ("settings", "message"),
     [
         ({"physics": "a - a = 1"}, "does not change"),
+        ({"physics": "a = d(" + "sin(a*b*" * 45 + "t" + ")" * 45 + ",t,4)"}, "passes 3,000 steps"),
+        ({"physics": "a = 1 at t=5", "range": "t=0:1"}, "outside the range"),
+        ({"physics": "a = t", "constant": "k"}, "appears in no term"),
+        ({"physics": "a = t", "constant": "t"}, "is a column"),
+        ({"physics": "a = k", "constant": "k=x"}, "a name and a start"),
         ({"physics": "d(log(a),t) = 1"}, "Fit it as a log"),
         ({"physics": "a = 1", "range": ["t=0:1", "T=0:2"]}, "only one range"),
         ({"physics": "a = sqrt(-t)"}, "no finite value"),
@@ -180,9 +210,9 @@ def test_terms_that_cannot_work_are_refused(settings, message):
         project_with(**settings)
 
 
-def test_a_solved_run_goes_on_without_an_early_stop_and_takes_a_bound():
+def test_a_solved_run_goes_on_and_takes_a_bound():
     project = ls.train("oscillator", physics=SPRING, epochs=3)
-    further = ls.train(project, physics=[SPRING, "x <= 1"])
+    further = ls.train(project, physics=[SPRING, "x <= 1"], epochs=3)
     assert (further.state.epoch, further.setup.training.early_stop) == (6, "off")
     assert np.isnan(further.state.history.terms["x <= 1"]).tolist() == [True] * 3 + [False] * 3
     assert not ls.train(further, physics="none", epochs=1).setup.physics

@@ -28,6 +28,7 @@ class Residuals:
     def place(self, points: Array, factors: Array, finer: float = 1) -> None:
         """`factors` multiply each term's residual at each point. `finer` divides the spacing."""
         stencil = self.region.stencil
+        points = np.broadcast_to(points, (*self._shape[:-1], points.shape[-1]))
         self.points, self.factors = points, factors
         # Spacings are powers of two, so that x ± h is rarely rounded, even where x is large.
         spacings = 2 ** np.round(np.log2(stencil.spacing * self._terms.domain.lengths(points)))
