@@ -39,7 +39,19 @@ def _has_regression_data(setup: Setup) -> bool:
 
 
 def _has_physics(setup: Setup) -> bool:
-    return bool(setup.physics)
+    return bool(setup.physics) and setup.trainable
+
+
+def _has_constants(setup: Setup) -> bool:
+    return bool(setup.physics.constants) and setup.trainable
+
+
+def _has_chi_squared(setup: Setup) -> bool:
+    return _has_constants(setup) and setup.uses_curvature and setup.given_noise is not None
+
+
+def _is_trainable(setup: Setup) -> bool:
+    return setup.trainable
 
 
 def _map_title(setup: Setup) -> str:
@@ -47,7 +59,7 @@ def _map_title(setup: Setup) -> str:
 
 
 def _loss_title(setup: Setup) -> str:
-    return "Loss" if setup.physics else LOSSES[setup.training.loss].label
+    return "Loss" if setup.physics or setup.physics.standalone else LOSSES[setup.training.loss].label
 
 
 @dataclass(frozen=True)
@@ -86,10 +98,12 @@ PLOTS = {
     "effects": PlotEntry(
         "Effects", "centre", "plots.effects_view:EffectsView", beside="importance"
     ),
-    "landscape": PlotEntry("Landscape", "centre", "plots.landscape_plot:LandscapePlot", _has_data),
+    "landscape": PlotEntry("Landscape", "centre", "plots.landscape_plot:LandscapePlot", _is_trainable),
     "map": PlotEntry(
         "Output", "output", "plots.response_plot:ResponsePlot", project_title=_map_title
     ),
+    "verdict": PlotEntry("Verdict", "output", "plots.verdict_page:VerdictPage", _has_physics),
+    "terms": PlotEntry("Terms", "output", "plots.term_plot:TermPlot", _has_physics),
     "fit": PlotEntry("Fit", "output", "plots.fit_plot:FitPlot", _has_regression_data),
     "residuals": PlotEntry(
         "Residuals", "output", "plots.fit_plot:residual_plot", _has_regression_data
@@ -123,6 +137,8 @@ PLOTS = {
     "loss": PlotEntry("Loss", "curves", "plots.curve_sets:loss", project_title=_loss_title),
     "accuracy": PlotEntry("Accuracy", "curves", "plots.curve_sets:accuracy", _has_classes),
     "physics": PlotEntry("Physics", "curves", "plots.curve_sets:physics", _has_physics),
+    "constants": PlotEntry("Constants", "curves", "plots.curve_sets:constants", _has_constants),
+    "chi-squared": PlotEntry("χ²/N", "curves", "plots.curve_sets:chi_squared", _has_chi_squared),
 }
 """By name, in the order of their tabs."""
 
@@ -141,4 +157,6 @@ def offered_plot(name: str, setup: Setup) -> PlotEntry:
     if entry.place == "curves":
         raise LayerscopeError(f"This project has no {name} curves.")
     needs = "data of another task" if setup.dataset else "data"
+    if entry.offered is _has_physics and not setup.physics:
+        needs = "physics terms"
     raise LayerscopeError(f"This project has no {name} view: it needs {needs}.")

@@ -33,6 +33,7 @@ from layerscope_app.panels.notice_bar import NoticeBar
 from layerscope_app.panels.sidebar import Sidebar
 from layerscope_app.panels.status import StatusBar
 from layerscope_app.panels.toolbar import Toolbar
+from layerscope_app.panels.verdict_bar import VerdictBar
 from layerscope_app.plots.results import Results
 
 
@@ -72,7 +73,7 @@ class Window(QMainWindow):
         side = Sidebar(
             document, self.files.buttons, LessonPane(document, self.lesson_player, self.results)
         )
-        bars: list[QWidget] = [MemberBar(document), NoticeBar(document)]
+        bars: list[QWidget] = [MemberBar(document), VerdictBar(document), NoticeBar(document)]
         self.centre = Centre(document, self.diagrams, self.results, self.mathematics, bars)
         self.experiments = ExperimentsPanel(
             document, self.experiment_commands, in_place_of=self.centre.beneath

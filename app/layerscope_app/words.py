@@ -39,6 +39,11 @@ def significant(value: float, digits: int = 4) -> str:
     return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:z.{digits}g}").replace("-", "−")
 
 
+def percent(share: float) -> str:
+    """To two digits, however small."""
+    return "–" if math.isnan(share) else f"{significant(100 * share, 2)}%"
+
+
 def decimals_for(extent: float) -> int:
     """Enough for a few hundred steps across a range of this extent."""
     return 2 - math.floor(math.log10(extent))

@@ -30,6 +30,7 @@ from layerscope_app.document.inspection.ablation import Ablation
 from layerscope_app.document.inspection.importance import InputRanking
 from layerscope_app.document.inspection.intervals import Intervals
 from layerscope_app.document.inspection.probe import Probe
+from layerscope_app.document.inspection.verdicts import Verdicts
 from layerscope_app.document.inspection.viewing import Viewing
 from layerscope_app.document.inspection.worksheet import Worksheet
 from layerscope_app.document.notices import Notice, Notices
@@ -63,6 +64,7 @@ class Document(QObject):
         self.viewing = Viewing(self.snapshot, self.probe, self)
         self.worksheet = Worksheet(self.snapshot, self.probe, self)
         self.intervals = Intervals(self.snapshot, self.jobs, self)
+        self.verdicts = Verdicts(self.snapshot, self.jobs, self)
         self.ablation = Ablation(self.connection, self.notices, self)
         self.replaced.connect(self.ablation.switch_all_on)
         self.importance = InputRanking(self.snapshot, self.jobs, self.probe, self)
@@ -185,8 +187,11 @@ class Document(QObject):
             self.apply(label, setup, lambda project: project.edited(setup, mark), whole=False)
         else:
             self.set_training(**setup.training.as_values())
-        if setup.physics and (setup.dtype != old.dtype or (setup.equations and not old.equations)):
-            remarks.append(physics_settings(setup))
+        if setup.dataset and old.equations and not setup.equations:
+            remarks.append("Without an equation, the network only fits the rows.")
+        elif setup.dataset and setup.physics:
+            if setup.dtype != old.dtype or (setup.equations and not old.equations):
+                remarks.append(physics_settings(setup))
         if remarks:
             self.tell(" ".join(remarks))
         elif "optimizer" not in settings:
@@ -330,6 +335,7 @@ class Document(QObject):
             with QSignalBlocker(part):  # no view may look before all three have the new snapshot
                 part.follow(snapshot)
         self.intervals.follow(snapshot)
+        self.verdicts.follow(snapshot)
         self.importance.follow(snapshot)
         if self.probe.renewed:
             self.probe.columns_changed.emit()

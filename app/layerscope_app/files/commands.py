@@ -14,6 +14,8 @@ from layerscope.exchange.formats import FORMATS, READERS
 from layerscope.opening import ENDING, NamedSettings, is_model, is_project
 from layerscope_app.controls.widgets import as_caption, button, menu_item
 from layerscope_app.document.document import Document
+from layerscope_app.document.edits.equation_examples import EXAMPLES
+from layerscope_app.document.edits.physics_edits import new_equation
 from layerscope_app.document.files.importing import Importing
 from layerscope_app.document.files.predicting import predict_to_file
 from layerscope_app.document.files.preferences import recent_files, remember_file
@@ -49,6 +51,9 @@ class FileCommands(QObject):
         menu_item(
             menu, "New network…", lambda: ask_for_sizes(self._document, self._window), ["Ctrl+N"]
         )
+        equations = menu.addMenu("New equation")
+        for example in EXAMPLES:
+            menu_item(equations, example.label, partial(new_equation, self._document, example))
         menu_item(menu, "Open…", self.ask_to_open, ["Ctrl+O"])
         recent = menu.addMenu("Open recent")
         recent.aboutToShow.connect(partial(self._list_recent, recent))

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QWidget
 from layerscope_app.controls.widgets import column, holding, scrolling
 from layerscope_app.document.document import Document
 from layerscope_app.panels.data_panel import DataPanel
+from layerscope_app.panels.physics_panel import EquationPanel
 from layerscope_app.panels.probe_panel import ProbePanel
 from layerscope_app.panels.training_panel import TrainingPanel
 
@@ -19,7 +20,7 @@ class Sidebar(QWidget):
         self, document: Document, file_buttons: Callable[[], list[QWidget]], lesson: QWidget
     ) -> None:
         super().__init__()
-        panels = DataPanel(document, file_buttons), ProbePanel(document), TrainingPanel(document)
+        panels = (EquationPanel(document), DataPanel(document, file_buttons), ProbePanel(document), TrainingPanel(document))
         self._lesson, self._top = lesson, scrolling(holding(column(lesson)))
         settings = scrolling(holding(column(*panels, None, margin=11, spacing=12)))
         self.setLayout(column(self._top, settings, spacing=0))

@@ -42,7 +42,9 @@ class StatusBar(QStatusBar):
             "training"
             if self._document.connection.running
             else "paused"
-            if setup.dataset
+            if setup.trainable
+            else "no terms"
+            if setup.physics.standalone
             else "no data",
         ]
         if snapshot.row and (
@@ -67,6 +69,7 @@ class StatusBar(QStatusBar):
         self._job.setVisible(job is not None)
         if job:
             self._doing.setText(job.label)
+            self._bar.setMaximum(100 if job.share else 0)  # with no measure, it only moves
             self._bar.setValue(round(100 * job.share))
             self._cancel.setVisible(job.cancellable)
         if not pending:

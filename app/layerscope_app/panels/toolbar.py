@@ -84,7 +84,7 @@ class Toolbar(QToolBar):
         optimizer = self._document.setup.training.optimizer
         self._optimizer.setFixedWidth(look.px(100 if optimizer.rate else 184))
         self._rate.setVisible(optimizer.rate is not None)
-        self._batch.setVisible("batch_size" not in optimizer.ignores)
+        self._batch.setVisible("batch_size" not in self._document.setup.ignores)
         wanted = self._commands.sizeHint().width() + self._settings.sizeHint().width() + 30
         ways = QBoxLayout.Direction
         self._lines.setDirection(ways.LeftToRight if wanted <= self.width() else ways.TopToBottom)
@@ -104,7 +104,7 @@ class Toolbar(QToolBar):
         document = self._document
         self._counter.setText(f"Epoch {document.snapshot.epoch:,}")
         self._train.setText("Pause" if document.connection.running else "▶  Train")
-        self._train.setEnabled(document.setup.dataset is not None)
+        self._train.setEnabled(document.setup.trainable)
         self._step.setEnabled(self._train.isEnabled() or training_edits.steps_by_hand(document))
 
 

@@ -20,14 +20,15 @@ class TrainingPanel(QWidget):
         self._fields: dict[str, QWidget] = {}
         seed = field(document, SEED, lambda: document.setup.training.seed, self._reseed)
         threshold = self._setup_field("threshold")
+        self._rare_costs = Fold(
+            "L1, class weights, threshold", form(*self._made("l1", "class_weights"), threshold)
+        )
+        self._ignored: frozenset[str] | None = None
         self.setLayout(
             column(
                 label("Cost", "heading"),
                 form(*self._made("loss", "l2")),
-                Fold(
-                    "L1, class weights, threshold",
-                    form(*self._made("l1", "class_weights"), threshold),
-                ),
+                self._rare_costs,
                 PhysicsPanel(document),
                 6,
                 label("Training", "heading"),
@@ -82,12 +83,15 @@ class TrainingPanel(QWidget):
             ("patience", training.early_stop != "off"),
         ):
             self._fields[name].setEnabled(applies)
-        if type(optimizer) is not self._optimizer:
-            self._optimizer = type(optimizer)
+        if setup.ignores != self._ignored:
+            self._ignored = ignored = setup.ignores
+            self._rare_costs.setHidden(ignored >= {"l1", "class_weights", "threshold"})
             for layout in self.findChildren(QFormLayout):
                 for name, control in self._fields.items():
                     if layout.indexOf(control) >= 0:
-                        layout.setRowVisible(control, name not in optimizer.ignores)
+                        layout.setRowVisible(control, name not in ignored)
+        if type(optimizer) is not self._optimizer:
+            self._optimizer = type(optimizer)
             formula = label(optimizer.formula, wrap=True)
             formula.setFont(font(look.px(13), italic=True, tabular=False))
             explained(

@@ -36,6 +36,10 @@ class Band(_Overlay):
         self._colour.setAlphaF(opacity)
         self.hide()
 
+    def set_colour(self, colour: str) -> None:
+        opacity, self._colour = self._colour.alphaF(), QColor(colour)
+        self._colour.setAlphaF(opacity)
+
     def show_between(self, xs: Array, low: Array, high: Array) -> None:
         known = np.isfinite(low) & np.isfinite(high)
         if not known.any():  # as for the validation curve of a run without such rows

@@ -9,13 +9,17 @@ from layerscope.analysis.buckets import Buckets
 from layerscope.arrays import Array
 from layerscope.experiments.kept_runs import KeptRun
 from layerscope.training.examples import EVEN_ODDS
-from layerscope.training.history import TERM, History
+from layerscope.training.history import CHI_SQUARED, CONSTANT, ERROR, TERM, History
 from layerscope.training.losses import LOSSES
 from layerscope.training.metrics import CURVE_ROWS
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import look
 
 PARTS = ("train", "validation")
+_OF_TERMS = (
+    "A term's cost is its mean squared residual. A small one does not show that the solution is "
+    "right, since a collapsed solution has one too: see Verdict."
+)
 
 
 @dataclass(frozen=True)
@@ -32,12 +36,19 @@ class Line:
 class CurveSet:
     lines: list[Line]
     ranges: dict[str, tuple[Array, Array, Array]] = field(default_factory=dict)
-    """For each of `PARTS`: epochs, and an ensemble's lowest and highest value at each."""
+    """By a line's label: epochs, and the lower and upper edge of its band at each."""
     remarks: list[str] = field(default_factory=list)
     percent: bool = False
     """Whether the values are shares, which get a linear axis in percent."""
     name: str = "Values"
     """What they measured at the epoch on show."""
+    tip: str = (
+        "Both curves are measured at each epoch's end, with dropout off and without penalties."
+    )
+    settling: bool = False
+    """Whether they settle at any value, of either sign. The axis then fits the later ones."""
+    choices: list[str] = field(default_factory=list)
+    """The lines that can be shown alone."""
 
 
 class CurveSource:
@@ -49,6 +60,9 @@ class CurveSource:
         self._kept: dict[KeptRun, Buckets] = {}
         self.span: tuple[float, float] | None = None
         """The epochs of a plot that is zoomed in, which then gets their detail."""
+
+        self.alone = ""
+        """The one of a set's `choices` to show, or else all."""
 
     def points(self) -> tuple[Array, dict[str, Array]]:
         """The epochs, and each recorded curve by its name."""
@@ -79,6 +93,9 @@ def loss(source: CurveSource) -> CurveSet:
     snapshot = source.document.snapshot
     setup, epoch = snapshot.setup, snapshot.kept_epoch or snapshot.epoch
     name = LOSSES[setup.training.loss].label
+    if setup.physics.standalone:
+        made = _train_and_validation(source, "")
+        return replace(made, name="Sum of the terms", tip=_OF_TERMS)
     if any(mark.new_loss and mark.epoch >= epoch for mark in snapshot.history.marks):
         name = "The former loss"
     elif setup.preparation.reweighted:
@@ -103,7 +120,38 @@ def physics(source: CurveSource) -> CurveSet:
     for place, term in enumerate(source.document.snapshot.setup.physics.terms):
         name, colour = TERM + term.formula, look.colours.of_class(place)
         lines.append(Line(term.formula, colour, epochs, curves.get(name, unmeasured), name))
-    return CurveSet(lines, name="Physics terms")
+    return CurveSet(lines, name="Physics terms", tip=_OF_TERMS)
+
+
+def constants(source: CurveSource) -> CurveSet:
+    epochs, curves = source.points()
+    unmeasured = np.full(len(epochs), np.nan)
+    names = [each.name for each in source.document.snapshot.setup.physics.constants]
+    lines, bands = [], {}
+    for place, name in enumerate(names):
+        if source.alone == name or source.alone not in names:
+            values, errors = (curves.get(kind + name, unmeasured) for kind in (CONSTANT, ERROR))
+            lines.append(Line(name, look.colours.of_class(place), epochs, values, CONSTANT + name))
+            bands[name] = epochs, values - errors, values + errors
+    banded = any(np.isfinite(low).any() for _, low, _ in bands.values())
+    return CurveSet(
+        lines,
+        bands,
+        ["± 1 standard error"] if banded else [],
+        name="Constants",
+        tip="Each unknown constant, within one standard error where the rows and terms give one.",
+        settling=True,
+        choices=names if len(names) > 1 else [],
+    )
+
+
+def chi_squared(source: CurveSource) -> CurveSet:
+    epochs, curves = source.points()
+    values = curves.get(CHI_SQUARED, np.full(len(epochs), np.nan))
+    tip = "The mean of (residual / σ)² over the training rows. Noise alone gives about 1."
+    return CurveSet(
+        [Line("χ²/N", look.colours.train, epochs, values, CHI_SQUARED)], name="Misfit", tip=tip
+    )
 
 
 def _train_and_validation(source: CurveSource, suffix: str) -> CurveSet:

@@ -13,8 +13,8 @@ from PySide6.QtGui import QShowEvent
 from layerscope.arrays import Array
 from layerscope.settings import Spec
 from layerscope.training.history import Mark
-from layerscope_app.controls.fields import TickBox
-from layerscope_app.controls.widgets import as_tip, button, column, row, tab_bar
+from layerscope_app.controls.fields import ChoiceBox, TickBox
+from layerscope_app.controls.widgets import Slot, as_tip, button, column, row, tab_bar
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits.rewinding import rewind
 from layerscope_app.plot_table import plots_at
@@ -24,10 +24,7 @@ from layerscope_app.plots.plot import Key, Plot
 from layerscope_app.plots.printing import PlotFigure
 from layerscope_app.theme.look import look
 
-_TIP = (
-    "Both curves are measured at each epoch's end, with dropout off and without penalties. "
-    "Drag along them to see the network at an earlier epoch."
-)
+_TIP = "Drag along the curves to see the network at an earlier epoch."
 _LOG = Spec("Log scale", "A logarithmic axis shows a small loss as clearly as a large one.", bool)
 _KEEP = "Keep this run, to overlay its curve on later ones and to restore it."
 _OFF_THE_PLOT = 10
@@ -49,6 +46,7 @@ class Curves(PlotFigure):
         self.curves: dict[str, Any] = {}
         """By their labels."""
         self.bands = {part: self.plot.put(Band(look.colours.of_part(part))) for part in PARTS}
+        """By their lines' labels."""
         self.marks = self.plot.put(MarksItem(), 3)
         self.tabs = tab_bar("Curve", _TIP, [entry.title for entry in self._entries.values()])
         self.tabs.currentChanged.connect(self._redraw)
@@ -60,7 +58,11 @@ class Curves(PlotFigure):
         self._heights: tuple[float, float] | None = None
         self._setting_limits = False
         self.header = row(self.tabs, None, self._keep, spacing=4)
-        legend = row(self.key, self._log, spacing=4)
+        self._chooser = Slot()
+        self._chooser.hide()
+        self._choices: list[str] = []
+        self._tip = ""
+        legend = row(self.key, self._chooser, self._log, spacing=4)
         legend.setStretchFactor(self.key, 1)
         layout = column(self.header, legend, self.plot, spacing=2)
         layout.setStretchFactor(self.plot, 1)
@@ -94,6 +96,24 @@ class Curves(PlotFigure):
         self._logarithmic = on
         self._redraw()
 
+    def _show_alone(self, label: str) -> None:
+        self._source.alone = label
+        self._redraw()
+
+    def _offer_choices(self, choices: list[str]) -> None:
+        if choices != self._choices:
+            self._choices, source = choices, self._source
+            tip = "One alone gets an axis that suits it."
+            spec = Spec("Shown alone", tip, choices={"": "all"} | {each: each for each in choices})
+            box = ChoiceBox(
+                self._document,
+                spec,
+                lambda: source.alone if source.alone in choices else "",
+                self._show_alone,
+            )
+            self._chooser.fill(box)
+            self._chooser.setVisible(bool(choices))
+
     def _redraw(self) -> None:
         self._drawn = self._heights = self.plot.up.picture = None
         self.plot.fit()
@@ -120,17 +140,20 @@ class Curves(PlotFigure):
         self._offer_tabs()
         self._keep.setEnabled(bool(len(history)))
         shown = self._made()
+        self._offer_choices(shown.choices)
         self._log.setEnabled(not shown.percent)
-        self.plot.up.decades = self._logarithmic and not shown.percent
+        self._log.setHidden(shown.settling)
+        self.plot.up.decades = self._logarithmic and not (shown.percent or shown.settling)
         self.plot.up.percent = shown.percent
         self.plot.up.text = self.tabs.tabText(self.tabs.currentIndex())  # for exported figures
         last = self._set_limits(shown)
         left, right = self.plot.box.viewRange()[0]
         self._draw(self._made((left, right)) if left > 1 or right < last else shown)
         changes = _marks_to_show(history.marks, shown.percent, right - left)
-        if changes != self.marks.marks or not changes:
+        if changes != self.marks.marks or shown.tip != self._tip:
+            self._tip = shown.tip
             texts = [f"Epoch {mark.epoch:,.0f}: {mark.text}" for mark in changes[-12:]]
-            self.plot.setToolTip(as_tip("\n".join([_TIP, *texts])))
+            self.plot.setToolTip(as_tip("\n".join([shown.tip, _TIP, *texts])))
         self.marks.marks, self.marks.best, self.marks.rewound = changes, *marks[1:]
         self.marks.update()
         self.drawn.emit(shown)
@@ -139,7 +162,10 @@ class Curves(PlotFigure):
         """Those of the plot when it is not zoomed. Returns the last epoch of any line."""
         spreads = chain.from_iterable(ends for _, *ends in shown.ranges.values())
         curves = [*(line.values for line in shown.lines), *spreads]
-        heights = self._range(np.concatenate([[], *map(self._on_axis, curves)]))
+        if shown.settling:  # the first values and errors can be far off
+            later = [line.values[len(line.values) // 4 :] for line in shown.lines]
+            curves = [*later, *(each[-1:] for each in curves[len(later) :])]
+        heights = self._range(np.concatenate([[], *map(self._on_axis, curves)]), shown.settling)
         last = max((float(line.epochs[-1]) for line in shown.lines if len(line.epochs)), default=0)
         self._setting_limits = True
         self.plot.show_range((0, _room_for(last)), heights)
@@ -148,10 +174,14 @@ class Curves(PlotFigure):
 
     def _draw(self, shown: CurveSet) -> None:
         lines, (low, high) = shown.lines, self.plot.box.viewRange()[1]
-        for part, band in self.bands.items():
+        for band in self.bands.values():
             band.hide()
-            if part in shown.ranges:
-                epochs, *ends = shown.ranges[part]
+        for line in lines:
+            if line.recorded_as and line.label in shown.ranges:
+                if line.label not in self.bands:
+                    self.bands[line.label] = self.plot.put(Band(line.colour))
+                band, (epochs, *ends) = self.bands[line.label], shown.ranges[line.label]
+                band.set_colour(line.colour)
                 band.show_between(epochs, *(self._on_axis(each).clip(low, high) for each in ends))
         for label in self.curves.keys() - {line.label for line in lines}:
             self.plot.drop(self.curves.pop(label))
@@ -181,7 +211,7 @@ class Curves(PlotFigure):
         heights: Array = np.log10(np.maximum(values, values[values > 0].min(initial=1) / 2))
         return heights
 
-    def _range(self, values: Array) -> tuple[float, float]:
+    def _range(self, values: Array, settling: bool) -> tuple[float, float]:
         """The axis limits. They move in jumps, to save redrawing, and cut off a diverging loss."""
         values, log, accuracy = (
             values[np.isfinite(values)],
@@ -191,11 +221,15 @@ class Curves(PlotFigure):
         if not len(values):
             return (-2, 0.2) if log else (0, 1.03)
         low, high = float(values.min()), float(values.max())
-        if not (log or accuracy):
+        from_zero = not (log or accuracy or settling)
+        if from_zero:
             low, high = 0, min(high, 3 * max(float(values[0]), float(np.median(values))) or high)
+        if settling:
+            least = max(1e-6 * abs(high), 1e-300)
+            low, high = min(low, high - least), max(high, low + least)
         extent, old = (high - low) or 0.1, self._heights
         if not (old and old[0] <= low and high <= old[1] and old[1] - old[0] < 1.6 * extent):
-            below = 0 if not (log or accuracy) else 0.15 * extent
+            below = 0 if from_zero else 0.15 * extent
             top = 1 + 0.04 * (1 - low or 1) if accuracy else high + 0.1 * extent
             self._heights = old = low - below, top
         return old

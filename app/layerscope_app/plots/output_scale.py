@@ -13,7 +13,7 @@ from layerscope_app.theme.look import look
 def output_range(setup: Setup, output: int, values: Array, spare: float) -> tuple[float, float]:
     """The data's range, or without data that of the `values`, with a `spare` share around it."""
     span = setup.preparation.targets[output].span
-    if setup.dataset and not setup.physics.ranges:
+    if setup.dataset and not (setup.physics.ranges or setup.equations):
         return span
     values = np.nan_to_num(values).clip(-1e30, 1e30)
     low, high = float(values.min()), float(values.max())

@@ -130,7 +130,7 @@ class Results(QWidget):
         setup = self._document.snapshot.setup
         has_data = setup.dataset is not None
         for part in (self._lower, self.scores):
-            part.setVisible(has_data or self.figure is None)
+            part.setVisible(setup.trainable or self.figure is None)
         entries = plots_at("output").items()
         titles = {name: entry.title_for(setup) for name, entry in entries if entry.offered(setup)}
         if self.figure:

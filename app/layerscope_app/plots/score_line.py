@@ -58,7 +58,11 @@ class ScoreLine(QWidget):
         self.intact.setVisible(bool(dataset and snapshot.view.off))
         if dataset and dataset.holdout.test_seen:
             caption += " · test set seen"
-        self.caption.setText(caption if dataset else "No data to train on")
+        standalone = snapshot.setup.physics.standalone
+        if not snapshot.setup.trainable:
+            caption = "No terms to solve" if standalone else "No data to train on"
+        self.caption.setText(caption)
+        self.reveal.setHidden(standalone)
         for name, value, cell in zip_longest(self.labels, self.values, cells[: len(self.values)]):
             name.setText(cell[0] if cell else "")
             value.setText(cell[1] if cell else "")

@@ -36,6 +36,9 @@ class Palette:
         """For the many training points, so that what is drawn over them stands out."""
         return mixed(self.train, self.paper, 0.5).name()
 
+    def of_verdict(self, good: bool | None) -> str:
+        return self.muted if good is None else self.positive if good else self.problem
+
     def of_part(self, part: str) -> str:
         return str(getattr(self, part))
 

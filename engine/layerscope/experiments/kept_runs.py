@@ -27,7 +27,7 @@ class KeptRun(Run):
         kept, checkpoints = cls.copy_of(run), run.state.checkpoints
         few = dict.fromkeys([*checkpoints.entries[:1], *checkpoints.spread_out(2)])
         kept.state.checkpoints = Checkpoints(tuple(few))
-        if not len(kept.dataset.rows["validation"]):
+        if kept.setup.dataset is None or not len(kept.dataset.rows["validation"]):
             return replace(kept, name=name)
         return replace(kept, name=name, score=validation_score(kept.model, kept.dataset, progress))
 

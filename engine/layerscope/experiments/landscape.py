@@ -7,6 +7,8 @@ import numpy as np
 from layerscope.analysis.points import plotted_rows
 from layerscope.arrays import Array
 from layerscope.network.network import Network
+from layerscope.training.examples import Examples
+from layerscope.physics.constant_starts import starting_constants
 from layerscope.physics.cost import PhysicsCost
 from layerscope.progress import Progress, unwatched
 from layerscope.setup.setup import Setup
@@ -66,36 +68,45 @@ class WeightPlane:
 class TrainingCost:
     """The cost that training lowers, with dropout off: the loss, the penalties and the physics."""
 
-    def __init__(self, setup: Setup, theta: Array, solver: SolverState | None) -> None:
-        assert setup.dataset is not None
-        training, train = setup.training, setup.dataset.for_training(setup.dtype)[0]
+    def __init__(
+        self, setup: Setup, theta: Array, solver: SolverState | None, constants: Array | None = None
+    ) -> None:
+        """`constants` are held at these values, or else where training would start them."""
+        training = setup.training
         self._network = network = Network.around(setup.graph, theta.astype(setup.dtype))
-        most = max(_FEWEST_ROWS, _PRODUCTS_A_POINT // setup.graph.length)
-        rows = train.subset(plotted_rows(np.arange(len(train)), most))
+        train = setup.dataset.for_training(setup.dtype)[0] if setup.dataset else None
         self._penalties = training.penalties(solver)
-        if training.class_weights == "balanced":
-            rows = rows.balanced_like(train)
-        if balances_outputs(network, training.loss, self._penalties):
-            rows = with_balanced_outputs(network, rows)
-        self.sample = len(rows) if len(rows) < len(train) else None
+        self.sample: int | None = None
         """How many rows stand in for all, if they are too many."""
-        self.products = len(rows) * setup.graph.length + _OVERHEAD
-        self._loss = Evaluation(network, rows, training.loss)
-        self._physics = (
-            PhysicsCost(setup.terms, setup.starting_constants(), network) if setup.physics else None
-        )
+        self.products = _OVERHEAD
+        self._loss: Evaluation | None = None
+        self._physics: PhysicsCost | None = None
+        if train is not None:
+            most = max(_FEWEST_ROWS, _PRODUCTS_A_POINT // setup.graph.length)
+            rows = train.subset(plotted_rows(np.arange(len(train)), most))
+            if training.class_weights == "balanced":
+                rows = rows.balanced_like(train)
+            if balances_outputs(network, training.loss, self._penalties):
+                rows = with_balanced_outputs(network, rows)
+            self.sample = len(rows) if len(rows) < len(train) else None
+            self.products += len(rows) * setup.graph.length
+            self._loss = Evaluation(network, rows, training.loss)
+        if setup.physics:
+            if constants is None:
+                constants = np.full(len(setup.physics.constants), np.nan)
+            if np.isnan(constants).any():
+                known = Examples.none(network) if train is None else train
+                constants = starting_constants(setup.terms, known, None)
+            self._physics = PhysicsCost(setup.terms, constants, network)
 
     def __call__(self, theta: Array) -> float:
-        loss = np.empty((2, 1))
+        loss, extra = np.zeros((2, 1)), 0.0
         with np.errstate(all="ignore"):
             self._network.parameters[...] = theta
-            self._loss.measure(loss)
-            physics = self._physics
-            extra = (
-                float(physics.weights @ physics.measure()[: len(physics.weights), 0])
-                if physics
-                else 0.0
-            )
+            if self._loss:
+                self._loss.measure(loss)
+            if physics := self._physics:
+                extra = float(physics.weights @ physics.measure()[: len(physics.weights), 0])
             return Cost(float(loss[0, 0]), self._penalties.value(self._network), extra).total
 
 

@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, replace
 
+import numpy as np
+
 from layerscope.analysis.node_sum import NodeRef
 from layerscope.arrays import Array
 from layerscope.model.model import Model
@@ -61,6 +63,10 @@ class Snapshot(Activity):
     """Those of every member."""
     project: Project | None
     """This member with its solver's state, unless the network is large and training."""
+    run: Project | None
+    """Likewise, with all the members."""
+    constants: Array
+    """The unknown constants' values; in an ensemble, the mean."""
     history: History
     whole_history: History
     """It goes on past a rewound epoch, as the checkpoints do."""
@@ -97,6 +103,8 @@ class Snapshot(Activity):
             start=member.start,
             all_starts=live.start,
             project=None if shown is live else member,
+            run=None if shown is live else shown,
+            constants=np.array(list(shown.constants.values())),
             history=state.history.copy(),
             whole_history=live.state.history.copy(),
             checkpoints=live.state.checkpoints,

@@ -24,6 +24,7 @@ from layerscope.physics.scaling import scaled_for
 from layerscope.physics.settings import Physics, Range
 from layerscope.physics.start import hidden_layers, suit_to_terms
 from layerscope.physics.terms import Terms
+from layerscope.progress import unwatched
 from layerscope.randomness import member_seeds
 from layerscope.settings import DTYPE, ENSEMBLE, Settings, setting, specs, values_of
 from layerscope.setup.recipes import (
@@ -176,6 +177,16 @@ class Setup(Settings):
         return isinstance(self.training.optimizer, LevenbergMarquardt)
 
     @property
+    def ignores(self) -> frozenset[str]:
+        """The settings that mean nothing to this run."""
+        found = self.training.optimizer.ignores
+        if self.equations and self.uses_curvature:
+            found |= {"loss", "patience", "class_weights", "threshold"}
+        if self.physics.standalone:
+            found |= {"loss", "batch_size", "class_weights", "threshold", "interval"}
+        return found
+
+    @property
     def first_order_training(self) -> Training:
         """What Levenberg–Marquardt gives way to, when asked for something that it cannot take."""
         old = self.training
@@ -222,7 +233,27 @@ class Setup(Settings):
     def with_physics(self, physics: Physics) -> "Setup":
         """Other equations bring another scaling, unless the weights depend on the present one."""
         new = replace(self, physics=physics, preparation=self._scaled_if_standalone(physics))
+        if self.equations and not new.equations:
+            return new._back_to_fitting()
         return new.scaled_for_equations() if new.equations != self.equations else new
+
+    def _back_to_fitting(self) -> "Setup":
+        """The last equation has gone, and takes its scaling and its default layers with it."""
+        if self.dataset is None or self.dataset.from_model:
+            return self
+        dataset = self.dataset
+        learned = Preparation.learned(dataset.table, dataset.usage, dataset.rows["train"], unwatched)
+        dataset = replace(dataset, preparation=learned)
+        usual = hidden_layers(self.graph.inputs, self.graph.outputs)
+        if [layer.size for layer in self.graph.layers[:-1]] != [layer.size for layer in usual]:
+            return replace(self, preparation=learned, dataset=dataset)
+        return self._afresh_with_terms(dataset)
+
+    def _afresh_with_terms(self, dataset: Dataset) -> "Setup":
+        """The table's own recipe. Bounds and trends stay, with the digits that they need."""
+        fresh = Setup.for_data(dataset).with_training(seed=self.training.seed)
+        dtype = self.dtype if self.physics else fresh.dtype
+        return replace(fresh, physics=self.physics, dtype=dtype, interval=self.interval)
 
     def _scaled_if_standalone(self, physics: Physics) -> Preparation:
         if not physics.standalone or self.pretrained:
@@ -317,7 +348,13 @@ class Setup(Settings):
         same_table = self.dataset is not None and self.dataset.table.name == dataset.table.name
         same_classes = (old.targets[0].name, old.classes) == (new.targets[0].name, new.classes)
         threshold = self.threshold if same_table and same_classes else EVEN_ODDS
+        if self.equations and not loses_physics:
+            return self._with_data_for_equations(dataset)
+        if self.physics.standalone:
+            return Setup.for_data(dataset).with_training(seed=self.training.seed)
         if _default_for(dataset) != _default_for(self.dataset):
+            if self.physics and not loses_physics:
+                return self._afresh_with_terms(dataset)
             fresh = Setup.for_data(dataset).with_training(seed=self.training.seed)
             return replace(fresh, threshold=threshold)
         interval = None if new.classes else self.interval
@@ -331,6 +368,17 @@ class Setup(Settings):
         fresh = replace(fresh, physics=self.physics, dtype=self.dtype, merged=self.merged)
         own: dict[str, Any] = values_of(self) | {"interval": interval, "threshold": threshold}
         return replace(fresh, **own)
+
+    def _with_data_for_equations(self, dataset: Dataset) -> "Setup":
+        """The equations chose the layers and the solver, so the table's recipe has no say."""
+        preparation, graph = dataset.preparation, self.graph
+        nodes, outputs = len(preparation.nodes), len(preparation.targets)
+        new = replace(self, physics=replace(self.physics, standalone=False))
+        if outputs == graph.outputs:
+            return new.with_preparation(preparation, dataset).scaled_for_equations()
+        graph = reconnected(nodes, [*(replace(x, cuts=()) for x in graph.layers[:-1]), Layer(outputs)])
+        new = replace(new, preparation=preparation, graph=graph, dataset=dataset)
+        return new.scaled_for_equations()
 
     def attached(self, dataset: Dataset) -> "Setup":
         """Rows for a network that had none. They must have been prepared to fit it."""

@@ -62,7 +62,8 @@ def open_rows(
     def prepare(progress: Progress) -> tuple[Dataset, bool]:
         table, usage = load(between(progress, 0, 0.3))
         stretch = between(progress, 0.3, 0.8)
-        takes_rows = not revising and (before.dataset is None or before.pretrained)
+        own_weights = before.pretrained or not (before.dataset or before.physics.standalone)
+        takes_rows = own_weights and not revising
         fitted = fitted_to(before, table, usage, stretch, sample) if takes_rows else None
         if takes_rows and before.imported and not (fitted or sample):
             raise LayerscopeError(f"{misfit(before, table, usage)} {_TO_START_AFRESH}")
@@ -94,7 +95,11 @@ def open_rows(
             if sample and old.dataset and not old.dataset.untouched_sample:
                 text = f"This replaced your work on {old.dataset.table.name}."
                 document.tell(text)
-            if old.dataset is None or (old.pretrained and not document.setup.pretrained):
+            if old.physics.standalone:
+                kept = "The equation stays, and these rows join it."
+                lost = "These rows lack the equation's names, so this is a new network without it."
+                document.tell(kept if document.setup.physics else lost)
+            elif old.dataset is None or (old.pretrained and not document.setup.pretrained):
                 text = (
                     "The data does not fit that network's inputs and outputs, so this is a new one."
                 )
@@ -106,7 +111,7 @@ def open_rows(
 
 def revise(document: Document, label: str, **changes: Any) -> None:
     """Change the task or the split, which starts a new run."""
-    _revise(document, changes, lambda dataset: _restart(document, label, dataset))
+    prepare_revised(document, changes, lambda dataset: _restart(document, label, dataset))
 
 
 def toggle_derived(document: Document, formula: str) -> None:
@@ -122,10 +127,10 @@ def toggle_derived(document: Document, formula: str) -> None:
         preparation = setup.preparation.deriving(new, None, scaled=False)
         document.reshape(label, setup.with_preparation(preparation, None))
     else:
-        _revise(document, {"derived": new}, adopt)
+        prepare_revised(document, {"derived": new}, adopt)
 
 
-def _revise(document: Document, changes: dict[str, Any], done: Callable[[Dataset], None]) -> None:
+def prepare_revised(document: Document, changes: dict[str, Any], done: Callable[[Dataset], None]) -> None:
     setup = document.setup
     dataset = setup.dataset
     if dataset and replace(dataset.usage, **changes) != dataset.usage:

@@ -11,7 +11,7 @@ def steps_by_hand(document: Document) -> bool:
     """Without data, Step applies what the backward pass shows."""
     setup = document.setup
     shown = document.viewing.choices.panel == "backward"
-    return shown and setup.dataset is None and setup.ensemble == 1
+    return shown and not setup.trainable and setup.ensemble == 1
 
 
 def step(document: Document) -> None:

@@ -54,8 +54,12 @@ class Storage(QObject):
 
     @property
     def stem(self) -> str:
-        dataset, path = self._document.setup.dataset, self.origin
-        return path.stem if path else Path(dataset.table.name).stem if dataset else "network"
+        setup = self._document.setup
+        if self.origin:
+            return self.origin.stem
+        if setup.dataset:
+            return Path(setup.dataset.table.name).stem
+        return "equation" if setup.physics.standalone else "network"
 
     @property
     def version(self) -> tuple[object, ...]:

@@ -100,7 +100,7 @@ class Landscapes(QObject):
     def _go_on(self) -> None:
         document, coming = self._document, self._coming
         busy = any(job.topic == _TOPIC and not job.cancelled for job in document.jobs.pending)
-        if busy or not self._wanted or document.snapshot.setup.dataset is None:
+        if busy or not self._wanted or not document.snapshot.setup.trainable:
             return
         if self._is_current(coming):
             if coming and coming.landscape.finished:
@@ -187,6 +187,6 @@ def _begun(request: Request, before: WeightPlane | None) -> Picture:
                 kept[run.name] = plane.flatten(own)
     flat = plane.flatten(path)
     solver = snapshot.project.state.solver if snapshot.project else None
-    cost = TrainingCost(snapshot.setup, theta, solver)
+    cost = TrainingCost(snapshot.setup, theta, solver, snapshot.constants)
     landscape = Landscape.around(cost, plane, np.vstack([flat, around, *kept.values()]))
     return Picture(request, landscape, flat, plane.share_of(path, end), kept)

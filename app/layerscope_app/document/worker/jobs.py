@@ -1,6 +1,7 @@
 """Long work other than training: one job at a time, on a thread, with progress and Cancel."""
 
 import time
+from collections import defaultdict
 from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass
@@ -35,7 +36,9 @@ class Jobs(QObject):
     def __init__(self, slicer: TimeSlicer, failed: Callable[[str], None], parent: QObject) -> None:
         super().__init__(parent)
         self._slicer, self._failed = slicer, failed
-        self._pools = {apart: ThreadPoolExecutor(1, "layerscope-job") for apart in (False, True)}
+        self._pools = defaultdict[str, ThreadPoolExecutor](
+            lambda: ThreadPoolExecutor(1, "layerscope-job")
+        )
         self.pending: list[Job] = []
         self._closed = False
         self._finished.connect(self._finish, Qt.ConnectionType.QueuedConnection)
@@ -52,21 +55,26 @@ class Jobs(QObject):
     ) -> None:
         """Replaces earlier work on the same topic. `done` and `failed` run on the GUI thread.
 
-        Work that only waits for other processes goes `apart`, where it holds up no other job.
+        Work that nobody waits for, or that only waits for other processes, goes `apart`: to a
+        thread of its topic's own, where it holds up no other job.
         """
         if self._closed:  # a timer may still fire while the window goes
             return
         self.cancel(topic)
         job = Job(topic, label, done, failed or self._failed, cancellable)
         self.pending.append(job)
-        future = self._pools[apart].submit(self._run, job, work)
+        future = self._pools[topic if apart else ""].submit(self._run, job, work)
         future.add_done_callback(lambda finished: self._finished.emit(job, finished))
         self.changed.emit()
 
     def cancel(self, topic: str | None = None) -> None:
+        self.drop(topic)
+        self.changed.emit()
+
+    def drop(self, topic: str | None, *_: object) -> None:
+        """Cancel without a signal, for a view that is being destroyed."""
         for job in self.pending:
             job.cancelled |= job.cancellable and topic in (None, job.topic)
-        self.changed.emit()
 
     def close(self) -> None:
         self._closed = True

@@ -31,7 +31,7 @@ class StopNotices(QObject):
         self._told, setup = snapshot.problem or snapshot.stopped, snapshot.setup
         if snapshot.problem:
             mends: tuple[tuple[str, Callable[[], None]], ...] = ()
-            if setup.dataset and (rate := setup.training.optimizer.rate):
+            if setup.trainable and (rate := setup.training.optimizer.rate):
                 mends = (("Reset with a tenth of the rate", partial(self._retry_at, rate / 10)),)
             document.notices.post("run", Notice(snapshot.problem, True, mends))
         elif snapshot.stopped:
