@@ -59,7 +59,9 @@ def _map_title(setup: Setup) -> str:
 
 
 def _loss_title(setup: Setup) -> str:
-    return "Loss" if setup.physics or setup.physics.standalone else LOSSES[setup.training.loss].label
+    return (
+        "Loss" if setup.physics or setup.physics.standalone else LOSSES[setup.training.loss].label
+    )
 
 
 @dataclass(frozen=True)
@@ -98,7 +100,9 @@ PLOTS = {
     "effects": PlotEntry(
         "Effects", "centre", "plots.effects_view:EffectsView", beside="importance"
     ),
-    "landscape": PlotEntry("Landscape", "centre", "plots.landscape_plot:LandscapePlot", _is_trainable),
+    "landscape": PlotEntry(
+        "Landscape", "centre", "plots.landscape_plot:LandscapePlot", _is_trainable
+    ),
     "map": PlotEntry(
         "Output", "output", "plots.response_plot:ResponsePlot", project_title=_map_title
     ),

@@ -187,11 +187,11 @@ class Document(QObject):
             self.apply(label, setup, lambda project: project.edited(setup, mark), whole=False)
         else:
             self.set_training(**setup.training.as_values())
+        new_defaults = setup.dtype != old.dtype or (setup.equations and not old.equations)
         if setup.dataset and old.equations and not setup.equations:
             remarks.append("Without an equation, the network only fits the rows.")
-        elif setup.dataset and setup.physics:
-            if setup.dtype != old.dtype or (setup.equations and not old.equations):
-                remarks.append(physics_settings(setup))
+        elif setup.dataset and setup.physics and new_defaults:
+            remarks.append(physics_settings(setup))
         if remarks:
             self.tell(" ".join(remarks))
         elif "optimizer" not in settings:

@@ -116,7 +116,7 @@ class BackwardPage(RowsPage):
             node, source_of(graph, graph.index(node.layer), 0)
         )
         rate = project.setup.training.optimizer.rate
-        if rate and project.setup.dataset:
+        if rate and project.setup.trainable:
             rate = project.trainer.rate
         chain = chain_lines(traced_step, parameter, place)
         if project.setup.uses_curvature and (count + graph.length) * graph.length**2 > _MOST_WORK:

@@ -94,7 +94,9 @@ class DataPanel(QWidget):
 
     def _refresh(self) -> None:
         dataset, sample = self._dataset, self._sample
-        none = "None needed" if self._document.setup.physics.standalone else "Choose data to train on"
+        none = (
+            "None needed" if self._document.setup.physics.standalone else "Choose data to train on"
+        )
         self._chooser.setPlaceholderText(dataset.table.name if dataset else none)
         self._chooser.refresh()
         if dataset is not self._described:

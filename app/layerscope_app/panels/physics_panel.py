@@ -88,6 +88,8 @@ class TermsForm(QWidget):
         self._lines, self._problem, self._rest = Slot(), Slot(), Slot()
         self._values: dict[str, Readout] = {}
         self._built: object = None
+        self._weighted = False
+        """Weights that were once in use stay in sight."""
         self.setLayout(column(self._lines, self._problem, self._rest, spacing=4))
         document.setup_changed.connect(self._refresh)
         for signal in (document.frame, document.verdicts.changed):
@@ -119,7 +121,9 @@ class TermsForm(QWidget):
             )
         for place, term in enumerate(physics.terms):
             retype = partial(self._retype, place)
-            line = self._line(f"Term {place + 1}", f"{term.formula}\n\n{_TERM}", term.formula, retype)
+            line = self._line(
+                f"Term {place + 1}", f"{term.formula}\n\n{_TERM}", term.formula, retype
+            )
             remove = partial(self._attempt, partial(retype, ""))
             cross = button("×", "Remove this term.", remove, "small", f"Remove term {place + 1}")
             items.append(row(line, cross, spacing=3))
@@ -133,7 +137,9 @@ class TermsForm(QWidget):
         items: list[Item] = []
         for place, constant in enumerate(physics.constants):
             text = "" if constant.start is None else f"{constant.start:.12g}"
-            start = self._line(f"Start of {constant.name}", _START, text, partial(self._start, place))
+            start = self._line(
+                f"Start of {constant.name}", _START, text, partial(self._start, place)
+            )
             start.setPlaceholderText("start")
             start.setFixedWidth(look.px(52))
             self._values[constant.name] = Readout(12)
@@ -143,7 +149,8 @@ class TermsForm(QWidget):
             ranges.setPlaceholderText("of the training rows")
             items.append(row(label("Range"), ranges))
         weights = Fold("Weights of the terms", column(*map(self._weight, physics.terms), spacing=4))
-        if any(term.weight != 1 for term in physics.terms):
+        self._weighted |= any(term.weight != 1 for term in physics.terms)
+        if self._weighted:
             weights.unfold()
         return [*items, weights]
 

@@ -20,7 +20,12 @@ class Sidebar(QWidget):
         self, document: Document, file_buttons: Callable[[], list[QWidget]], lesson: QWidget
     ) -> None:
         super().__init__()
-        panels = (EquationPanel(document), DataPanel(document, file_buttons), ProbePanel(document), TrainingPanel(document))
+        panels = (
+            EquationPanel(document),
+            DataPanel(document, file_buttons),
+            ProbePanel(document),
+            TrainingPanel(document),
+        )
         self._lesson, self._top = lesson, scrolling(holding(column(lesson)))
         settings = scrolling(holding(column(*panels, None, margin=11, spacing=12)))
         self.setLayout(column(self._top, settings, spacing=0))

@@ -43,7 +43,10 @@ class TermPlot(PlotFigure):
         self.plot, self.key, self._chooser = Plot("Term residuals"), Key(), Slot()
         self.plot.setToolTip(as_tip(_TIP))
         self.colour_bar = self._bar = ColourBar(self.plot)
-        self._frame, self._caption = PlotFrame(self.plot, self._bar), Readout(11, colour=colours.muted)
+        self._frame, self._caption = (
+            PlotFrame(self.plot, self._bar),
+            Readout(11, colour=colours.muted),
+        )
         self.picture = self.plot.put(MapItem())
         dashes = pg.mkPen(colours.muted, style=Qt.PenStyle.DashLine)
         self._zero = self.plot.put(pg.PlotCurveItem(pen=dashes))
@@ -194,5 +197,9 @@ def _map_of(snapshot: Snapshot, formula: str, progress: Progress) -> ResidualMap
     place = [term.formula for term in setup.physics.terms].index(formula)
     with np.errstate(all="ignore"):
         return residual_map(
-            setup.terms_in("float64"), snapshot.predictor.network, snapshot.constants, place, progress
+            setup.terms_in("float64"),
+            snapshot.predictor.network,
+            snapshot.constants,
+            place,
+            progress,
         )

@@ -7,13 +7,13 @@ import numpy as np
 from layerscope.analysis.points import plotted_rows
 from layerscope.arrays import Array
 from layerscope.network.network import Network
-from layerscope.training.examples import Examples
 from layerscope.physics.constant_starts import starting_constants
 from layerscope.physics.cost import PhysicsCost
 from layerscope.progress import Progress, unwatched
 from layerscope.setup.setup import Setup
 from layerscope.training.evaluation import Evaluation
 from layerscope.training.evidence import with_balanced_outputs
+from layerscope.training.examples import Examples
 from layerscope.training.objective import Cost, balances_outputs
 from layerscope.training.solvers.optimizer import SolverState
 

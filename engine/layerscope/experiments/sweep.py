@@ -163,7 +163,8 @@ class Sweep(Settings):
             )
             if not np.array_equal(revised.rows["test"], dataset.rows["test"]):
                 raise LayerscopeError("Every split of a sweep must keep the same test share.")
-            setup, dataset = setup.with_preparation(revised.preparation, revised), revised
+            setup = setup.with_preparation(revised.preparation, revised).scaled_for_equations()
+            dataset = revised
         if not self.folds:
             check_rankable(dataset)
         return configured_afresh(setup, **settings)

@@ -26,7 +26,7 @@ def setup_of(sweep: Sweep, number: int) -> Setup:
     setup = sweep.setup_at(sweep.points[point])
     if sweep.folds and setup.dataset:
         dataset = setup.dataset.fold(fold, sweep.folds)
-        setup = setup.with_preparation(dataset.preparation, dataset)
+        setup = setup.with_preparation(dataset.preparation, dataset).scaled_for_equations()
     seed = (setup.training.seed + repeat * setup.ensemble) % 2**32
     return stopping_by_itself(setup.with_training(seed=seed), 0)
 

@@ -242,7 +242,9 @@ class Setup(Settings):
         if self.dataset is None or self.dataset.from_model:
             return self
         dataset = self.dataset
-        learned = Preparation.learned(dataset.table, dataset.usage, dataset.rows["train"], unwatched)
+        learned = Preparation.learned(
+            dataset.table, dataset.usage, dataset.rows["train"], unwatched
+        )
         dataset = replace(dataset, preparation=learned)
         usual = hidden_layers(self.graph.inputs, self.graph.outputs)
         if [layer.size for layer in self.graph.layers[:-1]] != [layer.size for layer in usual]:
@@ -290,6 +292,8 @@ class Setup(Settings):
     def spans(self) -> list[tuple[float, float]]:
         """What sliders and plots show of each input: the training rows, and the terms' range."""
         inputs = self.preparation.inputs
+        if self.physics.standalone:  # beyond its range, a solution means nothing
+            return [(v.low, v.high) if v.low < v.high else v.span for v in inputs]
         if not self.physics:
             return [variable.span for variable in inputs]
         return [
@@ -376,7 +380,9 @@ class Setup(Settings):
         new = replace(self, physics=replace(self.physics, standalone=False))
         if outputs == graph.outputs:
             return new.with_preparation(preparation, dataset).scaled_for_equations()
-        graph = reconnected(nodes, [*(replace(x, cuts=()) for x in graph.layers[:-1]), Layer(outputs)])
+        graph = reconnected(
+            nodes, [*(replace(x, cuts=()) for x in graph.layers[:-1]), Layer(outputs)]
+        )
         new = replace(new, preparation=preparation, graph=graph, dataset=dataset)
         return new.scaled_for_equations()
 

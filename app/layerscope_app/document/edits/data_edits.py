@@ -130,7 +130,9 @@ def toggle_derived(document: Document, formula: str) -> None:
         prepare_revised(document, {"derived": new}, adopt)
 
 
-def prepare_revised(document: Document, changes: dict[str, Any], done: Callable[[Dataset], None]) -> None:
+def prepare_revised(
+    document: Document, changes: dict[str, Any], done: Callable[[Dataset], None]
+) -> None:
     setup = document.setup
     dataset = setup.dataset
     if dataset and replace(dataset.usage, **changes) != dataset.usage:
