@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QLineEdit, QWidget
 
 from layerscope.errors import LayerscopeError
 from layerscope.formulas.parsing import FormulaError
+from layerscope.names import listed
 from layerscope.physics.settings import Physics, Term
 from layerscope.settings import specs
 from layerscope.setup.setup import Setup
@@ -207,12 +208,14 @@ class TermsForm(QWidget):
             physics_edits.change(self._document, what, **settings)
         except FormulaError as error:
             if error.unknown_name:
-                self._offer_constants(place, text, str(error))
+                self._offer_constants(place, text)
             raise
 
-    def _offer_constants(self, place: int, text: str, problem: str) -> None:
+    def _offer_constants(self, place: int, text: str) -> None:
         setup = self._document.setup
         names = physics_edits.unknown_names(setup, text)
+        known = [v.name for v in (*setup.preparation.inputs, *setup.preparation.targets)]
+        problem = f"Unknown: {listed(names)}. The names here are {listed(known)}."
         if unused := [name for name in names if setup.dataset and setup.dataset.table.get(name)]:
             problem += f" To use the column “{unused[0]}”, make it an input under Columns."
         others = [term for k, term in enumerate(setup.physics.terms) if k != place]

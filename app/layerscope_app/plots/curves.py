@@ -225,8 +225,8 @@ class Curves(PlotFigure):
         if from_zero:
             low, high = 0, min(high, 3 * max(float(values[0]), float(np.median(values))) or high)
         if settling:
-            least = max(1e-6 * abs(high), 1e-300)
-            low, high = min(low, high - least), max(high, low + least)
+            room = max(0.2 * (high - low), 1e-7 * abs(high))
+            low, high = low - room, high + room
         extent, old = (high - low) or 0.1, self._heights
         if not (old and old[0] <= low and high <= old[1] and old[1] - old[0] < 1.6 * extent):
             below = 0 if from_zero else 0.15 * extent

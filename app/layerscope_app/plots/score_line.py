@@ -85,7 +85,8 @@ class ScoreLine(QWidget):
         curve = snapshot.history.curve(line.recorded_as)
         if snapshot.edited or not 0 < epoch <= len(curve) or math.isnan(value := curve[epoch - 1]):
             return "–"
-        return f"{value:.1%}" if self._shown.percent else significant(float(value), 3)
+        digits = 6 if self._shown.settling else 3
+        return f"{value:.1%}" if self._shown.percent else significant(float(value), digits)
 
     def _show_test(self) -> None:
         test = self._scoring.test

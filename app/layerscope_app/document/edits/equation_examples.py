@@ -26,7 +26,7 @@ EXAMPLES = (
         "Pendulum",
         ("y",),
         ("t=0:5",),
-        ("d(y,t,2) + 9.81*sin(y) = 0", "y = 2.5 at t=0", "d(y,t) = 0 at t=0"),
+        ("d(y,t,2) + 9.81*sin(y) = 0", "y = 1.5 at t=0", "d(y,t) = 0 at t=0"),
     ),
     Example(
         "Heat in a rod",
