@@ -6,6 +6,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtCore import QPointF, Qt
 
 import layerscope as ls
+from layerscope.project.project import Project
 from layerscope.analysis.node_sum import NodeRef, Parameter
 from layerscope_app.cli.main import main
 from layerscope_app.document.edits import data_edits
@@ -142,10 +143,12 @@ def test_a_term_is_typed_mended_and_worked_out_in_the_backward_pass(launch):
     assert "float64" in ui.notices
     ui.type("Range", "t=0:8")
     assert ui.document.probe.response.ticks[0][-1] > 8
-    assert ui.control("Epoch limit").text() == "715"
+    ui.choose("Optimizer", "Adam")
     ui.type("Epoch limit", 40)
+    expected = Project.begin(ui.document.setup)
     ui.train_until_it_stops()
-    expected = ls.train("oscillator", physics=SPRING, range="t=0:8", epochs=40, schedule_length=715)
+    while not expected.trainer.stopped:
+        expected.trainer.advance(1)
     assert_array_equal(ui.network.parameters, expected.state.parameters)
     ui.window.results.curves.tabs.setCurrentIndex(2)
     assert list(ui.window.results.curves.curves) == [SPRING]

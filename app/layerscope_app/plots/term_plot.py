@@ -27,7 +27,8 @@ from layerscope_app.theme.colours import image
 from layerscope_app.theme.look import look
 from layerscope_app.words import moment, percent, pretty, significant
 
-_TOPIC, _REST = "term residuals", 250
+_TOPIC, _REST = "term residuals", 400
+_SIDE, _SIDE_WHILE_TRAINING = 96, 40
 _TITLE = "residual, % of the spread"
 _TIP = (
     "By how much the term fails, at points that training did not use. 1% is what an error of 1% "
@@ -98,7 +99,9 @@ class TermPlot(PlotFigure):
         if self._asked and self._asked[1] == self._formula:
             busy = any(job.topic == _TOPIC and not job.cancelled for job in jobs.pending)
             waits = snapshot.running and (busy or self._rest.isActive())
-            if waits or (same_solution(self._asked[0], snapshot) and (busy or self.shown)):
+            then = self._asked[0]
+            same = then.running == snapshot.running and same_solution(then, snapshot)
+            if waits or (same and (busy or self.shown)):
                 return
         self._asked = snapshot, self._formula
         work = partial(_map_of, snapshot, self._formula)
@@ -201,5 +204,6 @@ def _map_of(snapshot: Snapshot, formula: str, progress: Progress) -> ResidualMap
             snapshot.predictor.network,
             snapshot.constants,
             place,
+            _SIDE_WHILE_TRAINING if snapshot.running else _SIDE,
             progress,
         )

@@ -11,7 +11,7 @@ from layerscope.physics.fresh_residuals import FreshResiduals, TermResidual
 from layerscope.physics.terms import Terms
 from layerscope.progress import Progress, unwatched
 
-_ALONG_A_CURVE, _SIDE, _SIGNALS = 600, 96, 4_000_000
+_ALONG_A_CURVE, _SIGNALS = 600, 4_000_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,15 +27,16 @@ class ResidualMap:
 
 
 def residual_map(
-    terms: Terms, network: Network, constants: Array, place: int, progress: Progress = unwatched
+    terms: Terms, network: Network, constants: Array, place: int, side: int, progress: Progress = unwatched
 ) -> ResidualMap:
+    """Of the term at `place`. A map has at most `side` points along each axis."""
     fresh, inputs = FreshResiduals(terms, network, constants), terms.preparation.inputs
     term = fresh.of_terms()[place]
     progress(0.5)
     region = next(each for each in terms.regions if place in each.terms)
     axes = [k for k in terms.domain.free_inputs(region.at) if inputs[k].categories is None][:2]
     affordable = _SIGNALS // (len(region.stencil.shifts) * network.graph.nodes * network.members)
-    count = min(_SIDE, math.isqrt(affordable)) if len(axes) > 1 else min(_ALONG_A_CURVE, affordable)
+    count = min(side, math.isqrt(affordable)) if len(axes) > 1 else min(_ALONG_A_CURVE, affordable)
     bounds = terms.physics.bounds(terms.preparation)
     ticks = [
         (np.geomspace if inputs[k].log else np.linspace)(*bounds[k], max(16, count)) for k in axes

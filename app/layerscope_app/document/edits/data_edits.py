@@ -10,6 +10,9 @@ from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.model.dataset import DRAWING, Dataset
 from layerscope.network.activations import ACTIVATIONS
+from layerscope.model.preparation import Preparation
+from layerscope.physics.settings import Physics
+from layerscope.setup.physics_options import ALL_TRAIN, every_row_trains
 from layerscope.progress import Progress, between
 from layerscope.project.project import Project
 from layerscope.setup.attaching import fitted_to, misfit
@@ -61,6 +64,7 @@ def open_rows(
 
     def prepare(progress: Progress) -> tuple[Dataset, bool]:
         table, usage = load(between(progress, 0, 0.3))
+        usage = _joining_equation(before, table, usage)
         stretch = between(progress, 0.3, 0.8)
         own_weights = before.pretrained or not (before.dataset or before.physics.standalone)
         takes_rows = own_weights and not revising
@@ -97,6 +101,8 @@ def open_rows(
                 document.tell(text)
             if old.physics.standalone:
                 kept = "The equation stays, and these rows join it."
+                if dataset.usage.shares == ALL_TRAIN:
+                    kept += " Every row trains."
                 lost = "These rows lack the equation's names, so this is a new network without it."
                 document.tell(kept if document.setup.physics else lost)
             elif old.dataset is None or (old.pretrained and not document.setup.pretrained):
@@ -107,6 +113,24 @@ def open_rows(
         done()
 
     document.jobs.start("data", "Preparing the rows", prepare, adopt, failed)
+
+
+def _joining_equation(setup: Setup, table: Table, usage: Usage) -> Usage:
+    """A table with an equation's own names is used as if the terms had been typed for it."""
+    physics, own = setup.physics, setup.preparation
+    inputs, targets = ({each.name for each in part} for part in (own.inputs, own.targets))
+    if not (physics.standalone and inputs <= set(usage.inputs) and targets <= set(usage.targets)):
+        return usage
+    if not any(table[name].coded for name in targets):
+        usage = replace(usage, task="regression")
+    if usage.shares == Usage.shares and needs_every_row(physics, own, len(table)):
+        usage = replace(usage, shares=ALL_TRAIN)
+    return usage
+
+
+def needs_every_row(physics: Physics, preparation: Preparation, rows: int) -> bool:
+    differential = any(law.equation and law.order for law in physics.laws(preparation))
+    return every_row_trains(bool(physics.constants), differential, rows)
 
 
 def revise(document: Document, label: str, **changes: Any) -> None:

@@ -70,9 +70,7 @@ def _usage_changes(setup: Setup, physics: Physics) -> dict[str, Any]:
         return changes
 
     def needs_every_row(each: Physics) -> bool:
-        laws = each.laws(setup.preparation)
-        differential = any(law.equation and law.order for law in laws)
-        return every_row_trains(bool(each.constants), differential, len(dataset.table))
+        return data_edits.needs_every_row(each, setup.preparation, len(dataset.table))
 
     if dataset.preparation.classes:
         changes["task"] = "regression"
