@@ -6,8 +6,8 @@ from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtCore import QPointF, Qt
 
 import layerscope as ls
-from layerscope.project.project import Project
 from layerscope.analysis.node_sum import NodeRef, Parameter
+from layerscope.project.project import Project
 from layerscope_app.cli.main import main
 from layerscope_app.document.edits import data_edits
 

@@ -120,7 +120,9 @@ class BackwardPage(RowsPage):
             rate = project.trainer.rate
         chain = chain_lines(traced_step, parameter, place)
         if project.setup.uses_curvature and project.setup.equations:
-            solver = "The equation's solver steps on points and weights of its own, not on this cost."
+            solver = (
+                "The equation's solver steps on points and weights of its own, not on this cost."
+            )
             return [*lines, *chain, remark(f"{title} {solver}")]
         if project.setup.uses_curvature and (count + graph.length) * graph.length**2 > _MOST_WORK:
             return [*lines, *chain, remark(f"{title} The step is too much to work out here.")]

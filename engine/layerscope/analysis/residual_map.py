@@ -27,7 +27,12 @@ class ResidualMap:
 
 
 def residual_map(
-    terms: Terms, network: Network, constants: Array, place: int, side: int, progress: Progress = unwatched
+    terms: Terms,
+    network: Network,
+    constants: Array,
+    place: int,
+    side: int,
+    progress: Progress = unwatched,
 ) -> ResidualMap:
     """Of the term at `place`. A map has at most `side` points along each axis."""
     fresh, inputs = FreshResiduals(terms, network, constants), terms.preparation.inputs

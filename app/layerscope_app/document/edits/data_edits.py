@@ -9,14 +9,14 @@ from layerscope.data.table import Table
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.model.dataset import DRAWING, Dataset
-from layerscope.network.activations import ACTIVATIONS
 from layerscope.model.preparation import Preparation
+from layerscope.network.activations import ACTIVATIONS
 from layerscope.physics.settings import Physics
-from layerscope.setup.physics_options import ALL_TRAIN, every_row_trains
 from layerscope.progress import Progress, between
 from layerscope.project.project import Project
 from layerscope.setup.attaching import fitted_to, misfit
 from layerscope.setup.options import configured_afresh
+from layerscope.setup.physics_options import ALL_TRAIN, every_row_trains
 from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
 from layerscope_app.document.document import Document

@@ -16,7 +16,6 @@ from layerscope.setup.options import configured
 from layerscope.setup.physics_options import (
     ALL_TRAIN,
     NAMES,
-    every_row_trains,
     parse_ranges,
     physics_from,
 )
