@@ -127,7 +127,7 @@ def usage_under_physics(
     found["use"] = (*usage.get("use", ()), *named)
     found.setdefault("task", "regression")
     rows = len(table) - max(target.missing for target in targets)
-    if _why_all_train(bool(constants), laws, rows):
+    if why_all_train(bool(constants), laws, rows):
         found.setdefault("shares", ALL_TRAIN)
     return found
 
@@ -137,7 +137,7 @@ def _columns_of(law: Law) -> set[int]:
     return {node.column for node in nodes} | {column for column, _ in law.at}
 
 
-def _why_all_train(constants: bool, laws: Iterable[Law], rows: int) -> str | None:
+def why_all_train(constants: bool, laws: Iterable[Law], rows: int) -> str | None:
     if constants:
         return "a constant is measured best on all of them"
     if rows < _FEW_ROWS and any(law.equation and law.order and not law.at for law in laws):
@@ -150,7 +150,7 @@ def all_train_notice(setup: Setup) -> str | None:
     if setup.dataset is None or tuple(setup.dataset.usage.shares) != ALL_TRAIN:
         return None
     physics = setup.physics
-    why = _why_all_train(bool(physics.constants), physics.laws(setup.preparation), setup.train_rows)
+    why = why_all_train(bool(physics.constants), physics.laws(setup.preparation), setup.train_rows)
     return why and f"Every row trains, since {why}. --split holds some back."
 
 

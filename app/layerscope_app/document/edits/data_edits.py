@@ -16,7 +16,7 @@ from layerscope.progress import Progress, between
 from layerscope.project.project import Project
 from layerscope.setup.attaching import fitted_to, misfit
 from layerscope.setup.options import configured_afresh
-from layerscope.setup.physics_options import ALL_TRAIN, every_row_trains
+from layerscope.setup.physics_options import ALL_TRAIN, why_all_train
 from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
 from layerscope_app.document.document import Document
@@ -129,8 +129,7 @@ def _joining_equation(setup: Setup, table: Table, usage: Usage) -> Usage:
 
 
 def needs_every_row(physics: Physics, preparation: Preparation, rows: int) -> bool:
-    differential = any(law.equation and law.order for law in physics.laws(preparation))
-    return every_row_trains(bool(physics.constants), differential, rows)
+    return bool(why_all_train(bool(physics.constants), physics.laws(preparation), rows))
 
 
 def revise(document: Document, label: str, **changes: Any) -> None:
