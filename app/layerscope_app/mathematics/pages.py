@@ -116,9 +116,14 @@ class BackwardPage(RowsPage):
             node, source_of(graph, graph.index(node.layer), 0)
         )
         rate = project.setup.training.optimizer.rate
-        if rate and project.setup.dataset:
+        if rate and project.setup.trainable:
             rate = project.trainer.rate
         chain = chain_lines(traced_step, parameter, place)
+        if project.setup.uses_curvature and project.setup.equations:
+            solver = (
+                "The equation's solver steps on points and weights of its own, not on this cost."
+            )
+            return [*lines, *chain, remark(f"{title} {solver}")]
         if project.setup.uses_curvature and (count + graph.length) * graph.length**2 > _MOST_WORK:
             return [*lines, *chain, remark(f"{title} The step is too much to work out here.")]
         change = traced_step.change(parameter, project.state, rate)

@@ -9,11 +9,14 @@ from layerscope.data.table import Table
 from layerscope.data.usage import Usage
 from layerscope.errors import LayerscopeError
 from layerscope.model.dataset import DRAWING, Dataset
+from layerscope.model.preparation import Preparation
 from layerscope.network.activations import ACTIVATIONS
+from layerscope.physics.settings import Physics
 from layerscope.progress import Progress, between
 from layerscope.project.project import Project
 from layerscope.setup.attaching import fitted_to, misfit
 from layerscope.setup.options import configured_afresh
+from layerscope.setup.physics_options import ALL_TRAIN, why_all_train
 from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
 from layerscope_app.document.document import Document
@@ -61,8 +64,10 @@ def open_rows(
 
     def prepare(progress: Progress) -> tuple[Dataset, bool]:
         table, usage = load(between(progress, 0, 0.3))
+        usage = _joining_equation(before, table, usage)
         stretch = between(progress, 0.3, 0.8)
-        takes_rows = not revising and (before.dataset is None or before.pretrained)
+        own_weights = before.pretrained or not (before.dataset or before.physics.standalone)
+        takes_rows = own_weights and not revising
         fitted = fitted_to(before, table, usage, stretch, sample) if takes_rows else None
         if takes_rows and before.imported and not (fitted or sample):
             raise LayerscopeError(f"{misfit(before, table, usage)} {_TO_START_AFRESH}")
@@ -94,7 +99,13 @@ def open_rows(
             if sample and old.dataset and not old.dataset.untouched_sample:
                 text = f"This replaced your work on {old.dataset.table.name}."
                 document.tell(text)
-            if old.dataset is None or (old.pretrained and not document.setup.pretrained):
+            if old.physics.standalone:
+                kept = "The equation stays, and these rows join it."
+                if dataset.usage.shares == ALL_TRAIN:
+                    kept += " Every row trains."
+                lost = "These rows lack the equation's names, so this is a new network without it."
+                document.tell(kept if document.setup.physics else lost)
+            elif old.dataset is None or (old.pretrained and not document.setup.pretrained):
                 text = (
                     "The data does not fit that network's inputs and outputs, so this is a new one."
                 )
@@ -104,9 +115,26 @@ def open_rows(
     document.jobs.start("data", "Preparing the rows", prepare, adopt, failed)
 
 
+def _joining_equation(setup: Setup, table: Table, usage: Usage) -> Usage:
+    """A table with an equation's own names is used as if the terms had been typed for it."""
+    physics, own = setup.physics, setup.preparation
+    inputs, targets = ({each.name for each in part} for part in (own.inputs, own.targets))
+    if not (physics.standalone and inputs <= set(usage.inputs) and targets <= set(usage.targets)):
+        return usage
+    if not any(table[name].coded for name in targets):
+        usage = replace(usage, task="regression")
+    if usage.shares == Usage.shares and needs_every_row(physics, own, len(table)):
+        usage = replace(usage, shares=ALL_TRAIN)
+    return usage
+
+
+def needs_every_row(physics: Physics, preparation: Preparation, rows: int) -> bool:
+    return bool(why_all_train(bool(physics.constants), physics.laws(preparation), rows))
+
+
 def revise(document: Document, label: str, **changes: Any) -> None:
     """Change the task or the split, which starts a new run."""
-    _revise(document, changes, lambda dataset: _restart(document, label, dataset))
+    prepare_revised(document, changes, lambda dataset: _restart(document, label, dataset))
 
 
 def toggle_derived(document: Document, formula: str) -> None:
@@ -122,10 +150,12 @@ def toggle_derived(document: Document, formula: str) -> None:
         preparation = setup.preparation.deriving(new, None, scaled=False)
         document.reshape(label, setup.with_preparation(preparation, None))
     else:
-        _revise(document, {"derived": new}, adopt)
+        prepare_revised(document, {"derived": new}, adopt)
 
 
-def _revise(document: Document, changes: dict[str, Any], done: Callable[[Dataset], None]) -> None:
+def prepare_revised(
+    document: Document, changes: dict[str, Any], done: Callable[[Dataset], None]
+) -> None:
     setup = document.setup
     dataset = setup.dataset
     if dataset and replace(dataset.usage, **changes) != dataset.usage:
