@@ -79,7 +79,8 @@ def test_the_equations_curvature_and_gradient_equal_finite_differences():
     setup = project_with(physics, constant={"k": 2, "m": 0.5}, log="b").setup
     objective = EquationObjective(setup.terms, setup.graph, "float64", None)
     theta = np.concatenate([setup.fresh_parameters(), [2, 0.5]])
-    objective.place(theta, 3, np.random.default_rng(0))
+    with np.errstate(all="ignore"):
+        objective.place(theta, 3, np.random.default_rng(0))
     here = objective.linearised(theta)
     nudges = 1e-4 * np.eye(len(theta))
     changes = [objective._values(theta + n) - objective._values(theta - n) for n in nudges]

@@ -24,7 +24,8 @@ from layerscope.training.trainer import Trainer
 
 _MOST_ROWS, _MOST_POINTS = 400, 96
 _FITTING_STEPS = 40
-_STAGES = ((1024, 4), (128, 12), (16, 60))
+_GUESSES = 4096
+_STAGES = ((256, 8), (64, 16), (16, 60))
 """How many guesses go on, and for how many steps."""
 
 
@@ -53,26 +54,53 @@ def starting_constants(
     if not free.any():
         return given
     samples = _samples(terms, None if terms.physics.standalone else rows, yield_control)
-    guesses = np.where(free, _guesses(terms, _STAGES[0][0]), given)
+    rng = stream(0, Purpose.PHYSICS)
+    guesses = np.where(free, _guesses(terms, rng), given)
     with np.errstate(all="ignore"):
-        for count, steps in _STAGES:
-            guesses, damping = guesses[:count], np.full(count, 1e-3)
-            misfits = _misfits(terms, samples, guesses)
-            for _ in range(steps):
-                if yield_control:
-                    yield_control()
-                moved = guesses + _steps(terms, samples, guesses, free, damping)
-                better = (after := _misfits(terms, samples, moved)) < misfits
-                guesses[better], misfits[better] = moved[better], after[better]
-                damping = np.where(better, damping / 10, damping * 10).clip(1e-12, 1e6)
-            order = np.argsort(misfits, kind="stable")
-            guesses, misfits = guesses[order], misfits[order]
+        linear = _linear(terms, samples, guesses[:64], free)
+        guesses, misfits = _best(terms, samples, guesses, free, linear, yield_control)
+        # No one guess gets many constants right at once. So keep most of the best, and redraw some.
+        for _ in range(min(3, int((free & ~linear).sum()) - 2)):
+            redrawn = free & (rng.random((_GUESSES, len(free))) < 0.3)
+            mixed = np.where(redrawn, _guesses(terms, rng), rng.choice(guesses, len(redrawn)))
+            mixed[: len(guesses)] = guesses
+            guesses, misfits = _best(terms, samples, mixed, free, linear, yield_control)
         # Where several fit alike, as ±s in exp(−x²/s²) or the aliases of a frequency, people mean
         # the positive and the small one.
         alike = guesses[misfits <= misfits[0] + 1e-3]
         sizes = np.nansum(np.abs(alike) / np.median(np.abs(alike), axis=0), axis=1)
     best: Array = alike[np.lexsort((sizes, (alike < 0).sum(1)))[0]]
     return best
+
+
+def _best(
+    terms: Terms,
+    samples: list[_Sample],
+    guesses: Array,
+    free: Array,
+    linear: Array,
+    yield_control: Callable[[], None] | None,
+) -> tuple[Array, Array]:
+    """The few guesses that end best, best first, and their misfits."""
+    misfits = np.empty(len(guesses))
+    for some, out in zip(np.split(guesses, 16), np.split(misfits, 16), strict=True):
+        if yield_control:
+            yield_control()
+        for _ in range(2):  # the second step mends the first's rounding, from a guess far off
+            some += _steps(terms, samples, some, linear, np.full(len(some), 1e-10))
+        out[...] = _misfits(terms, samples, some)
+    for count, steps in _STAGES:
+        best, damping = np.argsort(misfits, kind="stable")[:count], np.full(count, 1e-3)
+        guesses, misfits = guesses[best], misfits[best]
+        for _ in range(steps):
+            if yield_control:
+                yield_control()
+            moved = guesses + _steps(terms, samples, guesses, free, damping)
+            better = (after := _misfits(terms, samples, moved)) < misfits
+            guesses[better], misfits[better] = moved[better], after[better]
+            damping = np.where(better, damping / 10, damping * 10).clip(1e-12, 1e6)
+    order = np.argsort(misfits, kind="stable")
+    return guesses[order], misfits[order]
 
 
 def improved_constants(parts: list[Residuals], constants: Array, held: list[int]) -> Array:
@@ -133,10 +161,10 @@ def _fitted(terms: Terms, rows: Examples, yield_control: Callable[[], None] | No
     return network
 
 
-def _guesses(terms: Terms, count: int) -> Array:
+def _guesses(terms: Terms, rng: np.random.Generator) -> Array:
     """A constant's units are those of the inputs and targets to some powers, so its size is too."""
-    rng, preparation = stream(0, Purpose.PHYSICS), terms.preparation
-    shape = count, len(terms.physics.constants)
+    preparation = terms.preparation
+    shape = _GUESSES, len(terms.physics.constants)
     inputs = [each for each in preparation.inputs if each.categories is None]
     lengths = [size for v in inputs for size in (v.high - v.low, max(-v.low, v.high)) if size]
     heights = [size for v in preparation.targets for size in (v.high - v.low, v.high) if size]
@@ -152,6 +180,25 @@ def _guesses(terms: Terms, count: int) -> Array:
         )
     guesses: Array = found
     return guesses
+
+
+def _linear(terms: Terms, samples: list[_Sample], guesses: Array, free: Array) -> Array:
+    """Free constants in which the terms are jointly linear, so that one step solves for them."""
+
+    def slopes(constants: Array) -> Array:
+        at = constants.T[..., None]
+        found = (
+            terms.by_constants(each.law.residual, each.region, each.points, each.derivatives, at)[1]
+            for each in samples
+        )
+        return finite(np.concatenate([np.zeros((*at.shape[:2], 0)), *found], axis=-1))
+
+    linear, before = np.zeros_like(free), slopes(guesses)
+    for place in np.flatnonzero(free):
+        linear[place] = True
+        after = slopes(np.where(linear, 2 * guesses, guesses))
+        linear[place] = np.allclose(after[linear], before[linear], rtol=1e-9, atol=0)
+    return linear
 
 
 def _misfits(terms: Terms, samples: list[_Sample], guesses: Array) -> Array:
