@@ -15,7 +15,7 @@ from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
 from layerscope.network.network import Network
 from layerscope.physics.residuals import Residuals, finite
-from layerscope.physics.start import suit_to_terms
+from layerscope.physics.start import suit_to_terms, wavenumbers_of_rows
 from layerscope.physics.terms import Region, Terms
 from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
@@ -53,16 +53,19 @@ def starting_constants(
     free = np.isnan(given)
     if not free.any():
         return given
-    samples = _samples(terms, None if terms.physics.standalone else rows, yield_control)
+    known = None if terms.physics.standalone else rows
+    samples = _samples(terms, known, yield_control)
     rng = stream(0, Purpose.PHYSICS)
-    guesses = np.where(free, _guesses(terms, rng), given)
+    guesses = np.where(free, _guesses(terms, known, rng), given)
     with np.errstate(all="ignore"):
         linear = _linear(terms, samples, guesses[:64], free)
         guesses, misfits = _best(terms, samples, guesses, free, linear, yield_control)
         # No one guess gets many constants right at once. So keep most of the best, and redraw some.
         for _ in range(min(3, int((free & ~linear).sum()) - 2)):
             redrawn = free & (rng.random((_GUESSES, len(free))) < 0.3)
-            mixed = np.where(redrawn, _guesses(terms, rng), rng.choice(guesses, len(redrawn)))
+            mixed = np.where(
+                redrawn, _guesses(terms, known, rng), rng.choice(guesses, len(redrawn))
+            )
             mixed[: len(guesses)] = guesses
             guesses, misfits = _best(terms, samples, mixed, free, linear, yield_control)
         # Where several fit alike, as ±s in exp(−x²/s²) or the aliases of a frequency, people mean
@@ -161,7 +164,7 @@ def _fitted(terms: Terms, rows: Examples, yield_control: Callable[[], None] | No
     return network
 
 
-def _guesses(terms: Terms, rng: np.random.Generator) -> Array:
+def _guesses(terms: Terms, rows: Examples | None, rng: np.random.Generator) -> Array:
     """A constant's units are those of the inputs and targets to some powers, so its size is too."""
     preparation = terms.preparation
     shape = _GUESSES, len(terms.physics.constants)
@@ -178,6 +181,11 @@ def _guesses(terms: Terms, rng: np.random.Generator) -> Array:
         found = np.where(
             rng.random(shape) < 0.2, (low + rng.random(low.shape) * (high - low)).T, found
         )
+    wavenumbers = wavenumbers_of_rows(rows) / [node.variable.spread for node in preparation.nodes]
+    if wavenumbers.any():  # or it is a frequency or a period that the rows show
+        k = rng.choice(wavenumbers[wavenumbers > 0], shape) * rng.normal(1, 0.02, shape)
+        forms = np.choose(rng.integers(3, size=shape), [k, k / (2 * np.pi), 2 * np.pi / k])
+        found = np.where(rng.random(shape) < 0.15, forms, found)
     guesses: Array = found
     return guesses
 

@@ -18,10 +18,8 @@ from layerscope.training.examples import Examples
 from layerscope.training.objective import Objective, Penalties
 
 _MOST_ROW_POINTS = 100
-_OF_CONDITIONS = 10
+_OF_CONDITIONS = 10.0
 """Conditions count more than equations, so that they are met first."""
-_NUDGE = 0.5
-"""Of a step, for the second derivative along it. A shorter one would magnify rounding errors."""
 _CANDIDATES = 12
 """Points are drawn from this many times as many."""
 _MOST_SIGNALS = 40_000
@@ -86,6 +84,7 @@ class EquationObjective:
         self._jacobian = np.empty((self._ends[-1], self.length))
         self._residuals = np.empty(self._ends[-1])
         self._latest: Linearisation | None = None
+        self._latest_values: tuple[Array, Array] | None = None
 
     def _count(self, region: Region, density: float) -> int:
         """Enough points that the network cannot slip between them."""
@@ -105,16 +104,15 @@ class EquationObjective:
         theta: Array,
         law_weight: float,
         rng: np.random.Generator,
-        even: bool = False,
         reach: float = 0,
     ) -> None:
-        """Draw new points: unless `even`, more densely where θ leaves a large residual or is steep.
+        """Draw new points, more densely where θ leaves a large residual or is steep.
 
         With a `reach`, they cover only that share of the time, and each residual is scaled by the
         solution's size at its own point, so that a solution can grow by many decades.
         """
         terms, constants, self.fresh = self.terms, self._take(theta), 0.0
-        self.law_weight, self._latest = law_weight, None
+        self.law_weight, self._latest, self._latest_values = law_weight, None, None
         reaches = np.ones(len(terms.preparation.inputs))
         if reach:
             reaches[terms.time] = reach
@@ -138,11 +136,10 @@ class EquationObjective:
                 each[:even_ones] for each in candidates.sizes(constants, derivatives)
             )
             self.fresh += float(np.square(residuals).mean())
-            densities = np.ones(even_ones)
-            if not even:
-                densities += 0.5 * finite(residuals / residuals.mean())
-                densities += finite(parts / parts.mean())
+            densities = 1 + finite(residuals / residuals.mean()) / 2 + finite(parts / parts.mean())
             chosen = _drawn(densities, part.count - len(extra), rng)
+            # Where points crowd, each counts less, so that the cost is still a mean over the range.
+            factors[:, :even_ones] /= np.sqrt(densities / densities.mean())
             chosen = np.concatenate([chosen, even_ones + np.arange(len(extra))])
             part.place(points[chosen], factors[:, chosen] / np.sqrt(part.count))
         self.network.graph.blocks(self.units)[-1][...] = growth
@@ -205,9 +202,8 @@ class EquationObjective:
     def bend(self, theta: Array, step: Array) -> Array:
         """2 Jᵀ r″, where r″ is the second derivative of the residuals along `step`."""
         self.linearised(theta)
-        beyond_linear = self._values(theta + _NUDGE * step) - self._residuals
-        beyond_linear -= _NUDGE * (self._jacobian @ step)
-        found: Array = (4 * self.law_weight / _NUDGE**2) * (beyond_linear @ self._jacobian)
+        beyond_linear = self._values(theta + step) - self._residuals - self._jacobian @ step
+        found: Array = 4 * self.law_weight * (beyond_linear @ self._jacobian)
         if rows := self.row_objective:
             weights = slice(self.network.graph.length)
             gauss_newton = rows.gauss_newton
@@ -216,10 +212,13 @@ class EquationObjective:
 
     def _values(self, theta: Array) -> Array:
         """A point that has lost its value since the linearisation would look like a gain."""
+        if self._latest_values is not None and np.array_equal(theta, self._latest_values[0]):
+            return self._latest_values[1]
         constants = self._take(theta)
         values = np.concatenate([part.values(constants, np.nan).ravel() for part in self._parts])
         lost = np.isnan(values)
         values[lost] = np.where(self._residuals[lost] == 0, 0, np.inf)
+        self._latest_values = theta.copy(), values
         return values
 
     def _penalty(self, theta: Array) -> float:

@@ -15,11 +15,16 @@ from layerscope.training.cholesky import lapack
 from layerscope.training.extra_cost import ExtraCost
 from layerscope.training.settings import Training
 from layerscope.training.solver import Problem, Solver
-from layerscope.training.solvers.levenberg_marquardt import LevenbergMarquardt, damped_step
+from layerscope.training.solvers.levenberg_marquardt import (
+    LevenbergMarquardt,
+    StepRule,
+    damped_step,
+)
 
 TO_SOLVE = Training(optimizer=LevenbergMarquardt(), early_stop="loss", epochs=2000)
 """The settings that a run starts with. The early stop is then this solver's own."""
 _FIRST_DAMPING = 0.1
+_RULE = StepRule(up=3, down=3, most_acceleration=2, corrections=5)
 
 
 class EquationSolver(Solver):
@@ -93,6 +98,7 @@ class EquationSolver(Solver):
             free[length:] = False
         step = damped_step(
             objective,
+            _RULE,
             theta,
             before.cost,
             before.gradient,

@@ -9,11 +9,12 @@ from layerscope.network.jacobian import Jacobian
 from layerscope.physics.equation_objective import EquationObjective
 from layerscope.physics.estimates import estimate_from, factorised
 from layerscope.physics.fresh_residuals import FreshResiduals
+from layerscope.physics.rounds import Round
 from layerscope.physics.second_start import Solved
 from layerscope.randomness import Purpose, stream
 from layerscope.training.examples import Examples
 
-_ALONG_THE_WORST = 0.3
+_ALONG_THE_WORST = 0.1
 """Residuals oscillate, so no more than this share lies along the direction amplified most."""
 
 
@@ -33,15 +34,15 @@ class LinearAnalysis:
         go_on: Callable[[], None] | None,
     ) -> None:
         terms, graph = fresh.terms, solved.network.graph
-        objective = EquationObjective(terms, graph, "float64", rows, density=2)
+        round = solved.round or Round()
+        objective = EquationObjective(terms, graph, "float64", rows, density=max(2, round.density))
         objective.between_blocks = go_on
         theta = np.concatenate([solved.network.parameters, solved.constants])
         objective.place(
             theta,
-            solved.law_weight,
+            max(1, round.law_weight),
             stream(1, Purpose.PHYSICS, 2**32 - 1),
-            even=True,
-            reach=solved.reach,
+            reach=float(round.reach > 0),
         )
         here, (factor, _) = objective.linearised(theta), factorised(objective, theta)
         self.estimate = estimate_from(objective, theta, noise)
@@ -57,7 +58,7 @@ class LinearAnalysis:
             by_output
         )
         norm = _spectral_norm(amplified)
-        self.gain = norm if solved.reach else norm * float(fresh.sizes.min())
+        self.gain = norm if round.reach else norm * float(fresh.sizes.min())
         """The change of the outputs for a unit change of the residuals, at most."""
         remaining = factor.inverse_factor @ (here.gradient * objective.units / 2)
         self.correction = float(np.linalg.norm(remaining @ amplified))

@@ -22,7 +22,7 @@ _NONE_YET = 1e300
 _GOAL = 1e-14
 """Rounding in the differences leaves little to gain below this cost."""
 _STEPS, _STEPS_WHILE_RAMPING = 15, 10
-_MOST_WEIGHT, _MOST_DENSITY = 1e8, 4
+_MOST_WEIGHT, _MOST_DENSITY = 1e8, 2
 _STRIDE = 1 / 16
 _NEGLIGIBLE = 0.01
 """In units of χ². A law whose cost is below this moves no constant by over 1% of its error."""
@@ -109,21 +109,21 @@ class Round:
 
     def judge(self, costs: Costs, fresh: float, has_time: bool) -> None:
         """From the terms' cost at fresh points: go on as it is, try another way, or settle."""
-        if fresh > max(4 * costs.terms, 1e-9) and self.density < _MOST_DENSITY:
+        if fresh > max(4.0 * costs.terms, 1e-9) and self.density < _MOST_DENSITY:
             self.density, self.idle_rounds = 2 * self.density, 0
-        noisy, precise = costs.loss > self.law_weight * costs.terms, fresh < 4e-12
+        noisy, precise = costs.loss > self.law_weight * costs.terms, fresh < 2e-12
         cost = self.law_weight * fresh + (0 if noisy else costs.loss)
-        if cost < self.lowest / (3 if precise else 1.5):
+        if cost < self.lowest / (4 if precise else 2 if fresh < 1e-9 else 1.5):
             self.lowest, self.idle_rounds = cost, 0
         else:
             self.idle_rounds += 1
         solved = fresh + costs.loss < 4 * _GOAL
         if self.converged and self._share(costs) <= _NEGLIGIBLE and fresh < 1e-6:
             solved = True
-        if not solved and self.idle_rounds < (1 if precise else 3 if fresh < 1e-6 else 5):
+        if not solved and self.idle_rounds < (2 if fresh < 1e-9 else 3 if fresh < 1e-5 else 5):
             return
         self._forget_lowest()
-        failed = not solved and fresh > 1e-8
+        failed = not solved and fresh > 1e-6
         rows_pull = costs.loss > 0.01 * self.law_weight * costs.terms
         if failed and has_time and not self.reach:
             self.reach = _STRIDE

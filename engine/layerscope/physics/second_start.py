@@ -4,14 +4,13 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
-import numpy as np
-
 from layerscope.arrays import Array
 from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
 from layerscope.network.network import Network
 from layerscope.physics.cost import PhysicsCost
 from layerscope.physics.equation_solver import TO_SOLVE, EquationSolver
+from layerscope.physics.rounds import Round
 from layerscope.physics.start import hidden_layers, suit_to_terms
 from layerscope.physics.terms import Terms
 from layerscope.training.examples import Examples
@@ -23,10 +22,8 @@ from layerscope.training.trainer import Trainer
 class Solved:
     network: Network
     constants: Array
-    law_weight: float = 0.0
-    """Beside the rows. 0 unless it is one network, just as the solver of equations left it."""
-    reach: float = 0.0
-    """As in that solver's state."""
+    round: Round | None = None
+    """None unless it is one network, just as the solver of equations left it."""
 
 
 def second_start(
@@ -40,7 +37,7 @@ def second_start(
     """Until it settles, or `is_enough` says so. It keeps the first's layers if they were the
     solver's, and it starts from the first's constants, which pick among several solutions."""
     graph = first.network.graph
-    if not first.law_weight or graph.trainable("float64") is not None:
+    if not first.round or graph.trainable("float64") is not None:
         hidden = hidden_layers(graph.inputs, graph.outputs)
         graph = Graph(graph.inputs, (*hidden, Layer(graph.outputs)))
     network = Network.around(graph, graph.draw(seed, "float64"))
@@ -55,16 +52,14 @@ def second_start(
         state=state,
         make_extra=partial(PhysicsCost, terms, state.constants),
         make_solver=partial(
-            EquationSolver, terms, None, with_errors=False, in_steps=bool(first.reach)
+            EquationSolver,
+            terms,
+            None,
+            with_errors=False,
+            in_steps=bool(first.round and first.round.reach),
         ),
     )
     trainer.yield_control = yield_control
     while not (trainer.stopped or is_enough(Solved(network, state.constants))):
         trainer.advance(1)
-    weight = state.rounds["law_weight"].item() if state.rounds else 1.0
-    return Solved(
-        network,
-        np.array(state.constants),
-        weight,
-        1.0 if state.rounds and state.rounds["reach"].item() else 0.0,
-    )
+    return Solved(network, state.constants, Round.read(state.rounds) if state.rounds else None)

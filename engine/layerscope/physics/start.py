@@ -13,11 +13,11 @@ _MOST_ROWS = 1000
 
 
 def hidden_layers(inputs: int, targets: int) -> tuple[Layer, ...]:
-    """Sines keep an oscillation going where tanh lets it die, and tanh makes sharp fronts."""
+    """Along one input, sines keep an oscillation going. Over several, tanh makes sharper fronts."""
     if inputs > 1:
-        width = 14 if targets == 1 else 18
-        return Layer(width + 2, "sin"), Layer(width, "tanh"), Layer(width, "tanh")
-    width = 16 if targets == 1 else 24
+        width = 12 if targets == 1 else 16
+        return Layer(width + 2, "tanh"), Layer(width, "tanh"), Layer(width, "tanh")
+    width = 16 if targets == 1 else 20
     return Layer(width, "sin"), Layer(width, "tanh")
 
 
@@ -32,8 +32,8 @@ def suit_to_terms(
     if len(blocks) == 1:
         return
     rng = stream(seed, Purpose.WEIGHTS)
-    needed = np.maximum(_wavenumbers_of_terms(terms), _wavenumbers_of_rows(rows))
-    steepest = np.clip(1.2 * needed, 3.0 / np.sqrt(graph.inputs), 60.0)
+    needed = np.maximum(_wavenumbers_of_terms(terms), wavenumbers_of_rows(rows))
+    steepest = np.clip(1.2 * needed, 3 if graph.inputs == 1 else 1.5 / np.sqrt(graph.inputs), 60.0)
     shares = np.array([rng.permutation(first.size) + rng.random(first.size) for _ in steepest])
     signs = rng.choice([-1, 1], shares.shape)
     blocks[0][:-1] = first.scale * signs * steepest[:, None] * (shares / first.size) ** 1.5
@@ -66,7 +66,7 @@ def _wavenumbers_of_terms(terms: Terms) -> Array:
     return found
 
 
-def _wavenumbers_of_rows(rows: Examples | None) -> Array:
+def wavenumbers_of_rows(rows: Examples | None) -> Array:
     """For each input node: where the targets' periodogram peaks, if it clearly does."""
     if rows is None or len(rows) < 8:
         return np.zeros(1)

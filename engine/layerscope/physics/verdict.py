@@ -128,7 +128,7 @@ class _Judge:
         solved, terms = self.solved, self.fresh.terms
         # The analysis needs a minimum of the very cost that it differentiates. So the result of
         # another optimizer is judged by its distance from one.
-        reference = solved if solved.law_weight else self._other_start(1, to_the_end=True)
+        reference = solved if solved.round else self._other_start(1, to_the_end=True)
         local = LinearAnalysis(self.fresh, reference, self.rows, self.noise, self.go_on)
         estimate = _moved(local.estimate, solved.constants)
         found = Verdict("good", "", self.residuals, estimate)

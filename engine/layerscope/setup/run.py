@@ -15,6 +15,7 @@ from layerscope.model.predictor import Summary
 from layerscope.network.network import Network
 from layerscope.physics.cost import PhysicsCost
 from layerscope.physics.equation_solver import EquationSolver
+from layerscope.physics.rounds import Round
 from layerscope.physics.second_start import Solved
 from layerscope.physics.verdict import Verdict, verdict_on_bounds, verdict_on_solution
 from layerscope.setup.setup import Setup
@@ -122,11 +123,7 @@ class Run:
             constants = np.array(list(self.constants.values()))
             solved = Solved(network, constants)
             if state.rounds and setup.ensemble == 1 and setup.dtype == "float64":
-                solved = replace(
-                    solved,
-                    law_weight=max(1, state.rounds["law_weight"].item()),
-                    reach=float(state.rounds["reach"].item() > 0),
-                )
+                solved = replace(solved, round=Round.read(state.rounds))
             rows = setup.dataset.examples("train", "float64") if setup.dataset else None
             return verdict_on_solution(
                 terms, solved, rows, setup.given_noise, setup.training.seed, go_on

@@ -16,11 +16,7 @@ from layerscope.training.objective import Objective
 from layerscope.training.solvers.optimizer import FullBatch, SolverState
 
 _MOST_TRIALS = 12
-_UP, _DOWN = 4, 5
-"""What the damping is multiplied by after a trial that fails, and divided by after a step."""
 _LEAST_DAMPING, _MOST_DAMPING = 1e-14, 1e12
-_MOST_ACCELERATION = 0.75
-"""As a share of the step. Beyond it the second-order correction cannot be trusted."""
 _EVIDENCE_EVERY = 3
 _HANDFUL = 35
 
@@ -83,6 +79,7 @@ class LevenbergMarquardt(FullBatch):
         state["steps"] += 1
         found = damped_step(
             _TableProblem(objective),
+            StepRule(),
             theta,
             cost,
             scale * gradient,
@@ -99,6 +96,18 @@ class LevenbergMarquardt(FullBatch):
         if automatic and _evidence_is_due(objective, state["steps"].item()):
             determined = 1 - (penalties[free] + found.damping_used) * found.factor.inverse_diagonal
             state["penalties"][free] = _penalties(objective, theta, determined) / scale
+
+
+@dataclass(frozen=True)
+class StepRule:
+    up: float = 4
+    down: float = 5
+    """What the damping is multiplied by after a trial that fails, and divided by after a step."""
+    most_acceleration: float = 0.75
+    """As a share of the step. Beyond it the second-order correction is not trusted."""
+    corrections: int = 1
+    """The first is the geodesic acceleration. Each further one is worked out along the corrected
+    step, with the same matrix. Where the residuals can reach zero, they halve the steps needed."""
 
 
 class LeastSquares(Protocol):
@@ -132,6 +141,7 @@ class Step:
 
 def damped_step(
     problem: LeastSquares,
+    rule: StepRule,
     theta: Array,
     cost: float,
     gradient: Array,
@@ -143,19 +153,28 @@ def damped_step(
 ) -> Step:
     """The matrix is the curvature, with penalties + damping × stiffness on its diagonal."""
     curvature, gradient = curvature[free][:, free], gradient[free]
+    weights = np.broadcast_to(stiffness, theta.shape)[free]
     for _ in range(_MOST_TRIALS if len(gradient) else 0):
-        diagonal = np.broadcast_to(penalties + damping * stiffness, theta.shape)[free]
+        diagonal = np.broadcast_to(penalties, theta.shape)[free] + damping * weights
         if (factor := Cholesky(curvature, diagonal)).exists:
-            step = np.zeros(len(theta))
+            step, best, lowest, last = np.zeros(len(theta)), theta, cost, np.inf
             step[free] = velocity = -factor.solve(gradient)
-            acceleration = -factor.solve(problem.bend(theta, step)[free])
-            weights = np.broadcast_to(stiffness, theta.shape)[free]
-            if weights @ acceleration**2 < _MOST_ACCELERATION**2 * (weights @ velocity**2):
-                step[free] += acceleration / 2
-            moved = (theta + step).astype(theta.dtype)
-            if (lower := problem.cost(moved)) < cost:
-                return Step(moved, lower, max(_LEAST_DAMPING, damping / _DOWN), damping, factor)
-        damping *= _UP
+            for _ in range(rule.corrections):
+                acceleration = -factor.solve(problem.bend(theta, step)[free])
+                trusted = weights @ acceleration**2 < rule.most_acceleration**2 * (
+                    weights @ velocity**2
+                )
+                if trusted:
+                    step[free] = velocity + acceleration / 2
+                moved = (theta + step).astype(theta.dtype)
+                before, last = last, problem.cost(moved)
+                if last < lowest:
+                    best, lowest = moved, last
+                if not (trusted and last < 0.9 * before):
+                    break
+            if lowest < cost:
+                return Step(best, lowest, max(_LEAST_DAMPING, damping / rule.down), damping, factor)
+        damping *= rule.up
     return Step(theta, cost, damping)
 
 
