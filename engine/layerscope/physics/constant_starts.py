@@ -61,7 +61,7 @@ def starting_constants(
         linear = _linear(terms, samples, guesses[:64], free)
         guesses, misfits = _best(terms, samples, guesses, free, linear, yield_control)
         # No one guess gets many constants right at once. So keep most of the best, and redraw some.
-        for _ in range(min(3, int((free & ~linear).sum()) - 2)):
+        for _ in range(min(5, int((free & ~linear).sum()) - 1)):
             redrawn = free & (rng.random((_GUESSES, len(free))) < 0.3)
             mixed = np.where(
                 redrawn, _guesses(terms, known, rng), rng.choice(guesses, len(redrawn))
@@ -165,28 +165,33 @@ def _fitted(terms: Terms, rows: Examples, yield_control: Callable[[], None] | No
 
 
 def _guesses(terms: Terms, rows: Examples | None, rng: np.random.Generator) -> Array:
-    """A constant's units are those of the inputs and targets to some powers, so its size is too."""
-    preparation = terms.preparation
-    shape = _GUESSES, len(terms.physics.constants)
+    """Guesses × constants. Each is drawn as one of the kinds of constant that laws have."""
+    preparation, shape = terms.preparation, (_GUESSES, len(terms.physics.constants))
     inputs = [each for each in preparation.inputs if each.categories is None]
-    lengths = [size for v in inputs for size in (v.high - v.low, max(-v.low, v.high)) if size]
-    heights = [size for v in preparation.targets for size in (v.high - v.low, v.high) if size]
-    found = rng.choice(lengths or [1.0], shape) ** rng.choice([-2, -1, -1, 0, 0, 1, 1, 2], shape)
-    found *= np.abs(rng.choice(heights or [1.0], shape)) ** rng.choice([-1, 0, 0, 0, 1], shape)
-    found *= 10 ** rng.normal(0, 1, shape) * rng.choice([1, 1, 1, -1], shape)
-    if inputs:  # or it is a place on an axis, as a peak's is
-        low, high = np.array([(v.low, v.high) for v in inputs])[
-            rng.integers(len(inputs), size=shape)
-        ].T
-        found = np.where(
-            rng.random(shape) < 0.2, (low + rng.random(low.shape) * (high - low)).T, found
-        )
+    ends = np.array([(each.low, each.high) for each in inputs] or [(0, 1)], np.float64)
+    low, high = np.moveaxis(rng.choice(ends, shape), -1, 0)
+    width = np.where(high > low, high - low, np.maximum(np.abs(high), 1))
+
+    def decades(middle: float, spread: float) -> Array:
+        return 10 ** rng.normal(middle, spread, shape)
+
+    # In general, its units are those of the inputs and targets to some powers, so its size is too.
+    lengths = np.where(rng.random(shape) < 0.5, width, np.maximum(width, np.abs(high)))
+    heights = [size for v in preparation.targets for size in (v.high - v.low, abs(v.high)) if size]
+    general = lengths ** rng.integers(-2, 3, shape) * rng.choice([1, 1, 1, -1], shape)
+    general *= rng.choice(heights or [1.0], shape) ** rng.choice([-1, 0, 0, 1], shape)
+    kinds = [
+        *(general * decades(0, 1) for _ in range(3)),
+        low + rng.random(shape) * width,  # a place on an axis, as a peak's is
+        width * decades(-1, 0.4),  # a peak's width, or a lifetime
+        decades(0.3, 0.4) / width,  # a rate
+        rng.normal(1, 1, shape),  # a power or a phase
+    ]
     wavenumbers = wavenumbers_of_rows(rows) / [node.variable.spread for node in preparation.nodes]
-    if wavenumbers.any():  # or it is a frequency or a period that the rows show
+    if wavenumbers.any():  # a frequency or a period that the rows show
         k = rng.choice(wavenumbers[wavenumbers > 0], shape) * rng.normal(1, 0.02, shape)
-        forms = np.choose(rng.integers(3, size=shape), [k, k / (2 * np.pi), 2 * np.pi / k])
-        found = np.where(rng.random(shape) < 0.15, forms, found)
-    guesses: Array = found
+        kinds.append(np.choose(rng.integers(4, size=shape), [k, k, k / (2 * np.pi), 2 * np.pi / k]))
+    guesses: Array = np.choose(rng.integers(len(kinds), size=shape), kinds)
     return guesses
 
 

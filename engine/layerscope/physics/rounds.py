@@ -22,7 +22,7 @@ _NONE_YET = 1e300
 _GOAL = 1e-14
 """Rounding in the differences leaves little to gain below this cost."""
 _STEPS, _STEPS_WHILE_RAMPING = 15, 10
-_MOST_WEIGHT, _MOST_DENSITY = 1e8, 2
+_MOST_WEIGHT, _MOST_DENSITY = 1e8, 4
 _STRIDE = 1 / 16
 _NEGLIGIBLE = 0.01
 """In units of χ². A law whose cost is below this moves no constant by over 1% of its error."""
