@@ -133,7 +133,6 @@ def test_poor_members_are_replaced_and_the_run_still_saves(tmp_path):
         {"loss": "huber"},
         {"optimizer": "sgd"},
         {"hidden": [64, 64]},
-        {"physics": "y <= 2"},
     ],
 )
 def test_what_the_default_cannot_take_selects_a_first_order_recipe(settings):

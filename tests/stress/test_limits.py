@@ -74,7 +74,7 @@ SMALL = {
     "line": (1_000_000, line),
     "lesson": (200_000, lesson),
     "members": (256, lambda n, _: ls.fit("xor", rows=20, ensemble=n, epochs=1)),
-    "terms": (16, lambda n, _: ls.fit("sine", physics=[f"y <= {k}" for k in range(n)], epochs=1)),
+    "terms": (32, lambda n, _: ls.fit("sine", physics=[f"y <= {k}" for k in range(n)], epochs=1)),
     "kept runs": (32, kept),
     "sweep": (10_000, lambda n, _: planned_sweep("xor", {"seed": range(n)})),
 }
