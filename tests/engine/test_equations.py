@@ -148,3 +148,36 @@ def test_a_run_repeats_across_a_save_and_a_rewind(tmp_path, ensemble):
     resumed = ls.train(tmp_path / "a.layerscope")
     assert_array_equal(resumed.state.parameters, whole.state.parameters)
     assert resumed.constants == whole.constants
+
+
+@pytest.mark.parametrize(
+    ("physics", "constant"),
+    [(["d(y,t) = -k*y", "y = 1 at t=0"], ["k"]), (["d(y,t,2) = 0", "y = 3 at t=0"], [])],
+)
+def test_a_flat_solution_does_not_hide_that_there_are_others(physics, constant):
+    verdict = ls.verdict(ls.solve("y", "t=0:5", physics=physics, constant=constant))
+    assert (verdict.status, verdict.estimate.undetermined) == ("open", constant)
+
+
+def test_a_poor_minimum_is_left_for_other_weights():
+    blasius = [
+        "2*d(f,x,3) + f*d(f,x,2) = 0",
+        "f = 0 at x=0",
+        "d(f,x) = 0 at x=0",
+        "d(f,x) = 1 at x=8",
+    ]
+    project = ls.solve("f", "x=0:8", physics=blasius)
+    assert project.model.outputs([[8.0]]).item() == pytest.approx(8 - 1.7208, abs=1e-3)
+
+
+def test_a_target_that_spans_decades_is_solved_as_its_logarithm():
+    project = ls.solve("y", "t=0:20", physics=["d(y,t) = y", "y = 1 at t=0"], log="y")
+    assert_allclose(project.model.outputs([[1.0], [20.0]])[:, 0], np.exp([1, 20]), rtol=1e-4)
+
+
+def test_conditions_that_conflict_at_a_corner_are_named():
+    physics = ["d(u,t) = d(u,x,2)", "u = 1 at t=0", "u = 0 at x=0", "u = 1 at x=1"]
+    verdict = ls.verdict(ls.solve("u", ["x=0:1", "t=0:1"], physics=physics, epochs=5))
+    assert (
+        "u = 1 at t=0 and u = 0 at x=0 ask for different values at x = 0, t = 0" in verdict.reason
+    )

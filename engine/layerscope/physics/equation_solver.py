@@ -5,14 +5,17 @@ from collections.abc import Callable
 import numpy as np
 
 from layerscope.arrays import Array
+from layerscope.physics.conflicts import conflict_in
 from layerscope.physics.constant_starts import starting_constants
 from layerscope.physics.equation_objective import EquationObjective
 from layerscope.physics.estimates import curves_of, estimate_from
-from layerscope.physics.rounds import Costs, Round, empty_rounds
+from layerscope.physics.rounds import Costs, Next, Round, empty_rounds
+from layerscope.physics.start import suit_to_terms
 from layerscope.physics.terms import Terms
 from layerscope.randomness import Purpose, member_seeds, stream
 from layerscope.training.cholesky import lapack
 from layerscope.training.extra_cost import ExtraCost
+from layerscope.training.history import Mark
 from layerscope.training.settings import Training
 from layerscope.training.solver import Problem, Solver
 from layerscope.training.solvers.levenberg_marquardt import (
@@ -23,6 +26,14 @@ from layerscope.training.solvers.levenberg_marquardt import (
 
 TO_SOLVE = Training(optimizer=LevenbergMarquardt(), early_stop="loss", epochs=2000)
 """The settings that a run starts with. The early stop is then this solver's own."""
+_MARKS = {
+    Next.KEEP_AND_GO_ON: "Following the solution from its start",
+    Next.KEEP_AND_REDRAW: "Trying other weights",
+    Next.REDRAW: "Trying other weights",
+    Next.RETURN_TO_BEST: "Back to the best attempt",
+}
+_STEEPNESS = 1, 0.15, 4
+"""Of the first layer, in turn: a further attempt tries a smoother or a sharper start."""
 _FIRST_DAMPING = 0.1
 _RULE = StepRule(up=3, down=3, most_acceleration=2, corrections=5)
 
@@ -44,6 +55,7 @@ class EquationSolver(Solver):
         lapack()
         self._terms, self._noise = terms, noise
         self._with_errors, self._in_steps = with_errors, in_steps
+        self._solvable = conflict_in(terms) is None
         self._rows = None if terms.physics.standalone else problem.train
         self._objectives: dict[int, tuple[tuple[float, ...], EquationObjective]] = {}
         self._yield_control: Callable[[], None] | None = None
@@ -110,8 +122,7 @@ class EquationSolver(Solver):
         optimizer["damping"][...] = min(step.damping, 1e3 * round.law_weight)
         optimizer["step_length"][...] = np.linalg.norm((step.theta - theta)[:length])
         optimizer["steps"] += 1
-        np.atleast_2d(state.parameters)[member] = step.theta[:length]
-        state.constants_of(member)[...] = step.theta[length:]
+        self._set_theta(member, step.theta)
 
         residuals = 1 if self._rows is None else self._rows.t.size
         if round.ends_after(before.cost, step.cost, residuals):
@@ -120,7 +131,35 @@ class EquationSolver(Solver):
             state.rounds_of(member)["first_theta"][...] = self._theta(member)
             if not (round.ramps(costs) or holds_constants):
                 fresh = self._objective(member, round).fresh
-                round.judge(costs, fresh, has_time=self._terms.time is not None)
+                has_time = self._terms.time is not None
+                self._follow(round.judge(costs, fresh, has_time, self._solvable), member, round)
+
+    def _follow(self, next: Next, member: int, round: Round) -> None:
+        state, theta = self.problem.state, self._theta(member)
+        arrays = state.rounds_of(member)
+        if next in (Next.KEEP_AND_GO_ON, Next.KEEP_AND_REDRAW):
+            arrays["best_theta"][...] = theta
+        if next in (Next.KEEP_AND_REDRAW, Next.REDRAW):
+            graph, attempt = self.problem.network.graph, int(round.attempt)
+            seed, steepness = (self._seeds[member] + 77 * attempt) % 2**32, _STEEPNESS[attempt % 3]
+            weights = graph.draw(seed, "float64")
+            suit_to_terms(graph, weights, self._terms, self._rows, seed, steepness=steepness)
+            free = self._objective(member, round).free[: graph.length]
+            np.copyto(theta[: graph.length], weights, where=free)
+            state.solver_of(member)["damping"][...] = _FIRST_DAMPING
+        elif next is Next.RETURN_TO_BEST:
+            theta = arrays["best_theta"]
+        if next is not Next.GO_ON:
+            round.begin_next()
+            arrays["first_theta"][...] = theta
+            self._set_theta(member, theta)
+            if len(state.members) == 1:
+                state.history.marks += (Mark(state.epoch + 1, _MARKS[next]),)
+
+    def _set_theta(self, member: int, theta: Array) -> None:
+        state, length = self.problem.state, self.problem.network.graph.length
+        np.atleast_2d(state.parameters)[member] = theta[:length]
+        state.constants_of(member)[...] = theta[length:]
 
     def _theta(self, member: int) -> Array:
         state = self.problem.state

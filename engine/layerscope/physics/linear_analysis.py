@@ -45,6 +45,8 @@ class LinearAnalysis:
             reach=float(round.reach > 0),
         )
         here, (factor, _) = objective.linearised(theta), factorised(objective, theta)
+        self.units = objective.units[graph.length :]
+        """For each constant, a change that moves the terms by about 1."""
         self.estimate = estimate_from(objective, theta, noise)
 
         x = terms.preparation.encode(fresh.points[:: max(1, len(fresh.points) // 400)])

@@ -1,17 +1,19 @@
 """The rounds of solving an equation: when one ends, and what changes for the next.
 
-Each round draws new points. Between rounds, three things can change:
+Each round draws new points. Between rounds, these things can change:
 
 - The law's weight beside the rows starts low, so that the rows lead. It rises tenfold at a time,
   until the law holds far more closely than the rows' noise.
 - The points double where the network meets the terms at its own points and not at fresh ones.
 - If the whole range fails at once and the solution unfolds from a start, the terms' reach is cut
   back and then grows step by step. A solution that starts small is otherwise lost to zero.
+- Other problems that end in a poor minimum start again from other weights. The best attempt stays.
 
 Costs here are mean squares, so 1e-6 is a residual of 0.1%.
 """
 
 from dataclasses import asdict, dataclass, fields
+from enum import Enum, auto
 
 import numpy as np
 
@@ -24,6 +26,7 @@ _GOAL = 1e-14
 _STEPS, _STEPS_WHILE_RAMPING = 15, 10
 _MOST_WEIGHT, _MOST_DENSITY = 1e8, 4
 _STRIDE = 1 / 16
+_MOST_ATTEMPTS = 4
 _NEGLIGIBLE = 0.01
 """In units of χ². A law whose cost is below this moves no constant by over 1% of its error."""
 
@@ -36,6 +39,17 @@ class Costs:
     """Before the law's weight."""
     residuals: int
     """Rows × targets, and at least 1."""
+
+
+class Next(Enum):
+    """What the solver does with θ after a round."""
+
+    GO_ON = auto()
+    KEEP_AND_GO_ON = auto()
+    """Remember it as the best attempt's."""
+    KEEP_AND_REDRAW = auto()
+    REDRAW = auto()
+    RETURN_TO_BEST = auto()
 
 
 @dataclass
@@ -57,6 +71,9 @@ class Round:
     law_share: float = _NONE_YET
     """The law's cost in units of χ², before its weight was last raised."""
     settled: float = False
+    attempt: float = 0
+    best_attempt: float = _NONE_YET
+    """The cost at the end of the best earlier attempt."""
 
     @classmethod
     def first(cls, law_weight: float, in_steps: bool) -> "Round":
@@ -107,7 +124,7 @@ class Round:
             return True
         return False
 
-    def judge(self, costs: Costs, fresh: float, has_time: bool) -> None:
+    def judge(self, costs: Costs, fresh: float, has_time: bool, solvable: bool) -> Next:
         """From the terms' cost at fresh points: go on as it is, try another way, or settle."""
         if fresh > max(4.0 * costs.terms, 1e-9) and self.density < _MOST_DENSITY:
             self.density, self.idle_rounds = 2 * self.density, 0
@@ -121,16 +138,24 @@ class Round:
         if self.converged and self._share(costs) <= _NEGLIGIBLE and fresh < 1e-6:
             solved = True
         if not solved and self.idle_rounds < (2 if fresh < 1e-9 else 3 if fresh < 1e-5 else 5):
-            return
+            return Next.GO_ON
         self._forget_lowest()
         failed = not solved and fresh > 1e-6
         rows_pull = costs.loss > 0.01 * self.law_weight * costs.terms
-        if failed and has_time and not self.reach:
-            self.reach = _STRIDE
-        elif failed and rows_pull and self.law_weight < 1e4:
+        total = fresh + costs.loss
+        is_best = not failed or total < self.best_attempt
+        if failed and solvable and has_time and not self.reach:
+            self.reach, self.best_attempt = _STRIDE, total
+            return Next.KEEP_AND_GO_ON
+        if failed and rows_pull and self.law_weight < 1e4:
             self.law_weight *= 10
-        else:
-            self.settled = True
+            return Next.GO_ON
+        stuck = failed and self.converged and not self.reach
+        if stuck and solvable and self.attempt + 1 < _MOST_ATTEMPTS:
+            self.attempt, self.best_attempt = self.attempt + 1, min(total, self.best_attempt)
+            return Next.KEEP_AND_REDRAW if is_best else Next.REDRAW
+        self.settled, self.best_attempt = True, _NONE_YET
+        return Next.GO_ON if is_best else Next.RETURN_TO_BEST
 
     def _share(self, costs: Costs) -> float:
         return costs.residuals * self.law_weight * costs.terms / max(costs.loss, 1e-200)
@@ -140,7 +165,9 @@ class Round:
 
 
 def empty_rounds(parameters: Array, constants: int) -> SolverState:
-    """The arrays that hold each member's `Round`, and the θ from which it drew its points."""
+    """The arrays that hold each member's `Round`, the θ from which it drew its points, and that
+    of its best attempt."""
     *members, length = parameters.shape
     arrays = {each.name: np.zeros((*members, 1)) for each in fields(Round)}
-    return {"first_theta": np.zeros((*members, length + constants)), **arrays}
+    thetas = ("first_theta", "best_theta")
+    return arrays | {name: np.zeros((*members, length + constants)) for name in thetas}

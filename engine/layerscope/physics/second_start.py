@@ -41,7 +41,7 @@ def second_start(
         hidden = hidden_layers(graph.inputs, graph.outputs)
         graph = Graph(graph.inputs, (*hidden, Layer(graph.outputs)))
     network = Network.around(graph, graph.draw(seed, "float64"))
-    suit_to_terms(graph, network.parameters, terms, rows, seed)
+    suit_to_terms(graph, network.parameters, terms, rows, seed, bold=True)
     settings = TO_SOLVE.changed(seed=seed)
     state = TrainingState.begin(network.parameters, settings)
     state.constants = first.constants.copy()
@@ -60,6 +60,10 @@ def second_start(
         ),
     )
     trainer.yield_control = yield_control
-    while not (trainer.stopped or is_enough(Solved(network, state.constants))):
+    while not trainer.stopped:
         trainer.advance(1)
-    return Solved(network, state.constants, Round.read(state.rounds) if state.rounds else None)
+        # In the first round the constants are held, so an agreement there would prove nothing.
+        held = state.constants.size and Round.read(state.rounds).number == 1
+        if is_enough(Solved(network, state.constants)) and not held:
+            break
+    return Solved(network, state.constants, Round.read(state.rounds))

@@ -10,7 +10,7 @@ import numpy as np
 from layerscope import limits
 from layerscope.errors import LayerscopeError
 from layerscope.formulas.differentiation import Partial, differentiated
-from layerscope.formulas.formula import Apply, Value
+from layerscope.formulas.formula import Apply, Derivative, Formula, Value
 from layerscope.formulas.parsing import Law, parse, parse_law
 from layerscope.model.preparation import Preparation
 from layerscope.names import NameIndex, listed, plain
@@ -197,9 +197,28 @@ def _law(
                 f"The network's “{name}” could fall below zero, where it has no log. "
                 "Fit it as a log: with --log, or Log under Columns."
             )
+    law = _relative_to_logged_target(law, len(inputs), logs)
     residual, difference = (
         differentiated(formula, len(inputs), logs) for formula in (law.residual, law.difference)
     )
     if not any(isinstance(node, Partial) for node in difference.nodes):
         raise LayerscopeError(f"{text} does not change with the targets.")
     return replace(law, residual=residual, difference=difference)
+
+
+def _relative_to_logged_target(law: Law, inputs: int, logs: tuple[bool, ...]) -> Law:
+    """Divided by a target that it differentiates and that is fitted as a logarithm.
+
+    Such a target spans decades. Undivided, y′ − y could be made small just by shrinking y.
+    """
+    nodes = law.difference.nodes
+    logged = [Value(column) for column, log in enumerate(logs, inputs) if log]
+    for node in nodes:
+        operand = nodes[node.operand] if isinstance(node, Derivative) else None
+        if operand is not None and operand in logged:
+            residual, difference = (
+                Formula((*each, operand, Apply("/", (len(each) - 1, len(each)))))
+                for each in (law.residual.nodes, nodes)
+            )
+            return replace(law, residual=residual, difference=difference)
+    return law

@@ -22,11 +22,18 @@ def hidden_layers(inputs: int, targets: int) -> tuple[Layer, ...]:
 
 
 def suit_to_terms(
-    graph: Graph, parameters: Array, terms: Terms, rows: Examples | None, seed: int
+    graph: Graph,
+    parameters: Array,
+    terms: Terms,
+    rows: Examples | None,
+    seed: int,
+    bold: bool = False,
+    steepness: float = 1,
 ) -> None:
     """Give the first layer's nodes the steepnesses that the solution may need.
 
     Each also turns at a point of its own. With zero biases, all would turn in the middle.
+    The output starts near its centre, unless `bold`: then the run ends elsewhere if it can.
     """
     first, blocks = graph.layers[0], graph.blocks(parameters)
     if len(blocks) == 1:
@@ -36,11 +43,13 @@ def suit_to_terms(
     steepest = np.clip(1.2 * needed, 3 if graph.inputs == 1 else 1.5 / np.sqrt(graph.inputs), 60.0)
     shares = np.array([rng.permutation(first.size) + rng.random(first.size) for _ in steepest])
     signs = rng.choice([-1, 1], shares.shape)
-    blocks[0][:-1] = first.scale * signs * steepest[:, None] * (shares / first.size) ** 1.5
+    blocks[0][:-1] = (
+        steepness * first.scale * signs * steepest[:, None] * (shares / first.size) ** 1.5
+    )
     if first.bias:
         points = rng.choice(terms.domain.sample(first.size, {}, rng), first.size)
         blocks[0][-1] = -np.vecdot(terms.preparation.encode(points), blocks[0][:-1].T)
-    blocks[-1] *= 0.1
+    blocks[-1] *= 1 if bold else 0.1
     graph.clear_absent(parameters)
 
 

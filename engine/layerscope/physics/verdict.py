@@ -19,6 +19,7 @@ import numpy as np
 from layerscope.arrays import Array
 from layerscope.names import listed
 from layerscope.network.network import Network
+from layerscope.physics.conflicts import conflict_in
 from layerscope.physics.estimates import Constant, Estimate
 from layerscope.physics.fresh_residuals import FreshResiduals, TermResidual
 from layerscope.physics.linear_analysis import LinearAnalysis
@@ -41,7 +42,9 @@ _OF_A_BOUND = 0.01
 _MOST_ERROR = 0.005
 """Half of the 1% that is promised, since each measure of the error is only an estimate."""
 _MOST_MISFIT, _MOST_FROM_NOISE = 0.007, 0.1
-_MOST_GAIN = 3000
+_MOST_GAIN = 30_000
+_SHIFT = 0.03
+"""The other start's constants differ by what moves the terms this much, and have to come back."""
 
 
 @dataclass(frozen=True)
@@ -128,7 +131,7 @@ class _Judge:
         solved, terms = self.solved, self.fresh.terms
         # The analysis needs a minimum of the very cost that it differentiates. So the result of
         # another optimizer is judged by its distance from one.
-        reference = solved if solved.round else self._other_start(1, to_the_end=True)
+        reference = solved if solved.round else self._other_start(solved, 1)
         local = LinearAnalysis(self.fresh, reference, self.rows, self.noise, self.go_on)
         estimate = _moved(local.estimate, solved.constants)
         found = Verdict("good", "", self.residuals, estimate)
@@ -140,38 +143,79 @@ class _Judge:
         if self.fresh.is_zero and not any(each.mean > _MOST_MEAN for each in enforced):
             return replace(found, status="open", reason=_ZERO)
         if failing:
-            return replace(found, status="unsolved", reason=f"{_worst_place(failing)} {_UNSOLVED}")
-        if reason := self._contradiction(reference, estimate):
-            return replace(found, status="contradicted", reason=reason)
-        if reason := self._openness(local, estimate):
-            return replace(found, status="open", reason=reason)
+            reason = f"{_worst_place(failing)} {_UNSOLVED}"
+            if conflict := conflict_in(terms):
+                reason = f"{conflict} A network cannot jump, so smooth one of them there."
+            return replace(found, status="unsolved", reason=reason)
+        if how := self._contradiction(reference, estimate):
+            return replace(found, status="contradicted", reason=how)
+        if how := self._openness(local, estimate):
+            return replace(found, status="open", reason=how)
         error = max(local.correction, local.bound)
         if not error <= _MOST_ERROR:
             reason = (
                 f"The residuals are small, but here they could cause an error of {_percent(error)}."
             )
             return replace(found, status="uncertain", reason=f"{reason} {_UNSOLVED}")
-        apart = self._apart(reference) if reference is not solved else self._disagreement()
-        if reference is not solved and not apart <= 1.6 * _MOST_ERROR:
-            reason = (
-                f"A run of Levenberg–Marquardt meets the terms, and ends {_percent(apart)} away. "
-                "Train further, or use that optimizer."
-            )
-            return replace(found, status="unsolved", reason=reason)
-        if reference is solved and not apart <= _MOST_ERROR:
-            reason = (
-                f"A run from other starting weights ends {_percent(apart)} away. There may be "
-                "several solutions, or one that is hard to find."
-            )
-            return replace(found, status="uncertain", reason=reason)
-        error = error if reference is solved else max(error, apart)
+        if reference is not solved:
+            if not (apart := self._apart(reference, solved)) <= 1.6 * _MOST_ERROR:
+                reason = (
+                    f"A run of Levenberg–Marquardt meets the terms, and ends {_percent(apart)} "
+                    "away. Train further, or use that optimizer."
+                )
+                return replace(found, status="unsolved", reason=reason)
+            error = max(error, apart)
+        return self._confirmed(replace(found, error=error), reference, local)
+
+    def _confirmed(self, found: Verdict, reference: Solved, local: LinearAnalysis) -> Verdict:
+        """By other starts. One that fails to solve it says nothing, so a second follows."""
+        assert found.estimate is not None
+        terms, shifts = self.fresh.terms, _SHIFT * local.units * min(1, self.fresh.sizes.min())
+        for number in (2, 3):
+            shifted = replace(reference, constants=reference.constants + (-1) ** number * shifts)
+            other = self._other_start(shifted, number, until_near=reference)
+            if (apart := self._apart(other, reference)) <= _MOST_ERROR:
+                return self._good(found, local)
+            residuals = FreshResiduals(terms, other.network, other.constants).of_terms()
+            if all(each.mean <= _MOST_MEAN / 10 for each in residuals) and self._fits_as_well(
+                other, reference
+            ):
+                moved = np.abs(other.constants - reference.constants) > shifts / 10
+                constants = {
+                    name: replace(each, error=None) if lost else each
+                    for (name, each), lost in zip(found.constants.items(), moved, strict=True)
+                }
+                reason = (
+                    f"A run from other starting weights meets the terms as well, and ends "
+                    f"{_percent(apart)} away. Add a condition that picks one solution."
+                )
+                estimate = replace(found.estimate, constants=constants)
+                return Verdict("open", reason, self.residuals, estimate)
+        reason = (
+            f"Runs from other starting weights end {_percent(apart)} away, and fit less well. "
+            "This solution may be right, but nothing confirms it."
+        )
+        return replace(found, status="uncertain", reason=reason, error=None)
+
+    def _fits_as_well(self, other: Solved, reference: Solved) -> bool:
+        if (rows := self.rows) is None:
+            return True
+        weights = 1 if rows.weights is None else rows.weights
+        theirs, ours = (
+            float((weights * np.square(each.network.predict(rows.x) - rows.t)).mean())
+            for each in (other, reference)
+        )
+        return theirs < ours * (1 + 4 / rows.t.size) + 1e-10
+
+    def _good(self, found: Verdict, local: LinearAnalysis) -> Verdict:
+        error = found.error or 0.0
         reason = (
             "The terms hold at fresh points, and a run from other starting weights agrees. "
             f"The numerical error is about {_percent(error)} of the solution's spread, or less."
         )
         if local.from_noise > max(error, 1e-4):
             reason += f" The rows' noise leaves it uncertain by {_percent(local.from_noise)}."
-        return replace(found, reason=reason, error=error)
+        return replace(found, reason=reason)
 
     def _contradiction(self, reference: Solved, estimate: Estimate) -> str | None:
         if self.rows is None:
@@ -209,28 +253,18 @@ class _Judge:
             return f"The rows' noise leaves it uncertain by {_percent(local.from_noise)}."
         return None
 
-    def _disagreement(self) -> float:
-        """One run that fails to solve the problem says nothing, so then a second is tried."""
-        other = self._other_start(1, to_the_end=False)
-        if (apart := self._apart(other)) <= _MOST_ERROR:
-            return apart
-        residuals = FreshResiduals(self.fresh.terms, other.network, other.constants).of_terms()
-        if self.rows is None and all(each.mean <= _MOST_MEAN / 10 for each in residuals):
-            return apart
-        return min(apart, self._apart(self._other_start(2, to_the_end=False)))
-
-    def _other_start(self, number: int, to_the_end: bool) -> Solved:
+    def _other_start(self, like: Solved, number: int, until_near: Solved | None = None) -> Solved:
         def agrees(other: Solved) -> bool:
             if self.go_on:
                 self.go_on()
-            return not to_the_end and self._apart(other, every=8) < _MOST_ERROR / 2
+            return until_near is not None and self._apart(other, until_near, 8) < _MOST_ERROR / 2
 
         seed = (self.seed + 1000 * number) % 2**32
-        return second_start(self.fresh.terms, self.solved, self.rows, seed, agrees, self.go_on)
+        return second_start(self.fresh.terms, like, self.rows, seed, agrees, self.go_on)
 
-    def _apart(self, other: Solved, every: int = 1) -> float:
+    def _apart(self, other: Solved, solved: Solved, every: int = 1) -> float:
         x = self.fresh.terms.preparation.encode(self.fresh.points[::every])
-        own = self.solved.network.predict(x)
+        own = solved.network.predict(x)
         misses = other.network.predict(x) - (own.mean(0) if own.ndim > 2 else own)
         return float((np.sqrt(np.square(misses).mean(0)) / self.fresh.sizes).max())
 
