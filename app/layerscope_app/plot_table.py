@@ -46,6 +46,10 @@ def _has_constants(setup: Setup) -> bool:
     return bool(setup.physics.constants) and setup.trainable
 
 
+def _has_correlations(setup: Setup) -> bool:
+    return _has_constants(setup) and setup.uses_curvature and len(setup.physics.constants) > 1
+
+
 def _has_chi_squared(setup: Setup) -> bool:
     return _has_constants(setup) and setup.uses_curvature and setup.given_noise is not None
 
@@ -143,6 +147,9 @@ PLOTS = {
     "physics": PlotEntry("Physics", "curves", "plots.curve_sets:physics", _has_physics),
     "constants": PlotEntry("Constants", "curves", "plots.curve_sets:constants", _has_constants),
     "chi-squared": PlotEntry("χ²/N", "curves", "plots.curve_sets:chi_squared", _has_chi_squared),
+    "correlations": PlotEntry(
+        "Correlations", "curves", "plots.curve_sets:correlations", _has_correlations
+    ),
 }
 """By name, in the order of their tabs."""
 

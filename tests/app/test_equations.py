@@ -155,8 +155,12 @@ def test_unknown_names_become_constants_and_are_measured_on_every_row(launch, de
     _, low, high = curves._made().ranges["k"]
     assert (high - low)[-1] / 2 == pytest.approx(errors[1], rel=0.05)
 
+    show(ui, "correlations")
+    (line,) = curves._made().lines
+    assert line.values[-1] == pytest.approx(covariance[0, 1] / errors.prod(), abs=0.02)
+
     views = OffscreenViews(ui.snapshot.run, ui.window)
-    for name in ("verdict", "terms", "constants", "chi-squared"):
+    for name in ("verdict", "terms", "constants", "chi-squared", "correlations"):
         assert not as_image(views.figure(name), 1).isNull()
     views.close()
 

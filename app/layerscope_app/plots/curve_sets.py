@@ -8,8 +8,9 @@ import numpy as np
 from layerscope.analysis.buckets import Buckets
 from layerscope.arrays import Array
 from layerscope.experiments.kept_runs import KeptRun
+from layerscope.physics.estimates import pairs_of
 from layerscope.training.examples import EVEN_ODDS
-from layerscope.training.history import CHI_SQUARED, CONSTANT, ERROR, TERM, History
+from layerscope.training.history import CHI_SQUARED, CONSTANT, CORRELATION, ERROR, TERM, History
 from layerscope.training.losses import LOSSES
 from layerscope.training.metrics import CURVE_ROWS
 from layerscope_app.document.document import Document
@@ -142,6 +143,24 @@ def constants(source: CurveSource) -> CurveSet:
         tip="Each unknown constant, within one standard error where the rows and terms give one.",
         settling=True,
         choices=names if len(names) > 1 else [],
+    )
+
+
+def correlations(source: CurveSource) -> CurveSet:
+    epochs, curves = source.points()
+    pairs = pairs_of(each.name for each in source.document.snapshot.setup.physics.constants)
+    lines = []
+    for place, pair in enumerate(pairs):
+        if source.alone == pair or source.alone not in pairs:
+            values = curves.get(CORRELATION + pair, np.full(len(epochs), np.nan))
+            colour = look.colours.of_class(place)
+            lines.append(Line(pair, colour, epochs, values, CORRELATION + pair))
+    return CurveSet(
+        lines,
+        name="Correlations",
+        tip="Near ±1, a change of one constant can be made up for by the other.",
+        settling=True,
+        choices=pairs if len(pairs) > 1 else [],
     )
 
 

@@ -6,7 +6,7 @@ from PySide6.QtCore import QSize
 from PySide6.QtGui import QPainter, QShowEvent, QTextDocument
 from PySide6.QtWidgets import QFrame, QTextBrowser
 
-from layerscope.physics.estimates import Estimate
+from layerscope.arrays import Array
 from layerscope.physics.fresh_residuals import TermResidual
 from layerscope_app.controls.throttle import Throttle
 from layerscope_app.controls.widgets import explained
@@ -69,18 +69,17 @@ def _written(verdicts: Verdicts) -> str:
         numbers.append(["χ²/N", significant(chi_squared, 4)])
     if numbers:
         parts.append(_table(["constant", "value ± standard error"], numbers))
-    if verdict and verdict.estimate and len(verdict.constants) > 1:
-        parts.append(_correlations(verdict.estimate))
+    if len(verdicts.constants) > 1 and (matrix := verdicts.correlations) is not None:
+        parts.append(_correlations(list(verdicts.constants), matrix))
     if verdict:
         parts.append(_table(["residual of", "mean", "worst"], list(map(_term, verdict.terms))))
     return f"<body style='color:{colours.ink}'>{''.join(parts)}</body>"
 
 
-def _correlations(estimate: Estimate) -> str:
+def _correlations(names: list[str], matrix: Array) -> str:
     """The matrix is symmetric, so only the part below its diagonal."""
-    names = list(estimate.constants)
     rows = [
-        [name, *(fixed(value, 3) for value in estimate.correlations[place, :place].tolist())]
+        [name, *(fixed(value, 3) for value in matrix[place, :place].tolist())]
         for place, name in enumerate(names)
     ]
     return _table(["correlation", *names[:-1]], rows[1:])

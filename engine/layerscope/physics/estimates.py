@@ -4,7 +4,9 @@ The weights are unknowns too. So the constants' covariance is their block of the
 whole curvature, which allows for all that the law leaves open, such as initial values.
 """
 
+import itertools
 import math
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -13,7 +15,7 @@ import numpy as np
 from layerscope.arrays import Array
 from layerscope.physics.equation_objective import EquationObjective
 from layerscope.training.cholesky import Cholesky
-from layerscope.training.history import CHI_SQUARED, ERROR
+from layerscope.training.history import CHI_SQUARED, CORRELATION, ERROR
 
 _UNDETERMINED = 1e8
 """A variance beyond this many times that of a constant on its own is rounding error."""
@@ -117,11 +119,18 @@ def estimate_from(objective: EquationObjective, theta: Array, noise: float | Non
     return Estimate(constants, correlations, count, freedom, variance, chi_squared)
 
 
+def pairs_of(names: Iterable[str]) -> list[str]:
+    return [f"{first} with {second}" for first, second in itertools.combinations(names, 2)]
+
+
 def curves_of(estimate: Estimate) -> dict[str, float]:
     found = {
         ERROR + name: math.nan if each.error is None else each.error
         for name, each in estimate.constants.items()
     }
+    above = estimate.correlations[np.triu_indices(len(estimate.constants), 1)].tolist()
+    for pair, value in zip(pairs_of(estimate.constants), above, strict=True):
+        found[CORRELATION + pair] = value
     if estimate.chi_squared_per_row is not None:
         found[CHI_SQUARED] = estimate.chi_squared_per_row
     return found

@@ -30,9 +30,9 @@ def described(setup: Setup) -> dict[str, str]:
         "Range": _joined(map(str, setup.physics.ranges)),
         "Constants": _joined(map(str, setup.physics.constants)),
     }
-    del found[INTERVAL.label]  # it changes no weight
+    found.pop(INTERVAL.label, None)  # it changes no weight
     if not setup.preparation.two_classes:
-        del found[THRESHOLD.label]
+        found.pop(THRESHOLD.label, None)
     if dataset := setup.dataset:
         usage = dataset.usage
         found |= _shown(dataset.sample or Sample()) | {"Data": dataset.table.name} | _shown(usage)
@@ -47,12 +47,15 @@ def described(setup: Setup) -> dict[str, str]:
 
 def training_described(setup: Setup) -> dict[str, str]:
     training = setup.training
-    return {
+    every = specs(type(training)) | specs(Setup)
+    idle = {every[name].label for name in setup.ignores & every.keys() if setup.equations}
+    found = {
         "Optimizer": training.optimizer.label,
         **_shown(training.optimizer),
         **_shown(training.in_effect),
         **_shown(setup),
     }
+    return {label: text for label, text in found.items() if label not in idle}
 
 
 def differing(setups: Sequence[Setup]) -> dict[str, list[str]]:

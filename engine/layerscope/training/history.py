@@ -20,6 +20,8 @@ TERM = "term: "
 """Begins the name of a physics term's curve. Its formula follows."""
 CONSTANT, ERROR = "constant: ", "error: "
 """Begin the names of an unknown constant's value and standard error."""
+CORRELATION = "correlation: "
+"""Two constants follow, as in “g with k”."""
 CHI_SQUARED = "chi_squared_per_row"
 
 
@@ -101,7 +103,7 @@ class History:
         if name not in self.names:
             return np.empty(0)
         values: Array = self.table[self.names.index(name)]
-        if name.startswith((TERM, CONSTANT, ERROR, CHI_SQUARED)):
+        if name.startswith((TERM, CONSTANT, ERROR, CORRELATION, CHI_SQUARED)):
             return values
         # Only the rate can come and go, with the optimizer.
         return values[:0] if np.isnan(values if name == "rate" else values[:1]).all() else values

@@ -6,12 +6,13 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from layerscope.physics.estimates import Constant
+from layerscope.arrays import Array
+from layerscope.physics.estimates import Constant, pairs_of
 from layerscope.physics.verdict import Verdict
 from layerscope.progress import Progress
 from layerscope.project.snapshot import Snapshot
 from layerscope.setup.run import Run
-from layerscope.training.history import CHI_SQUARED, ERROR
+from layerscope.training.history import CHI_SQUARED, CORRELATION, ERROR
 from layerscope_app.document.worker.jobs import Jobs
 
 _TOPIC = "verdict"
@@ -66,6 +67,19 @@ class Verdicts(QObject):
             else:
                 found[constant.name] = str(Constant(value, error if error < math.inf else None))
         return found
+
+    @property
+    def correlations(self) -> Array | None:
+        """Between the constants; at least the part below the diagonal."""
+        if self.verdict and self.verdict.estimate:
+            return self.verdict.estimate.correlations
+        names = [each.name for each in self._snapshot.setup.physics.constants]
+        values = [self._recorded(CORRELATION + pair) for pair in pairs_of(names)]
+        if None in values:
+            return None
+        matrix = np.eye(len(names))
+        matrix.T[np.triu_indices(len(names), 1)] = values
+        return matrix
 
     @property
     def chi_squared_per_row(self) -> float | None:
