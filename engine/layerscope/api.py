@@ -35,8 +35,9 @@ from layerscope.physics.verdict import Verdict
 from layerscope.project.project import Project
 from layerscope.settings import specs
 from layerscope.setup.description import physics_settings
+from layerscope.setup.equations import check_extents
 from layerscope.setup.options import stopping_by_itself
-from layerscope.setup.physics_options import Ranges, all_train_notice, check_extents
+from layerscope.setup.physics_options import Ranges, all_train_notice
 from layerscope.training.threads import blas_threads
 
 if TYPE_CHECKING:

@@ -19,6 +19,7 @@ from layerscope.project.project import Project
 from layerscope.settings import Spec, specs
 from layerscope.setup.attaching import fitted_to, misfit, usage_for
 from layerscope.setup.changes import Effect, effect_of
+from layerscope.setup.equations import setup_for_equation
 from layerscope.setup.options import configured, configured_afresh
 from layerscope.setup.physics_options import Ranges, parse_ranges, usage_under_physics
 from layerscope.setup.setup import Setup
@@ -110,7 +111,7 @@ def open_equation(target: str | Iterable[str], range: Ranges, **settings: Any) -
     targets, logs = (tuple(map(str, named.usage.pop(name, ()))) for name in ("target", "log"))
     if given := [*named.reading, *named.drawing, *named.usage]:
         raise LayerscopeError(f"An equation has no table, so {given[0]} cannot be set.")
-    setup = Setup.for_equation(targets, parse_ranges(range), logs)
+    setup = setup_for_equation(targets, parse_ranges(range), logs)
     return Project.begin(configured(setup, **named.setup))
 
 

@@ -46,9 +46,7 @@ class PhysicsCost:
         if np.isnan(self._constants).any():
             self._constants[...] = starting_constants(self._terms, rows, yield_control)
         elif self._constants.size and ramp > 0.25:
-            first = PhysicsCost(self._terms, self._constants, self._network.member(0))
-            first._scaled_for, first._factors = self._scaled_for, self._factors
-            parts = first._placed(np.full(POINTS, 0.5), ramp, self.weights)
+            parts = self._of_first_member._placed(np.full(POINTS, 0.5), ramp, self.weights)
             self._constants[...] = improved_constants(
                 parts, self._values, self._terms.held_constants
             )
@@ -88,6 +86,10 @@ class PhysicsCost:
                 found[part.region.terms] = squares.reshape(len(squares), -1)
         found[len(self.weights) :] = self._values[:, None]
         return found
+
+    @cached_property
+    def _of_first_member(self) -> "PhysicsCost":
+        return PhysicsCost(self._terms, self._constants, self._network.member(0))
 
     @property
     def _values(self) -> Array:

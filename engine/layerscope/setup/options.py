@@ -12,6 +12,7 @@ from layerscope.physics.equation_solver import TO_SOLVE
 from layerscope.settings import specs
 from layerscope.setup import physics_options
 from layerscope.setup.changes import REDRAWING
+from layerscope.setup.equations import suited_to
 from layerscope.setup.recipes import (
     affordable,
     epoch_limit,
@@ -62,7 +63,7 @@ def _on_first_order_recipe(setup: Setup) -> Setup:
     plain = Setup.for_data(setup.dataset, first_order_recipe(setup.dataset))
     training = setup.first_order_training
     plain = replace(plain, training=training, interval=setup.interval, threshold=setup.threshold)
-    return physics_options.suited_to(setup.physics, plain)
+    return suited_to(setup.physics, plain)
 
 
 def _with_physics(setup: Setup, values: dict[str, Any]) -> Setup:
@@ -70,7 +71,7 @@ def _with_physics(setup: Setup, values: dict[str, Any]) -> Setup:
     given = [values.pop(name, None) for name in physics_options.NAMES]
     if all(each is None for each in given):
         return setup
-    return physics_options.suited_to(physics_options.physics_from(setup.physics, *given), setup)
+    return suited_to(physics_options.physics_from(setup.physics, *given), setup)
 
 
 def configured(setup: Setup, **values: Any) -> Setup:

@@ -4,18 +4,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
-from layerscope import limits
 from layerscope.data.table import Table
 from layerscope.errors import LayerscopeError
-from layerscope.formulas.differentiation import Partial
 from layerscope.formulas.formula import Derivative, Value
 from layerscope.formulas.parsing import Law, names_in, parse_law
 from layerscope.names import NameIndex
-from layerscope.network.editing import reconnected
-from layerscope.physics.equation_solver import TO_SOLVE
 from layerscope.physics.settings import Physics, Range, Term, UnknownConstant
-from layerscope.physics.start import hidden_layers
-from layerscope.setup.recipes import first_order_recipe, recipe_for
 from layerscope.setup.setup import Setup
 
 Ranges = str | Iterable[str] | Mapping[str, Sequence[float]]
@@ -84,29 +78,6 @@ def _several(texts: str | Iterable[str]) -> list[str]:
     return [texts] if isinstance(texts, str) else list(texts)
 
 
-def suited_to(physics: Physics, setup: Setup) -> Setup:
-    """With these terms, and with the defaults that the first of their kind brings."""
-    new, dataset = setup.with_physics(physics), setup.dataset
-    if physics.order(new.preparation) > setup.physics.order(setup.preparation):
-        new = replace(new, dtype="float64")  # central differences need the digits
-    if dataset is None or setup.equations or not new.equations:
-        return new
-    graph = new.graph
-    usual = [recipe.hidden for recipe in (recipe_for(dataset), first_order_recipe(dataset))]
-    sizes = [layer.size for layer in graph.layers[:-1]]
-    if not dataset.from_model and sizes in ([x.size for x in hidden] for hidden in usual):
-        hidden = hidden_layers(graph.inputs, graph.outputs)
-        output = replace(graph.layers[-1], id=None, skips=(), cuts=(), initialiser="auto")
-        graph = reconnected(graph.inputs, [*hidden, output])
-    training = replace(TO_SOLVE, seed=new.training.seed)
-    if graph.length > limits.CURVATURE.most:
-        training = new.first_order_training
-    ensemble = 1 if new.merged else new.ensemble
-    return replace(
-        new, graph=graph, training=training, dtype="float64", ensemble=ensemble, merged=False
-    )
-
-
 def usage_under_physics(
     table: Table, settings: Mapping[str, Any], usage: Mapping[str, Any]
 ) -> dict[str, Any]:
@@ -152,19 +123,3 @@ def all_train_notice(setup: Setup) -> str | None:
     physics = setup.physics
     why = why_all_train(bool(physics.constants), physics.laws(setup.preparation), setup.train_rows)
     return why and f"Every row trains, since {why}. --split holds some back."
-
-
-def check_extents(setup: Setup) -> None:
-    """Refuse a differential equation along an input that has only one value."""
-    physics, inputs = setup.physics, setup.preparation.inputs
-    bounds = physics.bounds(setup.preparation)
-    for law in physics.laws(setup.preparation):
-        for node in law.residual.nodes:
-            if not (law.equation and not law.at and isinstance(node, Partial)):
-                continue
-            for variable, order, (low, high) in zip(inputs, node.orders, bounds, strict=True):
-                if order and low == high:
-                    raise LayerscopeError(
-                        f"“{variable.name}” is only ever {low:g}, so say how far to follow the "
-                        f"equation, as in --range {variable.name}={low:g}:{low + 10:g}."
-                    )

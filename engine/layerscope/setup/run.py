@@ -18,6 +18,7 @@ from layerscope.physics.equation_solver import EquationSolver
 from layerscope.physics.rounds import Round
 from layerscope.physics.second_start import Solved
 from layerscope.physics.verdict import Verdict, verdict_on_bounds, verdict_on_solution
+from layerscope.setup.equations import check_extents
 from layerscope.setup.setup import Setup
 from layerscope.training.cholesky import lapack
 from layerscope.training.examples import Examples
@@ -115,6 +116,7 @@ class Run:
             raise LayerscopeError(
                 "A verdict needs physics terms, and any rows that went with them."
             )
+        check_extents(setup)
         lapack()
         terms = setup.terms_in("float64")
         with blas_threads(0, 0):

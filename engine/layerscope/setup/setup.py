@@ -1,7 +1,7 @@
 """Everything that the user has chosen: data, layers and settings. A setup is always trainable."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from functools import cached_property, lru_cache
 from typing import Any
@@ -15,16 +15,13 @@ from layerscope.errors import LayerscopeError
 from layerscope.model.dataset import Dataset
 from layerscope.model.preparation import Preparation
 from layerscope.model.uncertainty import INTERVAL
-from layerscope.model.variable import Variable
 from layerscope.network.editing import reconnected
 from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
-from layerscope.physics.equation_solver import TO_SOLVE
 from layerscope.physics.scaling import scaled_for
-from layerscope.physics.settings import Physics, Range
-from layerscope.physics.start import hidden_layers, suit_to_terms
+from layerscope.physics.settings import Physics
+from layerscope.physics.start import suit_to_terms
 from layerscope.physics.terms import Terms
-from layerscope.progress import unwatched
 from layerscope.randomness import member_seeds
 from layerscope.settings import DTYPE, ENSEMBLE, Settings, setting, specs, values_of
 from layerscope.setup.recipes import (
@@ -141,29 +138,6 @@ class Setup(Settings):
         graph = Graph(inputs, tuple(layers))
         return cls(Preparation.plain(inputs, sizes[-1]), graph, TO_WATCH.training, None, "float64")
 
-    @classmethod
-    def for_equation(
-        cls, targets: Sequence[str], ranges: Sequence[Range], logs: Sequence[str] = ()
-    ) -> "Setup":
-        """Without a table, and as yet without terms. The ranges name the inputs."""
-        names = [*(each.name for each in ranges), *(name.strip() for name in targets)]
-        if not (targets and ranges and all(names)):
-            raise LayerscopeError(
-                "An equation needs its unknown function and each input's range, as in "
-                "--target u --range x=0:1."
-            )
-        limits.COLUMNS.check(len(names), "The equation")
-        if twice := [name for name in names if names.count(name) > 1]:
-            raise LayerscopeError(f"The name “{twice[0]}” is used twice.")
-        if strange := [name for name in logs if name not in names]:
-            raise LayerscopeError(f"“{strange[0]}” is not an input or target, so has no log.")
-        variables = [Variable(name, log=name in logs, low=1, high=1, typical=1) for name in names]
-        preparation = Preparation(tuple(variables[: len(ranges)]), tuple(variables[len(ranges) :]))
-        physics = Physics(ranges=tuple(ranges), standalone=True)
-        hidden = hidden_layers(len(ranges), len(targets))
-        graph = reconnected(len(ranges), [*hidden, Layer(len(targets))])
-        return cls(scaled_for(physics, preparation), graph, TO_SOLVE, None, "float64", 1, physics)
-
     @property
     def trainable(self) -> bool:
         """Whether there are rows to train on, or terms that need none."""
@@ -231,39 +205,11 @@ class Setup(Settings):
         starts = np.array([each.start for each in self.physics.constants], np.float64)
         return np.tile(starts, (self.ensemble, 1)) if self.ensemble > 1 and len(starts) else starts
 
-    def with_physics(self, physics: Physics) -> "Setup":
-        """Other equations bring another scaling, unless the weights depend on the present one."""
-        new = replace(self, physics=physics, preparation=self._scaled_if_standalone(physics))
-        if self.equations and not new.equations:
-            return new._back_to_fitting()
-        return new.scaled_for_equations() if new.equations != self.equations else new
-
-    def _back_to_fitting(self) -> "Setup":
-        """The last equation has gone, and takes its scaling and its default layers with it."""
-        if self.dataset is None or self.dataset.from_model:
-            return self
-        dataset = self.dataset
-        learned = Preparation.learned(
-            dataset.table, dataset.usage, dataset.rows["train"], unwatched
-        )
-        dataset = replace(dataset, preparation=learned)
-        usual = hidden_layers(self.graph.inputs, self.graph.outputs)
-        if [layer.size for layer in self.graph.layers[:-1]] != [layer.size for layer in usual]:
-            return replace(self, preparation=learned, dataset=dataset)
-        return self._afresh_with_terms(dataset)
-
-    def _afresh_with_terms(self, dataset: Dataset) -> "Setup":
+    def afresh_with_terms(self, dataset: Dataset) -> "Setup":
         """The table's own recipe. Bounds and trends stay, with the digits that they need."""
         fresh = Setup.for_data(dataset).with_training(seed=self.training.seed)
         dtype = self.dtype if self.physics else fresh.dtype
         return replace(fresh, physics=self.physics, dtype=dtype, interval=self.interval)
-
-    def _scaled_if_standalone(self, physics: Physics) -> Preparation:
-        if not physics.standalone or self.pretrained:
-            return self.preparation
-        physics.check(self.preparation)
-        scaled = scaled_for(physics, self.preparation)
-        return self.preparation if scaled == self.preparation else scaled
 
     def scaled_for_equations(self) -> "Setup":
         dataset = self.dataset
@@ -359,7 +305,7 @@ class Setup(Settings):
             return Setup.for_data(dataset).with_training(seed=self.training.seed)
         if _default_for(dataset) != _default_for(self.dataset):
             if self.physics and not loses_physics:
-                return self._afresh_with_terms(dataset)
+                return self.afresh_with_terms(dataset)
             fresh = Setup.for_data(dataset).with_training(seed=self.training.seed)
             return replace(fresh, threshold=threshold)
         interval = None if new.classes else self.interval

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from layerscope.setup.equations import setup_for_equation
 from layerscope.setup.options import configured
 from layerscope.setup.physics_options import parse_ranges
 from layerscope.setup.setup import Setup
@@ -16,7 +17,7 @@ class Example:
     constants: tuple[str, ...] = ()
 
     def setup(self) -> Setup:
-        blank = Setup.for_equation(self.functions, parse_ranges(self.ranges))
+        blank = setup_for_equation(self.functions, parse_ranges(self.ranges))
         return configured(blank, physics=self.terms, constant=self.constants)
 
 

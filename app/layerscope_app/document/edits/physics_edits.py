@@ -12,6 +12,7 @@ from layerscope.names import listed
 from layerscope.physics.settings import Physics, Term, UnknownConstant
 from layerscope.project.project import Project
 from layerscope.setup.description import physics_settings
+from layerscope.setup.equations import setup_for_equation, with_terms
 from layerscope.setup.options import configured
 from layerscope.setup.physics_options import (
     ALL_TRAIN,
@@ -104,7 +105,7 @@ def constants_in(physics: Physics, terms: Sequence[Term]) -> list[str]:
 
 def redefine(document: Document, functions: Sequence[str], ranges: Sequence[str]) -> None:
     """The unknown functions and the inputs of an equation without a table."""
-    old, blank = document.setup, Setup.for_equation(functions, parse_ranges(ranges))
+    old, blank = document.setup, setup_for_equation(functions, parse_ranges(ranges))
     if _names(blank) == _names(old):
         document.configure("Range", {"range": ranges}, anew=False)
         return
@@ -114,7 +115,7 @@ def redefine(document: Document, functions: Sequence[str], ranges: Sequence[str]
     kept = [term for term in old.physics.terms if _reads(term, physics, blank)]
     weights = [term.weight for term in kept] or None
     physics = physics_from(physics, [term.formula for term in kept], weights, None, None)
-    setup = blank.with_physics(physics).with_training(seed=old.training.seed)
+    setup = with_terms(blank, physics).with_training(seed=old.training.seed)
     document.begin("Change the functions or inputs", setup, lambda p: p.restarted(setup))
     if lost := [term.formula for term in old.physics.terms if term not in kept]:
         document.tell(f"These terms name what is gone, so they were removed: {listed(lost)}.")
