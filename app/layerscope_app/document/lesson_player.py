@@ -16,7 +16,8 @@ from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.scoring import Scoring
 
 if TYPE_CHECKING:
-    from layerscope.lessons.lesson import Action, Lesson, LessonStep, Show
+    from layerscope.lessons.contents import Action, LessonStep, Show
+    from layerscope.lessons.lesson import Lesson
 
 
 class LessonPlayer(QObject):

@@ -5,75 +5,21 @@ from collections import deque
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any
 
 import msgspec
 import numpy as np
-from msgspec import Meta, Struct
 
 from layerscope import limits
 from layerscope.arrays import finite_numbers
 from layerscope.data.builtin import SETS
 from layerscope.errors import LayerscopeError
+from layerscope.lessons.contents import Action, Contents
 from layerscope.lessons.files import lesson_files
 from layerscope.opening import open_project
 from layerscope.project.project import Project
 from layerscope.setup.options import configured
 from layerscope.setup.setup import Setup
-
-Matrix = list[list[float]]
-Place = Annotated[int, Meta(ge=0)]
-
-
-class Show(Struct, forbid_unknown_fields=True):
-    """What the window shows from a step on. What is left out stays as it is."""
-
-    view: str | None = None
-    plot: str | None = None
-    """The name of any plot of the window, whose tab comes to the front."""
-    panel: str | None = None
-    edges: str | None = None
-    bias_node: bool | None = None
-    figure: (
-        Literal["none", "collapse", "small-signal", "expected-signal", "contributions", "race"]
-        | None
-    ) = None
-    node: tuple[Place, Place] | None = None
-    """Its layer and its number."""
-    edge: Place | None = None
-    """The number of the node's incoming weight."""
-    x: Matrix | None = None
-    t: Matrix | None = None
-
-
-class Action(Struct, forbid_unknown_fields=True):
-    """What "Do it for me" does, in this order."""
-
-    project: dict[str, Any] | None = None
-    set: dict[str, Any] | None = None
-    restart: bool = False
-    value: float | None = None
-    """For the selected weight, or else the selected node's bias."""
-    probe: list[float] | None = None
-    sliders: list[float] | None = None
-    walk: Place = 0
-    steps: Annotated[int, Meta(ge=0, le=1000)] = 0
-    epochs: Place = 0
-    test: bool = False
-
-
-class LessonStep(Struct, forbid_unknown_fields=True):
-    text: str
-    do: str
-    notice: str
-    show: Show = msgspec.field(default_factory=Show)
-    action: Action | None = None
-
-
-class Contents(Struct, forbid_unknown_fields=True):
-    title: str
-    project: dict[str, Any]
-    step: Annotated[list[LessonStep], Meta(min_length=1, max_length=50)]
 
 
 @dataclass(frozen=True)
@@ -114,10 +60,10 @@ class Lesson:
         """Untrained, as each step leaves it once all before it are done."""
         project = self.prepared()
         for step in self.contents.step:
-            action = step.action or Action()
-            project = self.prepared(action.project) if action.project else project
-            if action.set:
-                project = project.restarted(configured(project.setup, **action.set))
+            for action in (step.start or Action(), step.action or Action()):
+                project = self.prepared(action.project) if action.project else project
+                if action.set:
+                    project = project.restarted(configured(project.setup, **action.set))
             yield project
 
 
