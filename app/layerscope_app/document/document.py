@@ -30,6 +30,7 @@ from layerscope_app.document.inspection.ablation import Ablation
 from layerscope_app.document.inspection.importance import InputRanking
 from layerscope_app.document.inspection.intervals import Intervals
 from layerscope_app.document.inspection.probe import Probe
+from layerscope_app.document.inspection.staging import Staging
 from layerscope_app.document.inspection.verdicts import Verdicts
 from layerscope_app.document.inspection.viewing import Viewing
 from layerscope_app.document.inspection.worksheet import Worksheet
@@ -60,6 +61,8 @@ class Document(QObject):
         self._slicer = TimeSlicer(self)
         self.jobs = Jobs(self._slicer, self.notices.refuse, self)
         self.connection = WorkerConnection(project, self._slicer, self)
+        self.staging = Staging(self)
+        self.staging.concealment_changed.connect(self._show_frame)
         self.probe = Probe(self.snapshot, self)
         self.viewing = Viewing(self.snapshot, self.probe, self)
         self.worksheet = Worksheet(self.snapshot, self.probe, self)

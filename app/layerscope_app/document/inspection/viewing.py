@@ -30,7 +30,14 @@ from layerscope.settings import Settings, Spec, setting
 from layerscope.training.examples import Examples
 from layerscope.training.history import History
 from layerscope_app.document.inspection.probe import Probe
-from layerscope_app.plot_table import offered_plot, plots_at
+from layerscope_app.plot_table import (
+    CURVES,
+    LESSON_FIGURE,
+    MATHEMATICS,
+    PLOTS,
+    offered_plot,
+    plots_at,
+)
 
 VIEWS = {name: entry.title for name, entry in plots_at("diagram").items()}
 PANELS = {"forward": "Forward", "matrix": "Matrix form", "backward": "Backward", "health": "Health"}
@@ -111,6 +118,19 @@ class Viewing(QObject):
             self.put_in_centre(name)
         else:
             self.plot_requested.emit(name)
+
+    def give_centre_to(self, name: str) -> None:
+        """Any plot or panel by its name, or "diagram", "output", "mathematics" or "figure"."""
+        name = {"diagram": self.choices.view, "output": "map"}.get(name, name)
+        if name in PANELS:
+            self.choose(panel=name)
+            name = MATHEMATICS
+        if name in (CURVES, MATHEMATICS, LESSON_FIGURE):
+            self.put_in_centre(name)
+            return
+        self.show_plot(name)
+        if (place := PLOTS[name].place) in ("output", "curves"):
+            self.put_in_centre(CURVES if place == "curves" else name)
 
     def put_in_centre(self, name: str | None) -> None:
         if name != self.centre:
