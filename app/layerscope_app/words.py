@@ -13,6 +13,8 @@ from layerscope.project.snapshot import Snapshot
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
+UNKNOWN = "?"
+"""In place of a number that the reader is to work out."""
 
 
 def fixed(value: float, decimals: int = 2) -> str:
@@ -82,6 +84,10 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def parameters_counted(count: int, concealed: bool) -> str:
+    return f"{UNKNOWN} parameters" if concealed else counted(count, "parameter")
+
+
 def layer_name(graph: Graph, layer_id: int) -> str:
     if layer_id == INPUT:
         return "Input"
@@ -143,8 +149,10 @@ def table_size(table: Table) -> str:
     return f"{table.name}: {counted(len(table), 'row')}, {counted(len(table.columns), 'column')}"
 
 
-def worked(value: float) -> str:
+def worked(value: float, concealed: bool = False) -> str:
     """Four decimals, as in a worked sum, or three digits of what those would hide."""
+    if concealed:
+        return UNKNOWN
     return fixed(value, 4) if value == 0 or abs(value) >= 1e-3 else significant(value, 3)
 
 

@@ -59,13 +59,18 @@ def remark(text: str) -> list[Group]:
 
 
 def matrix(
-    values: Array, rows: int = 5, columns: int = 5, signed: bool = False, shape: bool = True
+    values: Array,
+    rows: int = 5,
+    columns: int = 5,
+    signed: bool = False,
+    shape: bool = True,
+    concealed: bool = False,
 ) -> Matrix:
     """Past `rows` or `columns`, dots stand for the rest."""
     cut_rows, cut_columns = values.shape[0] > rows, values.shape[1] > columns
     shown = values[: rows - 1 if cut_rows else rows, : columns - 1 if cut_columns else columns]
     cells = [
-        [Atom(worked(v), colour=look.colours.signed(v) if signed else "") for v in line]
+        [Atom(worked(v, concealed), colour=look.colours.signed(v) if signed else "") for v in line]
         for line in shown.tolist()
     ]
     if cut_columns:

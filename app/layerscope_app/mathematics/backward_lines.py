@@ -1,5 +1,6 @@
-"""The backward pass in numbers: the loss, every δ, one weight's chain, and its update."""
+"""The backward pass in numbers: the loss, one weight's chain, every δ, and the update."""
 
+from layerscope.analysis.concealment import Concealment
 from layerscope.analysis.node_sum import Parameter
 from layerscope.analysis.traced_step import NUDGE, Change, TracedStep
 from layerscope.settings import specs
@@ -12,26 +13,32 @@ _TERMS = 4
 _NODES = 12
 
 
-def _number(value: float, colour: bool = False) -> Atom:
-    text = worked(value)
+def _number(value: float, concealed: bool = False, colour: bool = False) -> Atom:
+    text = worked(value, concealed)
     return Atom(
-        f"({text})" if value < 0 else text, colour=look.colours.signed(value) if colour else ""
+        f"({text})" if text.startswith("−") else text,
+        colour=look.colours.signed(value) if colour else "",
     )
 
 
-def _result(value: float) -> Group:
-    return [Atom(" ≈ "), Atom(worked(value), bold=True)]
+def _result(value: float, concealed: bool) -> Group:
+    return [Atom(" ≈ "), Atom(worked(value, concealed), bold=True)]
 
 
-def _sum(pairs: list[tuple[float, float]]) -> list[Group]:
-    """The first few products, and the rest added up."""
+def _sum(pairs: list[tuple[float, float]], concealed: tuple[bool, bool]) -> list[Group]:
+    """The first few products, and the rest added up. `concealed` is for each of the factors."""
     terms: list[Group] = [
-        [Atom(" + " if place else " ≈ "), _number(a), Atom("·"), _number(b)]
+        [
+            Atom(" + " if place else " ≈ "),
+            _number(a, concealed[0]),
+            Atom("·"),
+            _number(b, concealed[1]),
+        ]
         for place, (a, b) in enumerate(pairs[:_TERMS])
     ]
     if rest := pairs[_TERMS:]:
         more = Atom(f" from {len(rest):,} more", colour=look.colours.muted)
-        terms.append([Atom(" + "), _number(sum(a * b for a, b in rest)), more])
+        terms.append([Atom(" + "), _number(sum(a * b for a, b in rest), any(concealed)), more])
     return terms
 
 
@@ -45,49 +52,67 @@ def _name(traced_step: TracedStep, parameter: Parameter) -> Atom:
     )
 
 
-def loss_lines(traced_step: TracedStep, row: int, per_line: int) -> Lines:
-    cost: list[Group] = [
-        [symbol("C"), Atom(f" = {LOSSES[traced_step.settings.loss].label.lower()}")]
+def loss_line(traced_step: TracedStep, row: int, concealed: Concealment) -> list[Group]:
+    stages, examples = traced_step.rows.stages, traced_step.rows.examples
+    line: list[Group] = [
+        [
+            symbol(letter),
+            Atom(" ≈ "),
+            matrix(values[row : row + 1], columns=4, shape=False, concealed=unknown),
+            Atom("    "),
+        ]
+        for letter, values, unknown in (
+            ("x", examples.x, False),
+            ("y", stages[-1].y, concealed.output),
+            ("t", examples.t, False),
+        )
     ]
+    cost: Group = [symbol("C"), Atom(f" = {LOSSES[traced_step.settings.loss].label.lower()}")]
+    result = _result(traced_step.cost.total, concealed.loss)
     extras = {"penalties": traced_step.cost.penalty, "physics": traced_step.cost.extra}
     if extras := {name: value for name, value in extras.items() if value}:
         sums = [atom for value in extras.values() for atom in (Atom(" + "), _number(value))]
-        cost.append([Atom(f" + {' + '.join(extras)} ≈ "), _number(traced_step.cost.loss), *sums])
-    cost.append(_result(traced_step.cost.total))
-    stages, examples = traced_step.rows.stages, traced_step.rows.examples
-    for letter, values in (("x", examples.x), ("y", stages[-1].y), ("t", examples.t)):
-        cost.append(
-            [
-                Atom("    "),
-                symbol(letter),
-                Atom(" ≈ "),
-                matrix(values[row : row + 1], columns=4, shape=False),
-            ]
-        )
-    deltas: list[Group] = [
+        loss = _number(traced_step.cost.loss, concealed.loss)
+        return [*line, cost, [Atom(f" + {' + '.join(extras)} ≈ "), loss, *sums], result]
+    return [*line, [*cost, *result]]
+
+
+def deltas_line(
+    traced_step: TracedStep, row: int, per_line: int, concealed: Concealment
+) -> list[Group]:
+    return [
         [
             symbol("δ", number),
             Atom(" ≈ "),
-            matrix(stage.delta[row : row + 1], columns=min(_NODES, per_line), shape=False),
+            matrix(
+                stage.delta[row : row + 1],
+                columns=min(_NODES, per_line),
+                shape=False,
+                concealed=concealed.delta(number),
+            ),
             Atom("    "),
         ]
-        for number, stage in reversed(list(enumerate(stages, 1)))
+        for number, stage in reversed(list(enumerate(traced_step.rows.stages, 1)))
     ]
-    return [cost, deltas]
 
 
-def chain_lines(traced_step: TracedStep, parameter: Parameter, row: int) -> Lines:
+def chain_lines(
+    traced_step: TracedStep, parameter: Parameter, row: int, concealed: Concealment
+) -> Lines:
     graph, settings, j = traced_step.network.graph, traced_step.settings, parameter.to.node + 1
     number, loss = graph.index(parameter.to.layer) + 1, LOSSES[settings.loss]
     chain, name = traced_step.chain(parameter.to, row), _name(traced_step, parameter)
     g, delta, z = (symbol(letter, number, j) for letter in "gδz")
-    at_output = not chain.readers
+    at_output, unknown = not chain.readers, concealed.delta(number)
     lines: Lines = []
 
     if at_output:
         weighed = "" if traced_step.rows.examples.weights is None else " · the row's weight"
         lines.append(
-            [[delta if loss.at_z else g, Atom(f" = {loss.slope}{weighed}")], _result(chain.g)]
+            [
+                [delta if loss.at_z else g, Atom(f" = {loss.slope}{weighed}")],
+                _result(chain.g, unknown),
+            ]
         )
     else:
         general: Group = [
@@ -99,10 +124,10 @@ def chain_lines(traced_step: TracedStep, parameter: Parameter, row: int) -> Line
             Atom(" "),
             symbol("w", under=f"{j},k"),
         ]
-        terms = _sum(chain.readers)
+        terms = _sum(chain.readers, (concealed.delta(number + 1), False))
         if chain.mask is not None:
             terms.append([Atom(f", times the dropout mask {significant(chain.mask)},")])
-        lines.append([general, *terms, _result(chain.g)])
+        lines.append([general, *terms, _result(chain.g, unknown)])
     if chain.slope is None and not (at_output and loss.at_z):
         lines.append(
             [
@@ -118,11 +143,10 @@ def chain_lines(traced_step: TracedStep, parameter: Parameter, row: int) -> Line
                     symbol("y"),
                     Atom(")"),
                 ],
-                _result(chain.delta),
+                _result(chain.delta, unknown),
             ]
         )
     elif chain.slope is not None and not (at_output and loss.at_z):
-        product = [Atom(" ≈ "), _number(chain.g), Atom("·"), _number(chain.slope)]
         lines[-1] += [
             [
                 Atom("     "),
@@ -135,8 +159,8 @@ def chain_lines(traced_step: TracedStep, parameter: Parameter, row: int) -> Line
                 z,
                 Atom(")"),
             ],
-            [*product],
-            _result(chain.delta),
+            *_sum([(chain.g, chain.slope)], (unknown, concealed.slope(number))),
+            _result(chain.delta, unknown),
         ]
 
     signals, deltas = traced_step.factors(parameter)
@@ -146,7 +170,8 @@ def chain_lines(traced_step: TracedStep, parameter: Parameter, row: int) -> Line
     summed = [Atom("Σ", under="rows"), Atom(" ")] if len(pairs) > 1 else []
     slope = Fraction([Atom("∂"), symbol("C")], [Atom("∂"), name])
     line: list[Group] = [[slope, Atom(" = "), *summed, signal, Atom("·"), delta]]
-    terms, weight = _sum(pairs), parameter.value(traced_step.network)
+    unknown_signal = source is not None and concealed.signal(graph.index(source.layer) + 1)
+    terms, weight = _sum(pairs, (unknown_signal, unknown)), parameter.value(traced_step.network)
     for strength, general_form, value in (
         (traced_step.l2_of(parameter), " + λ₂ w", weight),
         (settings.penalties().l1 if source else 0, " + λ₁ sign w", (weight > 0) - (weight < 0)),
@@ -156,17 +181,21 @@ def chain_lines(traced_step: TracedStep, parameter: Parameter, row: int) -> Line
             terms.append([Atom(f" + {significant(strength)}·"), _number(value)])
     if traced_step.cost.extra:
         line.append([Atom(" + physics")])
-        terms.append([Atom(" + "), _number(parameter.value(traced_step.physics_gradient))])
-    check = Fraction([Atom("C(w + h) − C(w − h)")], [Atom("2h")])
-    difference = [
-        Atom("     "),
-        check,
-        *_result(traced_step.finite_difference(parameter)),
-        Atom(f" for h = {significant(NUDGE)}", colour=look.colours.muted),
-    ]
+        share = parameter.value(traced_step.physics_gradient)
+        terms.append([Atom(" + "), _number(share, concealed.gradients)])
+    gradient = parameter.value(traced_step.rows.gradient)
+    return [*lines, [*line, *terms, _result(gradient, concealed.gradients)]]
+
+
+def finite_difference_line(
+    traced_step: TracedStep, parameter: Parameter, concealed: Concealment
+) -> list[Group]:
     return [
-        *lines,
-        [*line, *terms, _result(parameter.value(traced_step.rows.gradient)), difference],
+        [
+            Fraction([Atom("C(w + h) − C(w − h)")], [Atom("2h")]),
+            *_result(traced_step.finite_difference(parameter), concealed.gradients),
+            Atom(f" for h = {significant(NUDGE)}", colour=look.colours.muted),
+        ]
     ]
 
 
@@ -177,6 +206,7 @@ def update_lines(
     rate: float | None,
     step: int,
     real: bool,
+    concealed: Concealment,
 ) -> Lines:
     optimizer, name = traced_step.settings.optimizer, _name(traced_step, parameter)
     constants = [
@@ -189,23 +219,24 @@ def update_lines(
     rule = [
         f"{optimizer.label}:  ",
         *(f"{part},   " for part in (*optimizer.formula.split("\n"), *constants)),
-        f"step t = {step:,}",
+        f"step n = {step:,}",
     ]
     meaning = "∂C/∂w, clipped," if traced_step.settings.in_effect.clip else "∂C/∂w"
-    numbers: list[Group] = [[symbol("g"), Atom(f" = {meaning} ≈ {worked(change.gradient)},   ")]]
+    gradient = worked(change.gradient, concealed.gradients)
+    numbers: list[Group] = [[symbol("G"), Atom(f" = {meaning} ≈ {gradient},   ")]]
     numbers += [
-        [symbol(letter), Atom(f": {worked(old)} → {worked(new)},   ")]
+        [symbol(letter), Atom(f": {worked(old)} → {worked(new, concealed.update)},   ")]
         for letter, (old, new) in change.quantities.items()
     ]
     numbers.append(
         [
             name,
             Atom(" ← "),
-            _number(change.old, True),
+            _number(change.old, colour=True),
             Atom(" + "),
-            _number(change.new - change.old),
-            *_result(change.new),
+            _number(change.new - change.old, concealed.update),
+            *_result(change.new, concealed.update),
         ]
     )
-    note = "Step applies exactly this." if real else "Hypothetical: no step is taken on these rows."
+    note = "Step applies exactly this." if real else "Hypothetical: Step takes other rows."
     return [[[Atom(part)] for part in rule], [*numbers, [Atom("    ")], *remark(note)]]

@@ -1,5 +1,6 @@
 """Zˡ = Yˡ⁻¹Wˡ + bˡ in numbers, or its column form."""
 
+from layerscope.analysis.concealment import Concealment
 from layerscope.analysis.traced_step import TracedStep
 from layerscope.arrays import Array
 from layerscope.network.activations import ACTIVATIONS
@@ -8,7 +9,9 @@ from layerscope_app.controls.formula import Atom, Group, Lines, Matrix, matrix, 
 _ROWS = 5
 
 
-def matrix_form(traced_step: TracedStep, index: int, columns: bool, width: int) -> Lines:
+def matrix_form(
+    traced_step: TracedStep, index: int, columns: bool, width: int, concealed: Concealment
+) -> Lines:
     """`width` is how many columns of numbers one matrix may take."""
     stage, layer, number = (
         traced_step.rows.stages[index],
@@ -17,10 +20,10 @@ def matrix_form(traced_step: TracedStep, index: int, columns: bool, width: int) 
     )
     one = len(stage.z) == 1
 
-    def shown(values: Array, signed: bool = False) -> Matrix:
+    def shown(values: Array, signed: bool = False, unknown: bool = False) -> Matrix:
         if columns:
-            return matrix(values.T, _ROWS + 1, width, signed)
-        return matrix(values, _ROWS, width, signed)
+            return matrix(values.T, _ROWS + 1, width, signed, concealed=unknown)
+        return matrix(values, _ROWS, width, signed, concealed=unknown)
 
     z, y, read = (
         symbol(letter.lower() if one else letter, n)
@@ -33,13 +36,13 @@ def matrix_form(traced_step: TracedStep, index: int, columns: bool, width: int) 
         if columns
         else [read, Atom(" "), symbol("W", number)]
     )
-    factors = (
-        [weights, shown(stage.read[:, :-1])] if columns else [shown(stage.read[:, :-1]), weights]
-    )
+    inputs = shown(stage.read[:, :-1], unknown=concealed.signal(index))
+    zs, ys = (shown(values, unknown=concealed.signal(number)) for values in (stage.z, stage.y))
+    factors = [weights, inputs] if columns else [inputs, weights]
     line: list[Group] = [[z, Atom(" = "), *general], [Atom(" ≈ "), factors[0]], [factors[1]]]
     if layer.bias:
         line[0] += [Atom(" + "), symbol("b", number)]
         line.append([Atom(" + "), bias])
-    line.append([Atom(" ≈ "), shown(stage.z)])
+    line.append([Atom(" ≈ "), zs])
     name = ACTIVATIONS[layer.activation].label
-    return [[*line, [Atom("      "), y, Atom(f" = {name}("), z, Atom(") ≈ "), shown(stage.y)]]]
+    return [[*line, [Atom("      "), y, Atom(f" = {name}("), z, Atom(") ≈ "), ys]]]

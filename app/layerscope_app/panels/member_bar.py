@@ -5,7 +5,7 @@ from PySide6.QtWidgets import QFrame
 from layerscope.errors import LayerscopeError
 from layerscope.settings import Spec, specs
 from layerscope_app.controls.fields import NumberBox, TickBox
-from layerscope_app.controls.widgets import Readout, label, row
+from layerscope_app.controls.widgets import label, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.viewing import Choices
 from layerscope_app.theme.look import look
@@ -22,7 +22,7 @@ class MemberBar(QFrame):
             document, _MEMBER, lambda: document.connection.view.member + 1, self._show
         )
         self._member.setFixedWidth(look.px(58))
-        self._text = Readout()
+        self._text = label(wrap=True)
         spread = TickBox(
             document,
             specs(Choices)["spread"],
@@ -30,7 +30,9 @@ class MemberBar(QFrame):
             lambda on: viewing.choose(spread=on),
         )
         spread.setText("spread between seeds")
-        self.setLayout(row(8, label("Member"), self._member, self._text, spread, 4, margin=3))
+        layout = row(8, label("Member"), self._member, self._text, spread, 4, margin=3)
+        layout.setStretchFactor(self._text, 1)
+        self.setLayout(layout)
         document.frame.connect(self._refresh)
         self._refresh()
 

@@ -97,7 +97,7 @@ class TrainingPanel(QWidget):
             explained(
                 formula,
                 "Update rule",
-                "For each weight w, with its gradient g, any learning rate η and the step t.",
+                "For each weight w, with its gradient G, any learning rate η and the step n.",
             )
             names = [name for name in specs(type(optimizer)) if name != "lr"]
             self._rule.fill(

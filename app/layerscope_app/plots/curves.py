@@ -27,6 +27,8 @@ from layerscope_app.theme.look import look
 _TIP = "Drag along the curves to see the network at an earlier epoch."
 _LOG = Spec("Log scale", "A logarithmic axis shows a small loss as clearly as a large one.", bool)
 _KEEP = "Keep this run, to overlay its curve on later ones and to restore it."
+_LEAST_DECADES = 0.3
+"""A log axis spans a factor of two or more, so that a loss that hardly moves looks flat."""
 _OFF_THE_PLOT = 10
 """Lines are cut this many plot heights away, since a far longer one is slow to draw."""
 
@@ -224,6 +226,9 @@ class Curves(PlotFigure):
         from_zero = not (log or accuracy or settling)
         if from_zero:
             low, high = 0, min(high, 3 * max(float(values[0]), float(np.median(values))) or high)
+        if log:
+            room = max(0, _LEAST_DECADES - (high - low)) / 2
+            low, high = low - room, high + room
         if settling:
             room = max(0.2 * (high - low), 1e-7 * abs(high))
             low, high = low - room, high + room

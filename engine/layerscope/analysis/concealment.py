@@ -16,6 +16,7 @@ class Concealment:
     """z, y and f′ are concealed in this layer and the later ones."""
     deltas_to: float = 0
     """g and δ are concealed in this layer and the earlier ones."""
+    slopes: bool = False
     loss: bool = False
     gradients: bool = False
     update: bool = False
@@ -26,25 +27,32 @@ class Concealment:
     def of(cls, asked: Iterable[tuple[str, int]]) -> "Concealment":
         """The asked quantities, each a name and a layer, and all that is computed from them.
 
-        The names are z, y, delta, gradient, loss, update and parameters; the last four ignore the
-        layer. Any other, such as x, w or b, is given with the question and stays in sight.
+        The names are those of a lesson's formulas. One that cannot be worked out by hand, such as
+        x, w or train_loss, stays in sight.
         """
         asked = list(asked)
-        names = {name for name, _ in asked}
-        forward = [layer for name, layer in asked if name in ("z", "y") and layer > 0]
-        deltas = [layer for name, layer in asked if name == "delta"]
-        gradients = bool(forward or deltas) or "gradient" in names
+
+        def layers(*names: str) -> list[int]:
+            return [layer for name, layer in asked if name in names]
+
+        forward = [layer for layer in layers("z", "y") if layer > 0]
+        deltas = layers("slope", "g", "delta", "db")  # a bias's gradient is its δ
+        gradients = bool(forward or deltas or layers("dw", "gradient"))
         return cls(
             forward_from=min(forward, default=math.inf),
             deltas_to=math.inf if forward else max(deltas, default=0),
-            loss=bool(forward) or "loss" in names,
+            slopes=bool(layers("slope")),
+            loss=bool(forward or layers("loss")),
             gradients=gradients,
-            update=gradients or "update" in names,
-            parameter_count="parameters" in names,
+            update=gradients or bool(layers("new_w", "new_b", "update")),
+            parameter_count=bool(layers("parameters", "weights", "biases")),
         )
 
     def signal(self, layer: int) -> bool:
         return layer >= self.forward_from
+
+    def slope(self, layer: int) -> bool:
+        return self.slopes or self.signal(layer)
 
     def delta(self, layer: int) -> bool:
         return layer <= self.deltas_to

@@ -11,7 +11,7 @@ from layerscope.project.snapshot import Snapshot
 from layerscope.training.examples import Examples
 from layerscope_app.document.inspection.probe import Probe
 
-SOURCES = {"batch": "coming mini-batch", "probe": "probe", "typed": "typed rows"}
+SOURCES = {"probe": "probe", "batch": "coming mini-batch", "typed": "typed rows"}
 _MOST_PRODUCTS = 300_000_000
 _MOST_TYPED = 1000
 
@@ -23,17 +23,19 @@ class Worksheet(QObject):
     def __init__(self, snapshot: Snapshot, probe: Probe, parent: QObject) -> None:
         super().__init__(parent)
         self._snapshot, self._probe = snapshot, probe
-        self._chosen = {"matrix": "probe", "backward": "batch"}
+        self._chosen = {"matrix": "probe", "backward": "probe"}
         self._typed: tuple[Array, Array] | None = None
         self.columns = False
         """Whether vectors stand as columns, as in y = f(Wᵀx + b)."""
         self.row = 0
+        self.unfolded: frozenset[str] = frozenset()
+        """The parts of the backward pass that are shown beside the chain."""
         self.walk: int | None = None
         """0 at the input, up to the depth at the output, and on from there back to layer 1."""
 
     def source(self, page: str) -> str:
         chosen = self._chosen[page]
-        return "typed" if chosen == "batch" and self._snapshot.setup.dataset is None else chosen
+        return "probe" if chosen == "batch" and self._snapshot.setup.dataset is None else chosen
 
     def choose(self, page: str, source: str) -> None:
         if source == "batch" and self._snapshot.setup.dataset is None:
@@ -43,6 +45,10 @@ class Worksheet(QObject):
 
     def set_columns(self, columns: bool) -> None:
         self.columns = columns
+        self.changed.emit()
+
+    def toggle_fold(self, part: str) -> None:
+        self.unfolded ^= {part}
         self.changed.emit()
 
     def set_row(self, row: int) -> None:
@@ -55,6 +61,7 @@ class Worksheet(QObject):
         return self._typed or (self._probe.signals.x, np.eye(1, self._snapshot.setup.graph.outputs))
 
     def type_rows(self, x: Array, t: Array | None) -> None:
+        """Where the inputs are not scaled, the diagram shows the first row too."""
         graph = self._snapshot.setup.graph
         x = rows_of(x, graph.inputs, self._snapshot.setup.dtype, "X")
         t = (
@@ -69,10 +76,13 @@ class Worksheet(QObject):
             )
         self._typed, self.row = (x, t), 0
         self._chosen = dict.fromkeys(self._chosen, "typed")
+        if not any(v.scaled or v.categories for v in self._probe.preparation.inputs):
+            self._probe.move_all(x[0, : len(self._probe.values)].astype(float))
         self.changed.emit()
 
     def forget(self) -> None:
-        self._chosen, self._typed, self.row = {"matrix": "probe", "backward": "batch"}, None, 0
+        self._chosen, self._typed, self.row = {"matrix": "probe", "backward": "probe"}, None, 0
+        self.unfolded = frozenset()
         self.walk_to(None)
 
     def follow(self, snapshot: Snapshot) -> None:
@@ -111,16 +121,7 @@ class Worksheet(QObject):
         return TracedStep.of(network, examples, setup.training)
 
     def walk_to(self, stage: int | None) -> None:
-        """It follows the probe, which goes to a data row if it has no target."""
         last = 2 * len(self._snapshot.setup.graph.layers)
-        dataset = self._snapshot.setup.dataset
-        if stage is not None and self.walk is None:
-            if self._typed and not any(
-                v.scaled or v.categories for v in self._probe.preparation.inputs
-            ):
-                self._probe.move_all(self._typed[0][0, : len(self._probe.values)].astype(float))
-            elif dataset and self._probe.row is None:
-                self._probe.pick(int(dataset.rows["train"][0]))
         self.walk = stage if stage is not None and 0 <= stage <= last else None
         self.walked.emit()
 

@@ -30,6 +30,6 @@ OPTIMIZERS: dict[str, type[Optimizer]] = {
     kind.name: kind for kind in (globals()[name] for name in __all__)
 }
 OPTIMIZER = Spec(
-    "Optimizer", "The rule that turns the gradient g into a change of weights.", choices=OPTIMIZERS
+    "Optimizer", "The rule that turns the gradient G into a change of weights.", choices=OPTIMIZERS
 )
 OPTIMIZER_SETTINGS = {name: s for kind in OPTIMIZERS.values() for name, s in specs(kind).items()}

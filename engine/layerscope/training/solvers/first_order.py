@@ -1,6 +1,7 @@
 """The optimizers that move each weight by its own gradient, with PyTorch's rules and defaults.
 
 They are recorded for speed. `layerscope.reference` has the same rules as a textbook prints them.
+In the formulas, G is the gradient ∂C/∂w and n counts the steps, since g is ∂C/∂y and t the target.
 """
 
 import math
@@ -65,7 +66,7 @@ class FirstOrder(Optimizer):
 
     @abstractmethod
     def change(
-        self, do: Plan, w: Array, g: Array, state: SolverState, k: Coefficients, out: Array
+        self, do: Plan, w: Array, gradient: Array, state: SolverState, k: Coefficients, out: Array
     ) -> None:
         """Record into `out` what this step takes off the parameters `w`, given the gradient."""
 
@@ -85,20 +86,20 @@ def _over_root(do: Plan, top: Array, squares: Array, k: Coefficients, out: Array
 
 @dataclass(frozen=True)
 class SGD(FirstOrder):
-    formula = "w ← w − η g"
+    formula = "w ← w − η G"
     good_rate = 0.1
 
     def change(
-        self, do: Plan, w: Array, g: Array, state: SolverState, k: Coefficients, out: Array
+        self, do: Plan, w: Array, gradient: Array, state: SolverState, k: Coefficients, out: Array
     ) -> None:
-        do(multiply, g, k["rate"], out=out)
+        do(multiply, gradient, k["rate"], out=out)
 
 
 @dataclass(frozen=True)
 class Momentum(FirstOrder):
     """Polyak's heavy ball."""
 
-    formula = "v ← μ v + g\nw ← w − η v"
+    formula = "v ← μ v + G\nw ← w − η v"
     good_rate = 0.02
     moments = ("velocity",)
 
@@ -108,27 +109,32 @@ class Momentum(FirstOrder):
         return {"v": state["velocity"]}
 
     def change(
-        self, do: Plan, w: Array, g: Array, state: SolverState, k: Coefficients, out: Array
+        self, do: Plan, w: Array, gradient: Array, state: SolverState, k: Coefficients, out: Array
     ) -> None:
-        do(multiply, _decay_and_add(do, state["velocity"], self.momentum, g), k["rate"], out=out)
+        do(
+            multiply,
+            _decay_and_add(do, state["velocity"], self.momentum, gradient),
+            k["rate"],
+            out=out,
+        )
 
 
 @dataclass(frozen=True)
 class Nesterov(Momentum):
     """Momentum that looks one step ahead."""
 
-    formula = "v ← μ v + g\nw ← w − η (g + μ v)"
+    formula = "v ← μ v + G\nw ← w − η (G + μ v)"
 
     def change(
-        self, do: Plan, w: Array, g: Array, state: SolverState, k: Coefficients, out: Array
+        self, do: Plan, w: Array, gradient: Array, state: SolverState, k: Coefficients, out: Array
     ) -> None:
         do(
             multiply,
-            _decay_and_add(do, state["velocity"], self.momentum, g),
+            _decay_and_add(do, state["velocity"], self.momentum, gradient),
             self.momentum,
             out=out,
         )
-        do(add, out, g, out=out)
+        do(add, out, gradient, out=out)
         do(multiply, out, k["rate"], out=out)
 
 
@@ -136,7 +142,7 @@ class Nesterov(Momentum):
 class AdaGrad(FirstOrder):
     """Duchi, Hazan and Singer, 2011."""
 
-    formula = "s ← s + g²\nw ← w − η g / (√s + ε)"
+    formula = "s ← s + G²\nw ← w − η G / (√s + ε)"
     good_rate = 0.1
     moments = ("squares",)
     coefficient_names = ("rate", "eps")
@@ -151,17 +157,19 @@ class AdaGrad(FirstOrder):
         return rate, self.eps
 
     def change(
-        self, do: Plan, w: Array, g: Array, state: SolverState, k: Coefficients, out: Array
+        self, do: Plan, w: Array, gradient: Array, state: SolverState, k: Coefficients, out: Array
     ) -> None:
         squares = state["squares"]
-        _over_root(do, g, do(add, squares, do(square, g, out=out), out=squares), k, out)
+        _over_root(
+            do, gradient, do(add, squares, do(square, gradient, out=out), out=squares), k, out
+        )
 
 
 @dataclass(frozen=True)
 class RMSprop(FirstOrder):
     """Tieleman and Hinton, 2012. It keeps s / (1 − ρ), which saves a multiplication."""
 
-    formula = "s ← ρ s + (1 − ρ) g²\nw ← w − η g / (√s + ε)"
+    formula = "s ← ρ s + (1 − ρ) G²\nw ← w − η G / (√s + ε)"
     good_rate = 0.005
     moments = ("squares",)
     coefficient_names = ("rate", "eps")
@@ -178,10 +186,14 @@ class RMSprop(FirstOrder):
         return rate / root, self.eps / root
 
     def change(
-        self, do: Plan, w: Array, g: Array, state: SolverState, k: Coefficients, out: Array
+        self, do: Plan, w: Array, gradient: Array, state: SolverState, k: Coefficients, out: Array
     ) -> None:
         _over_root(
-            do, g, _decay_and_add(do, state["squares"], self.rho, do(square, g, out=out)), k, out
+            do,
+            gradient,
+            _decay_and_add(do, state["squares"], self.rho, do(square, gradient, out=out)),
+            k,
+            out,
         )
 
 
@@ -190,8 +202,8 @@ class Adam(FirstOrder):
     """Kingma and Ba, 2015. It keeps m / (1 − β₁) and s / (1 − β₂), which saves two calls."""
 
     formula = (
-        "m ← β₁ m + (1 − β₁) g\ns ← β₂ s + (1 − β₂) g²\n"
-        "M = m / (1 − β₁ᵗ)\nS = s / (1 − β₂ᵗ)\nw ← w − η M / (√S + ε)"
+        "m ← β₁ m + (1 − β₁) G\ns ← β₂ s + (1 − β₂) G²\n"
+        "M = m / (1 − β₁ⁿ)\nS = s / (1 − β₂ⁿ)\nw ← w − η M / (√S + ε)"
     )
     good_rate = 0.01
     moments = ("mean", "squares")
@@ -215,10 +227,10 @@ class Adam(FirstOrder):
         return rate * to_mean / to_root, self.eps / to_root
 
     def change(
-        self, do: Plan, w: Array, g: Array, state: SolverState, k: Coefficients, out: Array
+        self, do: Plan, w: Array, gradient: Array, state: SolverState, k: Coefficients, out: Array
     ) -> None:
-        mean = _decay_and_add(do, state["mean"], self.beta1, g)
-        squares = _decay_and_add(do, state["squares"], self.beta2, do(square, g, out=out))
+        mean = _decay_and_add(do, state["mean"], self.beta1, gradient)
+        squares = _decay_and_add(do, state["squares"], self.beta2, do(square, gradient, out=out))
         _over_root(do, mean, squares, k, out)
 
 
@@ -240,7 +252,7 @@ class AdamW(Adam):
         return *super().coefficients(rate, step), rate * self.weight_decay
 
     def change(
-        self, do: Plan, w: Array, g: Array, state: SolverState, k: Coefficients, out: Array
+        self, do: Plan, w: Array, gradient: Array, state: SolverState, k: Coefficients, out: Array
     ) -> None:
-        super().change(do, w, g, state, k, out)
+        super().change(do, w, gradient, state, k, out)
         do(add, out, do(multiply, w, k["decay"]), out=out)

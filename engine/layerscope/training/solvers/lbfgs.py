@@ -20,7 +20,7 @@ _MOST_TRIALS = 20
 class LBFGS(FullBatch):
     label = "L-BFGS"
     formula = (
-        "d = −H g\nH estimates the inverse curvature from the last m steps\n"
+        "d = −H G\nH estimates the inverse curvature from the last m steps\n"
         "w ← w + α d\nα comes from a line search"
     )
     patience = 100
@@ -69,7 +69,7 @@ class LBFGS(FullBatch):
 
 
 def _inverse_curvature_times(gradient: Array, steps: Array, changes: Array) -> Array:
-    """H g by the two-loop recursion. The newest pair is first."""
+    """H G by the two-loop recursion. The newest pair is first."""
     result, shares = gradient.copy(), []
     curvatures = np.vecdot(steps, changes)
     for step, change, curvature in zip(steps, changes, curvatures, strict=True):

@@ -26,7 +26,7 @@ class LevenbergMarquardt(FullBatch):
     name = "lm"
     label = "Levenberg–Marquardt"
     formula = (
-        "v = −(H + μ I)⁻¹ g\nH is the curvature JᵀJ with the penalties\n"
+        "v = −(H + μ I)⁻¹ G\nH is the curvature JᵀJ with the penalties\n"
         "w ← w + v + ½ a\na corrects for the bend of the path\nμ rises until the cost falls"
     )
     patience = 20
