@@ -48,6 +48,7 @@ class Centre(QWidget):
         self.setLayout(self.column)
         self.tabs.chosen.connect(self._choose)
         self._viewing.centre_changed.connect(self._arrange)
+        document.staging.concealment_changed.connect(self._show_page)
         for signal in (self._viewing.changed, results.titles_changed):
             signal.connect(self._offer_tabs)
         self._arrange()
@@ -74,7 +75,7 @@ class Centre(QWidget):
         )
 
     def _page(self, name: str) -> QWidget:
-        return self._mathematics if name == MATHEMATICS else self._results.pages[name]
+        return self._mathematics if name == MATHEMATICS else self._results.page(name)
 
     def _choose(self, name: str) -> None:
         with self._document.notices.refusing():
@@ -92,11 +93,15 @@ class Centre(QWidget):
         guest = {name: guests[name]} if name in guests else {}
         self.tabs.offer(VIEWS | own | guest, name or self._viewing.choices.view)
 
+    def _show_page(self) -> None:
+        name = self._viewing.centre
+        self._main.show_only(self._page(name) if name else self._diagrams)
+
     def _arrange(self) -> None:
         self._offer_tabs()
         name = self._viewing.centre
         self._results.take_in(self._diagrams if name else None)
-        self._main.show_only(self._page(name) if name else self._diagrams)
+        self._show_page()
         margin = look.px(14) if name and name != MATHEMATICS else 0
         self._main.setContentsMargins(margin, look.px(4), margin, margin // 2)
         self._mathematics.set_large(name == MATHEMATICS)

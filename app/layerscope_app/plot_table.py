@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any, Literal
 
+from layerscope.analysis.concealment import Concealment
 from layerscope.errors import LayerscopeError
 from layerscope.setup.setup import Setup
 from layerscope.training.losses import LOSSES
@@ -64,6 +65,19 @@ def _loss_title(setup: Setup) -> str:
     )
 
 
+def _tells_output_or_loss(concealed: Concealment, setup: Setup) -> bool:
+    return concealed.output or concealed.loss
+
+
+def _map_tells(concealed: Concealment, setup: Setup) -> bool:
+    """A curve's height can be read off its axis, but a map's colour is too rough."""
+    return concealed.output and len(setup.preparation.inputs) == 1
+
+
+def _landscape_tells(concealed: Concealment, setup: Setup) -> bool:
+    return concealed.loss or concealed.parameter_count
+
+
 @dataclass(frozen=True)
 class PlotEntry:
     title: str
@@ -84,6 +98,8 @@ class PlotEntry:
     """Whether its tab waits in the More menu."""
     beside: str = ""
     """The output plot that comes to the front when this one takes the centre."""
+    tells: Callable[[Concealment, Setup], bool] = _tells_output_or_loss
+    """Whether it would give a concealed number away, and so must be hidden. A diagram never is."""
 
     def make(self, *arguments: object) -> Any:
         return resolve_name(f"layerscope_app.{self.maker}")(*arguments)
@@ -101,10 +117,18 @@ PLOTS = {
         "Effects", "centre", "plots.effects_view:EffectsView", beside="importance"
     ),
     "landscape": PlotEntry(
-        "Landscape", "centre", "plots.landscape_plot:LandscapePlot", _is_trainable
+        "Landscape",
+        "centre",
+        "plots.landscape_plot:LandscapePlot",
+        _is_trainable,
+        tells=_landscape_tells,
     ),
     "map": PlotEntry(
-        "Output", "output", "plots.response_plot:ResponsePlot", project_title=_map_title
+        "Output",
+        "output",
+        "plots.response_plot:ResponsePlot",
+        project_title=_map_title,
+        tells=_map_tells,
     ),
     "verdict": PlotEntry("Verdict", "output", "plots.verdict_page:VerdictPage", _has_physics),
     "terms": PlotEntry("Terms", "output", "plots.term_plot:TermPlot", _has_physics),

@@ -27,6 +27,7 @@ from layerscope_app.lessons.pane import LessonPane
 from layerscope_app.mathematics.panel import MathematicsPanel
 from layerscope_app.panels.arrangement import Arrangement
 from layerscope_app.panels.help import help_menu
+from layerscope_app.panels.highlight import Highlight
 from layerscope_app.panels.member_bar import MemberBar
 from layerscope_app.panels.menus import EditMenu, train_menu, view_menu
 from layerscope_app.panels.notice_bar import NoticeBar
@@ -51,6 +52,7 @@ class Window(QMainWindow):
         StopNotices(document)
         self.experiment_commands = ExperimentCommands(document)
         self._may_close = False
+        self.highlight = Highlight(document, self)
         self._build_views()
         self._build_menus()
         self.setAcceptDrops(True)
@@ -88,6 +90,7 @@ class Window(QMainWindow):
             {"sidebar": side, "equation": self.centre.mathematics_place, "results": self.results},
         )
         self._make_room()
+        self.highlight.renew()
         self.diagrams.shown.setFocus()
 
     def _make_room(self) -> None:

@@ -50,45 +50,45 @@ def backward(
     return dW, db
 
 
-# An optimizer takes one step for an array w of weights or biases, with g = ∂C/∂w and the learning
+# An optimizer takes one step for an array w of weights or biases, with G = ∂C/∂w and the learning
 # rate η. It returns the new w and its new state (v, m, s), which starts at zero.
 
 
-def sgd(w: Array, g: Array, eta: float) -> Array:
-    return w - eta * g
+def sgd(w: Array, G: Array, eta: float) -> Array:
+    return w - eta * G
 
 
-def momentum(w: Array, g: Array, v: Array, eta: float, mu: float = 0.9) -> tuple[Array, Array]:
-    v = mu * v + g
+def momentum(w: Array, G: Array, v: Array, eta: float, mu: float = 0.9) -> tuple[Array, Array]:
+    v = mu * v + G
     return w - eta * v, v
 
 
-def adagrad(w: Array, g: Array, s: Array, eta: float, eps: float = 1e-10) -> tuple[Array, Array]:
-    s = s + g**2
-    return w - eta * g / (np.sqrt(s) + eps), s
+def adagrad(w: Array, G: Array, s: Array, eta: float, eps: float = 1e-10) -> tuple[Array, Array]:
+    s = s + G**2
+    return w - eta * G / (np.sqrt(s) + eps), s
 
 
 def rmsprop(
-    w: Array, g: Array, s: Array, eta: float, rho: float = 0.99, eps: float = 1e-8
+    w: Array, G: Array, s: Array, eta: float, rho: float = 0.99, eps: float = 1e-8
 ) -> tuple[Array, Array]:
-    s = rho * s + (1 - rho) * g**2
-    return w - eta * g / (np.sqrt(s) + eps), s
+    s = rho * s + (1 - rho) * G**2
+    return w - eta * G / (np.sqrt(s) + eps), s
 
 
 def adam(
     w: Array,
-    g: Array,
+    G: Array,
     m: Array,
     s: Array,
-    t: int,
+    n: int,
     eta: float,
     beta1: float = 0.9,
     beta2: float = 0.999,
     eps: float = 1e-8,
 ) -> tuple[Array, Array, Array]:
-    """t counts the steps from 1."""
-    m = beta1 * m + (1 - beta1) * g
-    s = beta2 * s + (1 - beta2) * g**2
-    M = m / (1 - beta1**t)  # m and s start at zero; these two lines correct for that bias
-    S = s / (1 - beta2**t)
+    """n counts the steps from 1."""
+    m = beta1 * m + (1 - beta1) * G
+    s = beta2 * s + (1 - beta2) * G**2
+    M = m / (1 - beta1**n)  # m and s start at zero; these two lines correct for that bias
+    S = s / (1 - beta2**n)
     return w - eta * M / (np.sqrt(S) + eps), m, s

@@ -75,6 +75,14 @@ def label(text: str = "", role: str = "", wrap: bool = False) -> QLabel:
     return result
 
 
+def concealed_note() -> QLabel:
+    """In place of a view that would give away an open question's answer."""
+    note = label("This view is hidden until you answer the question.", "muted", wrap=True)
+    note.setAlignment(Qt.AlignmentFlag.AlignCenter)
+    note.setMargin(look.px(16))
+    return note
+
+
 class _Button(QPushButton):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         """Enter presses it, since Space is for training."""

@@ -19,7 +19,7 @@ from layerscope_app.diagram.pointer import moved_selection
 from layerscope_app.document.document import Document
 from layerscope_app.theme.colours import image
 from layerscope_app.theme.look import font, look
-from layerscope_app.words import counted
+from layerscope_app.words import parameters_counted
 
 _PITCH, _COMPACT_PITCH = 104, 24
 _SHOWN = "y at probe"
@@ -108,7 +108,7 @@ class BlockCanvas(QWidget):
                 level = box.top() + (selected.node + 0.5) / len(y) * box.height()
                 painter.drawLine(QLineF(box.left() - 6, level, box.left(), level))
             self._words(painter, [f"{len(y):,}"], box.center().x(), box.top() - look.px(22), 15)
-            captions = _captions(graph, place)
+            captions = _captions(graph, place, self._document.staging.concealed.parameter_count)
             if self.compact:
                 captions = captions[:1] if self.width() / len(boxes) > look.px(56) else []
             self._words(painter, captions, box.center().x(), box.bottom() + 5, 13)
@@ -214,7 +214,7 @@ class BlockCanvas(QWidget):
             open_layer_options(self._document, node.layer, self, self.window())
 
 
-def _captions(graph: Graph, place: int) -> list[str]:
+def _captions(graph: Graph, place: int, count_concealed: bool) -> list[str]:
     if not place:
         return ["input"]
     layer = graph.layers[place - 1]
@@ -225,7 +225,7 @@ def _captions(graph: Graph, place: int) -> list[str]:
         notes.append("frozen")
     return [
         ACTIVATIONS[layer.activation].label,
-        counted(graph.parameter_counts[place - 1], "parameter"),
+        parameters_counted(graph.parameter_counts[place - 1], count_concealed),
         *notes,
     ]
 

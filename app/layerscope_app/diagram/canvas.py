@@ -166,6 +166,6 @@ class Canvas(QWidget):
         self.rearranged.emit()
 
     def _follow_probe(self) -> None:
-        if self._document.viewing.choices.edges == "signal" or self.scene.walk:
+        if self._document.viewing.edges == "signal" or self.scene.walk:
             self._rebuild()
         self.update()

@@ -80,6 +80,7 @@ class MatrixCanvas(QAbstractScrollArea):
             self._document.probe.signals,
             self.arranged,
             self.scales,
+            self._document.staging.concealed,
         )
 
     def zoom_by(self, factor: float, around: QPointF | None = None) -> None:

@@ -7,6 +7,7 @@ import numpy as np
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QLinearGradient, QPainter
 
+from layerscope.analysis.concealment import Concealment
 from layerscope.analysis.quantities import read_by
 from layerscope.arrays import Array
 from layerscope.network.activations import ACTIVATIONS
@@ -15,7 +16,7 @@ from layerscope_app.controls.formula import Atom, Group, Typesetter, symbol
 from layerscope_app.diagram.matrix_layout import PARTS, SIGNS, MatrixLayout, Patch
 from layerscope_app.theme.colours import image
 from layerscope_app.theme.look import font, look
-from layerscope_app.words import fixed, significant
+from layerscope_app.words import UNKNOWN, fixed, significant
 
 _STRENGTH = 0.8
 """Short of full colour, so that numbers can be read on every cell."""
@@ -38,8 +39,16 @@ class MatrixPainter:
     signals: Signals
     layout: MatrixLayout
     scales: Scales
+    concealed: Concealment
+
+    def is_concealed(self, patch: Patch) -> bool:
+        if patch.part in ("W", "b"):
+            return False
+        return self.concealed.signal(patch.layer if patch.part == "read" else patch.layer + 1)
 
     def values(self, patch: Patch) -> Array:
+        if self.is_concealed(patch):
+            return np.full((patch.rows, patch.columns), np.nan)
         if patch.part == "read":
             return read_by(self.network, self.signals, patch.layer)
         if patch.part in ("W", "b"):
@@ -127,7 +136,7 @@ class MatrixPainter:
                 painter.drawText(
                     cell_box(patch, rows[i], columns[j]),
                     Qt.AlignmentFlag.AlignCenter,
-                    fixed(value, decimals),
+                    UNKNOWN if self.is_concealed(patch) else fixed(value, decimals),
                 )
 
 

@@ -77,7 +77,7 @@ class NeuronView(DiagramView):
         painter.setFont(font(look.px(11)))
         painter.drawText(
             QPointF(-look.px(70), look.px(17)),
-            QUANTITIES[self._document.viewing.choices.edges].label,
+            QUANTITIES[self._document.viewing.edges].label,
         )
         painter.drawText(QPointF(look.px(166), look.px(17)), " · ".join(scene.omissions))
 

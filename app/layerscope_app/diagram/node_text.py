@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass
 
+from layerscope.analysis.concealment import Concealment
 from layerscope.arrays import Array
 from layerscope.model.model import Model
 from layerscope.network.network import Signals
 from layerscope_app.diagram.walk import Walk
-from layerscope_app.words import fixed, pretty, significant, within
+from layerscope_app.words import UNKNOWN, fixed, pretty, significant, within
 
 
 @dataclass(frozen=True)
@@ -18,21 +19,24 @@ class NodeText:
     probe: Array
     prediction: Array
     walk: Walk | None
+    concealed: Concealment
+
+    def is_unknown(self, column: int) -> bool:
+        """Whether its z and y are concealed, or the walk-through has yet to reach them."""
+        return self.concealed.signal(column) or bool(self.walk and column > self.walk.reached)
 
     def numbers(self, column: int, node: int, bias: float) -> list[tuple[str, str]]:
         """Each line as a letter and a value. An input's first line is its name."""
         if column:
-            known = not self.walk or column <= self.walk.reached
+            known = not self.is_unknown(column)
             lines = [
-                ("z", fixed(self.signals.z[column - 1][0, node]) if known else "?"),
-                ("y", fixed(self.signals.y[column - 1][0, node]) if known else "?"),
+                ("z", fixed(self.signals.z[column - 1][0, node]) if known else UNKNOWN),
+                ("y", fixed(self.signals.y[column - 1][0, node]) if known else UNKNOWN),
             ]
             if self.walk and column in self.walk.deltas:
                 delta = float(self.walk.deltas[column][node])
-                return [
-                    *lines,
-                    ("δ", fixed(delta) if abs(delta) > 0.0995 else significant(delta, 1)),
-                ]
+                text = fixed(delta) if abs(delta) > 0.0995 else significant(delta, 1)
+                return [*lines, ("δ", UNKNOWN if self.concealed.delta(column) else text)]
             return (
                 [*lines, ("b", fixed(bias))]
                 if self.model.network.layers[column - 1].bias
@@ -58,12 +62,14 @@ class NodeText:
         name = pretty(preparation.output_names[node])
         if preparation.classes:
             return f"P({name})" if len(preparation.output_names) == 1 else name
-        target = preparation.targets[node]
+        target, value = preparation.targets[node], self.prediction[node]
         if preparation.log_softmax:
-            return f"ln y = {fixed(self.prediction[node])}"
-        if not target.scaled:
+            name, text = "ln y", fixed(value)
+        elif target.scaled:
+            text = within(value, (target.high - target.low) / 10)
+        else:
             return ""
-        return f"{name} = {within(self.prediction[node], (target.high - target.low) / 10)}"
+        return f"{name} = {UNKNOWN if self.is_unknown(len(self.signals.y)) else text}"
 
 
 def name_lengths(model: Model) -> tuple[int, int]:

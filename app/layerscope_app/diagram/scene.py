@@ -48,7 +48,8 @@ class Scene:
         self.snapshot = snapshot = document.snapshot
         self._node, self._parameter = document.selected_node, document.selected_parameter
         self._network = network = snapshot.model.network
-        self._choices = choices = document.viewing.choices
+        choices, self._quantity = document.viewing.choices, document.viewing.edges
+        self._concealed = document.staging.concealed
         self._values = document.viewing.edge_values
         lengths = name_lengths(snapshot.model)
         graph, side = network.graph, snapshot.model.preparation.picture_side
@@ -62,7 +63,7 @@ class Scene:
         self._largest = max(
             (float(np.abs(b.values).max(initial=0)) for b in self.edges.plain), default=0
         )
-        if choices.edges in ("weight", "signal"):
+        if self._quantity in ("weight", "signal"):
             scale = weight_scale(graph)
         else:
             scale = steady_scale(self._largest, scale)
@@ -75,7 +76,12 @@ class Scene:
     def text(self) -> NodeText:
         probe = self._probe
         return NodeText(
-            self.snapshot.model, probe.signals, probe.values, probe.prediction, self.walk
+            self.snapshot.model,
+            probe.signals,
+            probe.values,
+            probe.prediction,
+            self.walk,
+            self._concealed,
         )
 
     @property
@@ -84,6 +90,8 @@ class Scene:
         left_out = sum(bundle.left_out for bundle in self.edges.plain)
         crowded = not self._room_for_notes or self.layout.lanes or self.layout.ones
         notes = [f"{left_out:,} weaker edges not drawn"] if left_out and crowded else []
+        if self._quantity != self._viewing.choices.edges:
+            notes.append("weights, until you answer")
         if self.snapshot.masks and any(mask is not None for mask in self.snapshot.masks):
             notes.append("dropped: for the last batch's first row")
         return notes
@@ -174,7 +182,7 @@ class Scene:
         return [bundle for bundle in bundles if bundle.tiled]
 
     def paint_signals(self, painter: QPainter, share: float) -> None:
-        if self.walk and self._choices.edges == "weight":
+        if self.walk and self._quantity == "weight":
             ids, columns = self._network.graph.ids, self._probe.signals.columns
             sent = self.walk.deltas or {place: y[0] for place, y in enumerate(columns)}
             self.walk.paint_signals(
@@ -210,17 +218,16 @@ class Scene:
                 return f"{name}:  its node is off"
             value = "cut" if parameter.is_cut(graph) else worked(parameter.value(self._network))
             said = f"{name}:  {value}"
-            if self._choices.edges != "weight":
-                said += (
-                    f"   {QUANTITIES[self._choices.edges].label}:  {worked(self._shown(parameter))}"
-                )
+            if self._quantity != "weight":
+                said += f"   {QUANTITIES[self._quantity].label}:  {worked(self._shown(parameter))}"
             return said
         column, text = graph.index(node.layer) + 1, self.text
         if node.layer == INPUT:
             name = pretty(text.model.preparation.nodes[node.node].name)[:60]
             return f"{name}:  {worked(text.signals.x[0, node.node])}"
         z, y = (
-            worked(values[column - 1][0, node.node]) for values in (text.signals.z, text.signals.y)
+            worked(values[column - 1][0, node.node], text.is_unknown(column))
+            for values in (text.signals.z, text.signals.y)
         )
         name = f"{layer_name(graph, node.layer)}, node {node.node + 1}"
         if node in self._off:

@@ -64,7 +64,7 @@ class Document(QObject):
         self.staging = Staging(self)
         self.staging.concealment_changed.connect(self._show_frame)
         self.probe = Probe(self.snapshot, self)
-        self.viewing = Viewing(self.snapshot, self.probe, self)
+        self.viewing = Viewing(self.snapshot, self.probe, self.staging, self)
         self.worksheet = Worksheet(self.snapshot, self.probe, self)
         self.intervals = Intervals(self.snapshot, self.jobs, self)
         self.verdicts = Verdicts(self.snapshot, self.jobs, self)

@@ -10,7 +10,7 @@ from layerscope.network.layer import INPUT
 from layerscope_app.controls.widgets import explained
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import font, look
-from layerscope_app.words import fixed, significant
+from layerscope_app.words import UNKNOWN, fixed, significant
 
 
 class ActivationGraph(QWidget):
@@ -49,12 +49,15 @@ class ActivationGraph(QWidget):
             painter.setPen(QColor(colours.muted))
             painter.setFont(font(self._type_size))
             flags = Qt.AlignmentFlag
-            painter.drawText(
-                self.rect(), flags.AlignBottom | flags.AlignLeft, f"f′ = {fixed(slope, 4)}"
+            concealed, layer = (
+                self._document.staging.concealed,
+                network.graph.index(self.node.layer) + 1,
             )
-            painter.drawText(
-                self.rect(), flags.AlignBottom | flags.AlignRight, f"z ±{significant(zs[-1], 2)}"
-            )
+            text = UNKNOWN if concealed.slope(layer) else fixed(slope, 4)
+            painter.drawText(self.rect(), flags.AlignBottom | flags.AlignLeft, f"f′ = {text}")
+            if not concealed.signal(layer):  # the range follows z
+                text = f"z ±{significant(zs[-1], 2)}"
+                painter.drawText(self.rect(), flags.AlignBottom | flags.AlignRight, text)
             painter.setClipRect(box.adjusted(-2, -4, 2, 3))
             painter.setPen(QColor(colours.line))
             painter.drawLines(
@@ -62,6 +65,8 @@ class ActivationGraph(QWidget):
             )
             painter.setPen(QPen(QColor(colours.ink), 1.5))
             painter.drawPolyline(list(map(place, zs.tolist(), ys.tolist())))
+            if concealed.signal(layer):
+                return
             reach = 0.45 * zs[-1]
             painter.setPen(QPen(QColor(colours.validation), 1.5))
             painter.drawLine(

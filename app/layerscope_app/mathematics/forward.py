@@ -29,6 +29,13 @@ def shown_node(document: Document) -> NodeRef:
     return document.selected_node or NodeRef(document.snapshot.setup.graph.ids[-1], 0)
 
 
+def _sum_lines(document: Document, most_terms: int) -> Lines:
+    model, probe, concealed = document.snapshot.model, document.probe, document.staging.concealed
+    return worked_sum(
+        model, probe.signals, probe.values, shown_node(document), most_terms, concealed
+    )
+
+
 class Equation(QWidget):
     def __init__(self, document: Document) -> None:
         super().__init__()
@@ -46,12 +53,8 @@ class Equation(QWidget):
 
     def placed(self) -> list[tuple[Atom, QRectF]]:
         """With as many terms as there is room for."""
-        document, node = self._document, shown_node(self._document)
         while True:
-            probe = document.probe
-            lines = worked_sum(
-                document.snapshot.model, probe.signals, probe.values, node, self._most_terms
-            )
+            lines = _sum_lines(self._document, self._most_terms)
             placed = self._typesetter.lay_out(lines, self.width())
             if placed[-1][1].bottom() <= self.height() or self._most_terms == 1:
                 return placed
@@ -130,10 +133,7 @@ class ForwardPage(QWidget):
         self._graph.set_large(large)
 
     def lines(self) -> Lines:
-        document, probe = self._document, self._document.probe
-        return worked_sum(
-            document.snapshot.model, probe.signals, probe.values, shown_node(document), 64
-        )
+        return _sum_lines(self._document, 64)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()

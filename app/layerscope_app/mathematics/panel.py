@@ -7,7 +7,14 @@ from layerscope.analysis.node_sum import NodeRef
 from layerscope.settings import specs
 from layerscope_app.controls.latex import as_latex
 from layerscope_app.controls.tabs import Tabs
-from layerscope_app.controls.widgets import Readout, button, column, enlarge_button, row
+from layerscope_app.controls.widgets import (
+    Readout,
+    button,
+    column,
+    concealed_note,
+    enlarge_button,
+    row,
+)
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.viewing import PANELS, Choices
 from layerscope_app.document.notices import Notice
@@ -44,8 +51,9 @@ class MathematicsPanel(QWidget):
         head = row(self._tabs, self._stage, self._back, self._on, self._copy, self._enlarge)
         head.setStretchFactor(self._tabs, 3)
         head.setStretchFactor(self._stage, 1)
-        layout = column(head, *self._pages.values(), spacing=3)
-        for page in self._pages.values():
+        self._note = concealed_note()
+        layout = column(head, *self._pages.values(), self._note, spacing=3)
+        for page in (*self._pages.values(), self._note):
             layout.setStretchFactor(page, 1)
         for page in (self.matrix, self.backward):
             page.sheet.needs_room.connect(self._share_height)
@@ -113,8 +121,10 @@ class MathematicsPanel(QWidget):
             document.worksheet.walk,
             document.snapshot.setup.graph,
         )
+        covered = shown == "health" and document.staging.concealed.gradients
         for name, page in self._pages.items():
-            page.setHidden(name != shown)
+            page.setHidden(covered or name != shown)
+        self._note.setVisible(covered)
         self._copy.setEnabled(shown != "health")
         self._back.setVisible(walk is not None)
         self._stage.setVisible(walk is not None)

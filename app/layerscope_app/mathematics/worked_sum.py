@@ -1,5 +1,6 @@
 """The selected node's formulas, in symbols and in the current numbers."""
 
+from layerscope.analysis.concealment import Concealment
 from layerscope.analysis.node_sum import NodeRef, NodeSum, Parameter, node_sum
 from layerscope.arrays import Array
 from layerscope.model.model import Model
@@ -9,18 +10,26 @@ from layerscope.network.layer import INPUT
 from layerscope.network.network import Signals
 from layerscope_app.controls.formula import Atom, Group, symbol
 from layerscope_app.theme.look import look
-from layerscope_app.words import fixed, pretty, significant
+from layerscope_app.words import UNKNOWN, fixed, pretty, significant
 
 DECIMALS = 4
 
 
 def worked_sum(
-    model: Model, signals: Signals, probe: Array, node: NodeRef, most_terms: int
+    model: Model,
+    signals: Signals,
+    probe: Array,
+    node: NodeRef,
+    most_terms: int,
+    concealed: Concealment,
 ) -> list[list[Group]]:
     if node.layer == INPUT:
         return _input_lines(model, signals, probe, node.node)
     found = node_sum(model.network, signals, node, most_terms)
-    return [_sum_line(model, node, found), _output_line(model, signals, node, found)]
+    return [
+        _sum_line(model, node, found, concealed),
+        _output_line(model, signals, node, found, concealed),
+    ]
 
 
 def _relation(*values: float) -> Atom:
@@ -41,7 +50,11 @@ def _result(value: float) -> Group:
     return [Atom(fixed(value, DECIMALS), bold=True)]
 
 
-def _sum_line(model: Model, node: NodeRef, found: NodeSum) -> list[Group]:
+def _unknown() -> Group:
+    return [Atom(" = "), Atom(UNKNOWN, bold=True)]
+
+
+def _sum_line(model: Model, node: NodeRef, found: NodeSum, concealed: Concealment) -> list[Group]:
     graph = model.network.graph
     number, j = graph.index(node.layer) + 1, node.node + 1
     line: list[Group] = [[symbol("z", number, j), Atom(" = ")]]
@@ -62,18 +75,26 @@ def _sum_line(model: Model, node: NodeRef, found: NodeSum) -> list[Group]:
 
     shown = [number for term in found.terms for number in (term.weight, term.signal)]
     shown += [found.rest, found.bias or 0]
+    unknown_sources = concealed.signal(number - 1)
     for place, term in enumerate(found.terms):
         joint = Atom(" + ") if place else _relation(*shown)
-        line.append([joint, _factor(term.weight, term.parameter), Atom("·"), _factor(term.signal)])
+        signal = Atom(UNKNOWN) if unknown_sources else _factor(term.signal)
+        line.append([joint, _factor(term.weight, term.parameter), Atom("·"), signal])
     if found.left_out:
         others = Atom(f" from {found.left_out:,} more", colour=look.colours.muted)
-        line.append([Atom(" + "), _factor(found.rest), others])
+        line.append(
+            [Atom(" + "), Atom(UNKNOWN) if unknown_sources else _factor(found.rest), others]
+        )
     if found.bias is not None:
         line.append([Atom(" + "), _factor(found.bias, Parameter(node))])
+    if concealed.signal(number):
+        return [*line, _unknown()]
     return [*line, [_relation(*shown, found.z), *_result(found.z)]]
 
 
-def _output_line(model: Model, signals: Signals, node: NodeRef, found: NodeSum) -> list[Group]:
+def _output_line(
+    model: Model, signals: Signals, node: NodeRef, found: NodeSum, concealed: Concealment
+) -> list[Group]:
     graph, preparation = model.network.graph, model.preparation
     number, j = graph.index(node.layer) + 1, node.node + 1
     layer = graph.layers[number - 1]
@@ -100,6 +121,8 @@ def _output_line(model: Model, signals: Signals, node: NodeRef, found: NodeSum) 
         name = ACTIVATIONS[layer.activation].label
         general = [Atom(f"{name}("), z, Atom(")")]
         filled = [[_relation(found.z), Atom(f"{name}({fixed(found.z, DECIMALS)})")]]
+    if concealed.signal(number):
+        return [[y, Atom(" = "), *general], _unknown()]
     line: list[Group] = [
         [y, Atom(" = "), *general],
         *filled,

@@ -31,6 +31,8 @@ class Forecast(QWidget):
         intervals = self._document.intervals
         qualified = setup.preparation.reweighted or setup.threshold != EVEN_ODDS
         texts = self._texts() if setup.ensemble > 1 or intervals.level or qualified else []
+        if self._document.staging.concealed.output:
+            texts = []
         flag = intervals.flag(self._document.probe.values)
         self.setVisible(bool(texts or flag))
         for place, line in enumerate(self.lines):

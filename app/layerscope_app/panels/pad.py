@@ -19,7 +19,7 @@ _MOST_BARS = 10
 class Pad(QWidget):
     def __init__(self, document: Document, side: int) -> None:
         super().__init__()
-        self._probe, self._side = document.probe, side
+        self._probe, self._staging, self._side = document.probe, document.staging, side
         preparation = document.probe.preparation
         first = preparation.inputs[0]
         self._low, self._high = 0.0, 1.0 if first.centre else first.spread
@@ -61,7 +61,8 @@ class Pad(QWidget):
             )
             painter.setPen(QColor(colours.line))
             painter.drawRect(box)
-            self._paint_bars(painter, box)
+            if not self._staging.concealed.output:
+                self._paint_bars(painter, box)
 
     def _paint_bars(self, painter: QPainter, pad: QRectF) -> None:
         preparation, values, colours = (

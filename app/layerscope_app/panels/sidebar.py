@@ -5,14 +5,16 @@ from collections.abc import Callable
 from PySide6.QtCore import QEvent
 from PySide6.QtWidgets import QWidget
 
-from layerscope_app.controls.widgets import column, holding, scrolling
+from layerscope_app.controls.control_group import ControlGroup
+from layerscope_app.controls.widgets import button, column, holding, scrolling
 from layerscope_app.document.document import Document
 from layerscope_app.panels.data_panel import DataPanel
 from layerscope_app.panels.physics_panel import EquationPanel
 from layerscope_app.panels.probe_panel import ProbePanel
 from layerscope_app.panels.training_panel import TrainingPanel
 
-_MOST_FOR_A_LESSON = 0.8
+_LEAST_FOR_SETTINGS = 0.2
+"""Their share of the height beside a long lesson text, unless they need less."""
 
 
 class Sidebar(QWidget):
@@ -20,20 +22,31 @@ class Sidebar(QWidget):
         self, document: Document, file_buttons: Callable[[], list[QWidget]], lesson: QWidget
     ) -> None:
         super().__init__()
-        panels = (
-            EquationPanel(document),
-            DataPanel(document, file_buttons),
-            ProbePanel(document),
-            TrainingPanel(document),
+        self._staging = staging = document.staging
+        panels = {
+            "equation": EquationPanel(document),
+            "data": DataPanel(document, file_buttons),
+            "inputs": ProbePanel(document),
+            "training": TrainingPanel(document),
+        }
+        groups = [ControlGroup(staging, name, panel) for name, panel in panels.items()]
+        self._show_all = button(
+            "+  All controls",
+            "Bring back the controls that this step does not need.",
+            lambda: staging.show_controls(None),
+            "quiet",
+            "All controls",
         )
         self._lesson, self._top = lesson, scrolling(holding(column(lesson)))
-        settings = scrolling(holding(column(*panels, None, margin=11, spacing=12)))
-        self.setLayout(column(self._top, settings, spacing=0))
-        for checks_health in (self, lesson):
-            checks_health.installEventFilter(self)
+        self._settings = holding(column(*groups, self._show_all, None, margin=11, spacing=12))
+        self.setLayout(column(self._top, scrolling(self._settings), spacing=0))
+        staging.controls_changed.connect(self._follow_controls)
+        self._follow_controls()
+        for watched in (self, lesson, self._settings):
+            watched.installEventFilter(self)
         self._fit_lesson()
 
-    def eventFilter(self, checks_health: object, event: QEvent) -> bool:
+    def eventFilter(self, watched: object, event: QEvent) -> bool:
         kinds = QEvent.Type
         if event.type() in (
             kinds.Resize,
@@ -44,6 +57,10 @@ class Sidebar(QWidget):
             self._fit_lesson()
         return False
 
+    def _follow_controls(self) -> None:
+        self._show_all.setVisible(self._staging.controls is not None)
+
     def _fit_lesson(self) -> None:
         wanted = 0 if self._lesson.isHidden() else self._lesson.heightForWidth(self.width())
-        self._top.setFixedHeight(max(0, min(wanted, round(_MOST_FOR_A_LESSON * self.height()))))
+        kept = min(round(_LEAST_FOR_SETTINGS * self.height()), self._settings.sizeHint().height())
+        self._top.setFixedHeight(max(0, min(wanted, self.height() - kept)))

@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QProgressBar, QStatusBar
 from layerscope_app.controls.widgets import Readout, button, holding, label, row
 from layerscope_app.document.document import Document
 from layerscope_app.theme.look import look
-from layerscope_app.words import counted
+from layerscope_app.words import parameters_counted
 
 
 class StatusBar(QStatusBar):
@@ -37,7 +37,9 @@ class StatusBar(QStatusBar):
         sizes = [str(size) for size in setup.graph.sizes.values()]
         parts = [
             " → ".join(sizes if len(sizes) < 12 else [*sizes[:5], "…", *sizes[-3:]]),
-            counted(setup.graph.parameter_count, "parameter"),
+            parameters_counted(
+                setup.graph.parameter_count, self._document.staging.concealed.parameter_count
+            ),
             f"seed {setup.training.seed}",
             "training"
             if self._document.connection.running

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QBoxLayout, QMenu, QSizePolicy, QToolBar, QToolBut
 
 from layerscope.project.worker import PACE
 from layerscope.training.solvers import OPTIMIZER
+from layerscope_app.controls.control_group import ControlGroup
 from layerscope_app.controls.fields import ChoiceBox, field, optimizer_field, training_field
 from layerscope_app.controls.widgets import (
     button,
@@ -60,9 +61,11 @@ class Toolbar(QToolBar):
         self._rate = _labelled(optimizer_field(document, "lr"), 76)
         self._batch = _labelled(training_field(document, "batch_size"), 62)
         self._settings = row(_labelled(self._optimizer, 100), self._rate, self._batch, None)
-        self._lines = row(self._commands, self._settings)
-        self._lines.setAlignment(self._commands, Qt.AlignmentFlag.AlignLeft)
-        self._lines.setStretchFactor(self._settings, 1)
+        run = ControlGroup(document.staging, "run", self._commands)
+        optimizer = ControlGroup(document.staging, "optimizer", self._settings)
+        self._lines = row(run, optimizer)
+        self._lines.setAlignment(run, Qt.AlignmentFlag.AlignLeft)
+        self._lines.setStretchFactor(optimizer, 1)
         whole = holding(self._lines)
         whole.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.addWidget(whole)
@@ -74,7 +77,17 @@ class Toolbar(QToolBar):
             connection.running_changed,
         ):
             signal.connect(self._refresh)
+        document.staging.controls_changed.connect(self._follow_controls)
+        self._follow_controls()
         self._refresh()
+
+    def _follow_controls(self) -> None:
+        """An empty bar gives its height away."""
+        staging = self._document.staging
+        if staging.shows("run") or staging.shows("optimizer"):
+            self.setMaximumHeight(self.screen().size().height())
+        else:
+            self.setMaximumHeight(1)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()

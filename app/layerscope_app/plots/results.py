@@ -6,7 +6,15 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from layerscope_app.controls.tabs import Tabs
-from layerscope_app.controls.widgets import Place, Slot, column, enlarge_button, holding, row
+from layerscope_app.controls.widgets import (
+    Place,
+    Slot,
+    column,
+    concealed_note,
+    enlarge_button,
+    holding,
+    row,
+)
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits.experiment_commands import ExperimentCommands
 from layerscope_app.document.inspection.scoring import Scoring
@@ -47,6 +55,7 @@ class Results(QWidget):
         self._figure_slot = Slot()
         self.pages = Pages(lambda name: PLOTS[name].make(document, scoring))
         self.pages[LESSON_FIGURE], self.pages[CURVES] = self._figure_slot, self.curves
+        self._notes = Pages(lambda _: concealed_note())
         self.titles: dict[str, str] = {}
         """Of the output plots that this project has."""
         self._front = self._own_front = "map"
@@ -55,6 +64,7 @@ class Results(QWidget):
         self.tabs = Tabs("Output", "Ways to look at the fit.")
         self._upper, self._lower = Place(), Place()
         self._upper.keep(self._figure_slot)
+        self._lower.keep(self.curves)
         for place in (self._upper, self._lower):
             place.setMinimumHeight(look.px(150))
             place.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Ignored)
@@ -69,6 +79,7 @@ class Results(QWidget):
         self._setup = document.snapshot.setup
         self.tabs.chosen.connect(self._show_plot)
         document.frame.connect(self._follow_setup)  # by then, every page knows of new columns
+        document.staging.concealment_changed.connect(self._arrange)
         self._viewing.plot_requested.connect(self._show_plot)
         self._offer_tabs()
 
@@ -79,7 +90,13 @@ class Results(QWidget):
         name = centre if centre in self.titles else self._front
         if name == LESSON_FIGURE and self.figure:
             return self.figure
-        return self.pages[name if name in self.titles else "map"]
+        return self.page(name if name in self.titles else "map")
+
+    def page(self, name: str) -> QWidget:
+        """A plot, or a note in its place while it would give an answer away."""
+        entry, document = PLOTS.get("loss" if name == CURVES else name), self._document
+        hidden = entry and entry.tells(document.staging.concealed, document.snapshot.setup)
+        return self._notes[name] if hidden else self.pages[name]
 
     def show_figure(self, figure: QWidget | None) -> None:
         """A lesson's figure gets a tab of its own."""
@@ -117,8 +134,8 @@ class Results(QWidget):
         if self._front not in titles:
             self._front = next(iter(titles))
         self.tabs.offer(titles, self._front, [name for name, each in PLOTS.items() if each.rare])
-        self._upper.show_only(self._diagram if self._front == _NETWORK else self.pages[self._front])
-        self._lower.show_only(self._diagram if centre == CURVES else self.curves)
+        self._upper.show_only(self._diagram if self._front == _NETWORK else self.page(self._front))
+        self._lower.show_only(self._diagram if centre == CURVES else self.page(CURVES))
         self._enlarge_curves.setVisible(centre != CURVES)
 
     def _follow_setup(self) -> None:

@@ -13,7 +13,7 @@ from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.scoring import Scoring
 from layerscope_app.plots.curve_sets import PARTS, CurveSet, CurveSource, Line, loss
 from layerscope_app.theme.look import look
-from layerscope_app.words import counted, coverage, moment, score, significant
+from layerscope_app.words import UNKNOWN, counted, coverage, moment, score, significant
 
 
 class ScoreLine(QWidget):
@@ -55,7 +55,10 @@ class ScoreLine(QWidget):
             lines = [line for line in self._shown.lines if line.recorded_as]
             caption = self._caption(snapshot, epoch, len(lines))
             cells = [(line.label, self._value(snapshot, epoch, line)) for line in lines]
-        self.intact.setVisible(bool(dataset and snapshot.view.off))
+        concealed = self._document.staging.concealed.loss
+        if concealed:
+            cells = [(name, UNKNOWN) for name, _ in cells]
+        self.intact.setVisible(bool(dataset and snapshot.view.off) and not concealed)
         if dataset and dataset.holdout.test_seen:
             caption += " · test set seen"
         standalone = snapshot.setup.physics.standalone
@@ -89,7 +92,7 @@ class ScoreLine(QWidget):
         return f"{value:.1%}" if self._shown.percent else significant(float(value), digits)
 
     def _show_test(self) -> None:
-        test = self._scoring.test
+        test = None if self._document.staging.concealed.loss else self._scoring.test
         self.test.setVisible(test is not None)
         intervals = test.parts["test"].intervals if test else ()
         self.coverage.setVisible(bool(intervals))

@@ -30,6 +30,7 @@ from layerscope.settings import Settings, Spec, setting
 from layerscope.training.examples import Examples
 from layerscope.training.history import History
 from layerscope_app.document.inspection.probe import Probe
+from layerscope_app.document.inspection.staging import Staging
 from layerscope_app.plot_table import (
     CURVES,
     LESSON_FIGURE,
@@ -84,12 +85,12 @@ class Viewing(QObject):
     plot_requested = Signal(str)
     """The name of an output plot or of training curves, whose tab should come to the front."""
 
-    def __init__(self, snapshot: Snapshot, probe: Probe, parent: QObject) -> None:
+    def __init__(self, snapshot: Snapshot, probe: Probe, staging: Staging, parent: QObject) -> None:
         super().__init__(parent)
         self.choices = Choices()
         self.centre: str | None = None
         """The plot or panel that has the centre, if the diagram has not."""
-        self._snapshot, self._probe = snapshot, probe
+        self._snapshot, self._probe, self._staging = snapshot, probe, staging
         self._sample: Examples | None = None
         self._pass: Pass | None = None
         self._inactive: InactiveNodes | None = None
@@ -227,9 +228,16 @@ class Viewing(QObject):
         )
 
     @property
+    def edges(self) -> str:
+        """What the edges show: the choice, or the weights while that is concealed."""
+        concealed, chosen = self._staging.concealed, self.choices.edges
+        unknown = {"signal": concealed.output, "gradient": concealed.gradients}
+        return "weight" if unknown.get(chosen) else chosen
+
+    @property
     def edge_values(self) -> list[Array]:
         """For each layer, a value for every weight, and then a row for the biases."""
-        network, shown = self._snapshot.model.network, self.choices.edges
+        network, shown = self._snapshot.model.network, self.edges
         if shown == "signal":
             return carried(network, self._probe.signals)
         if shown == "gradient" and self.training_pass:

@@ -111,12 +111,8 @@ class Momentum(FirstOrder):
     def change(
         self, do: Plan, w: Array, gradient: Array, state: SolverState, k: Coefficients, out: Array
     ) -> None:
-        do(
-            multiply,
-            _decay_and_add(do, state["velocity"], self.momentum, gradient),
-            k["rate"],
-            out=out,
-        )
+        velocity = _decay_and_add(do, state["velocity"], self.momentum, gradient)
+        do(multiply, velocity, k["rate"], out=out)
 
 
 @dataclass(frozen=True)
@@ -128,12 +124,8 @@ class Nesterov(Momentum):
     def change(
         self, do: Plan, w: Array, gradient: Array, state: SolverState, k: Coefficients, out: Array
     ) -> None:
-        do(
-            multiply,
-            _decay_and_add(do, state["velocity"], self.momentum, gradient),
-            self.momentum,
-            out=out,
-        )
+        velocity = _decay_and_add(do, state["velocity"], self.momentum, gradient)
+        do(multiply, velocity, self.momentum, out=out)
         do(add, out, gradient, out=out)
         do(multiply, out, k["rate"], out=out)
 
@@ -188,13 +180,8 @@ class RMSprop(FirstOrder):
     def change(
         self, do: Plan, w: Array, gradient: Array, state: SolverState, k: Coefficients, out: Array
     ) -> None:
-        _over_root(
-            do,
-            gradient,
-            _decay_and_add(do, state["squares"], self.rho, do(square, gradient, out=out)),
-            k,
-            out,
-        )
+        squares = _decay_and_add(do, state["squares"], self.rho, do(square, gradient, out=out))
+        _over_root(do, gradient, squares, k, out)
 
 
 @dataclass(frozen=True)
