@@ -24,6 +24,7 @@ from layerscope_app.export.report_command import ask_for_report
 from layerscope_app.files.commands import FileCommands
 from layerscope_app.lessons.menu import lessons_menu
 from layerscope_app.lessons.pane import LessonPane
+from layerscope_app.lessons.tour import take_tour
 from layerscope_app.mathematics.panel import MathematicsPanel
 from layerscope_app.panels.arrangement import Arrangement
 from layerscope_app.panels.help import help_menu
@@ -125,10 +126,13 @@ class Window(QMainWindow):
             experiments_menu(document, self.experiment_commands),
             lessons_menu(document, self.lesson_player, self.files),
         ]
-        for menu in (*menus, help_menu(self, menus)):
+        for menu in (*menus, help_menu(self, menus, self.take_tour)):
             menu.setParent(self, menu.windowFlags())
             self.menuBar().addMenu(menu)
             self.addActions(menu.actions())
+
+    def take_tour(self) -> None:
+        take_tour(self.document, self.lesson_player, self.files)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         event.setAccepted(event.mimeData().hasUrls() or event.mimeData().hasText())

@@ -57,10 +57,13 @@ def open_window(
 ) -> int:
     """`path` is the file that the project came from, and `table` one to preview."""
     start_qt()
+    from layerscope_app.lessons.tour import offer_tour_once
     from layerscope_app.window import Window
 
     window = Window(project, path)
     window.document.connection.set_pace(pace)
+    if not (path or table or lesson):
+        offer_tour_once(window.document, window.take_tour)
     window.show()
     if table:
         window.files.open(*table)

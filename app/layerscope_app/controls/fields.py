@@ -120,6 +120,8 @@ class NumberBox(QAbstractSpinBox):
 
 
 class ChoiceBox(QComboBox):
+    picture_size = SKETCH
+
     def __init__(self, document: Document, spec: Spec, read: Read, write: Write) -> None:
         super().__init__(maxVisibleItems=20)
         self._document, self._read, self._write = document, read, write
@@ -148,7 +150,7 @@ class ChoiceBox(QComboBox):
                 self.setItemIcon(index, activation_sketch(entry))
                 self.setIconSize(QSize(0, 0))
         view = self.view()
-        view.setIconSize(SKETCH)
+        view.setIconSize(self.picture_size)
         view.setMinimumWidth(min(look.px(420), view.sizeHintForColumn(0) + look.px(28)))
         super().showPopup()
 

@@ -6,15 +6,18 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPaintEvent
+from PySide6.QtCore import QRectF, QSize, Qt
+from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPixmap
 from PySide6.QtWidgets import QLineEdit, QWidget
+from shiboken6 import isValid
 
 from layerscope.data.builtin import Sample
+from layerscope.data.table import Table
 from layerscope.data.usage import Usage, parse_shares
 from layerscope.model.dataset import Dataset
 from layerscope.settings import specs
 from layerscope_app.controls.fields import ChoiceBox, field
+from layerscope_app.controls.set_pictures import SET_PICTURE, set_picture, set_tables
 from layerscope_app.controls.widgets import Fold, Item, Slot, column, explained, form, label, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits import data_edits
@@ -59,11 +62,34 @@ class SplitBar(QWidget):
                 x += width
 
 
+class SetChooser(ChoiceBox):
+    """The open list has a picture of each set. A job loads their rows when it first opens."""
+
+    picture_size = SET_PICTURE
+
+    def showPopup(self) -> None:
+        if self.itemIcon(0).isNull():
+            blank = QPixmap(SET_PICTURE)
+            blank.fill(Qt.GlobalColor.transparent)
+            self.setIconSize(QSize(0, 0))
+            for index in range(self.count()):
+                self.setItemIcon(index, blank)
+            self._document.jobs.start(
+                "set pictures", "", lambda _: set_tables(), self._add_pictures
+            )
+        super().showPopup()
+
+    def _add_pictures(self, tables: dict[str, Table]) -> None:
+        if isValid(self):  # a new theme may have replaced it meanwhile
+            for name, table in tables.items():
+                self.setItemIcon(self.findData(name), set_picture(table))
+
+
 class DataPanel(QWidget):
     def __init__(self, document: Document, file_buttons: Callable[[], list[QWidget]]) -> None:
         super().__init__()
         self._document, self._file_buttons = document, file_buttons
-        self._chooser = ChoiceBox(
+        self._chooser = SetChooser(
             document,
             specs(Sample)["name"],
             lambda: self._sample and self._sample.name,

@@ -1,13 +1,14 @@
-"""The Help menu: the list of keys, and the credits."""
+"""The Help menu: the manual, the tour, the list of keys, and the credits."""
 
 import html
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from importlib.metadata import version
 
 from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QTextBrowser
 
 from layerscope_app.controls.widgets import Popup, column, menu_item
+from layerscope_app.panels.manual import Manual
 from layerscope_app.theme.look import look
 from layerscope_resources import FOLDER
 
@@ -50,7 +51,7 @@ def _show(window: QMainWindow, name: str) -> QTextBrowser:
     return page
 
 
-def help_menu(window: QMainWindow, menus: list[QMenu]) -> QMenu:
+def help_menu(window: QMainWindow, menus: list[QMenu], take_tour: Callable[[], None]) -> QMenu:
     def show_keys() -> None:
         groups = {each.title().replace("&", ""): list(_keys(each)) for each in menus} | _IN_VIEWS
         lines = [
@@ -67,7 +68,15 @@ def help_menu(window: QMainWindow, menus: list[QMenu]) -> QMenu:
         credits = (FOLDER / "CREDITS.md").read_text("utf-8")
         _show(window, "About").setMarkdown(f"# Layerscope {version('layerscope')}\n\n#{credits}")
 
+    def show_manual() -> None:
+        manual = window.findChild(Manual) or Manual(window)
+        manual.show()
+        manual.raise_()
+        manual.activateWindow()
+
     menu = QMenu("&Help")
+    menu_item(menu, "Manual", show_manual, ["Shift+F1"])
+    menu_item(menu, "Take the tour", take_tour)
     menu_item(menu, "Shortcuts", show_keys, ["F1"])
     menu_item(menu, "About", show_credits)
     return menu
