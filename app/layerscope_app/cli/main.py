@@ -17,6 +17,7 @@ COMMANDS = {
     "explain": "say which inputs matter to a model",
     "export": "write a model, a figure, the curves, an animation or a report",
     "lesson": "open a lesson, or list them",
+    "mark": "check the answers in saved lessons",
 }
 
 

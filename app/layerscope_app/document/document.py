@@ -5,6 +5,7 @@ published, and everything drawn comes from it alone.
 """
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
@@ -46,6 +47,7 @@ class Document(QObject):
     selection_changed = Signal()
     pointed_node_changed = Signal()
     experiments_changed = Signal()
+    lesson_changed = Signal()
     about_to_be_replaced = Signal(bool)
     """With whether Undo does it. Opening a project does not say so, since it asks first."""
     replaced = Signal()
@@ -56,6 +58,8 @@ class Document(QObject):
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
         self.setup, self.experiments = project.setup, project.experiments
+        self.lesson = project.lesson
+        """The place and the answers in the lesson that this project belongs to."""
         self.notices = Notices(self)
         self.steps = UndoStack(self)
         self._slicer = TimeSlicer(self)
@@ -139,6 +143,7 @@ class Document(QObject):
             step = self.steps.done[-1]
             step.replacing, step.experiments = True, vars(Experiments())
             self._swap_experiments(step)
+            step.lesson, self.lesson = self.lesson, None
             self.replaced.emit()
 
     def change_experiments(self, label: str, **changes: Any) -> None:
@@ -149,6 +154,18 @@ class Document(QObject):
         self.experiments = experiments
         self.experiments_changed.emit()
 
+    def change_lesson(self, **changes: Any) -> None:
+        """Undo does not take back an answer."""
+        assert self.lesson
+        self.lesson = replace(self.lesson, **changes)
+        self.lesson_changed.emit()
+
+    def fetch(self) -> Future[Project]:
+        """A copy of the run to be saved, with its lesson."""
+        probe, row = tuple(self.probe.values.tolist()), self.probe.row
+        lesson = self.lesson and replace(self.lesson, probe=probe, row=row)
+        return self.connection.worker.fetch(lesson=lesson)
+
     def open(self, project: Project) -> None:
         """Undo does not reach back into the project before."""
         self.connection.pause()
@@ -156,6 +173,7 @@ class Document(QObject):
         self.connection.look_at(rewound=None)
         self.jobs.cancel("sweep")
         self.show_experiments(project.experiments)
+        self.lesson = project.lesson
         self.steps.clear()
         self.select(None)
         self._adopt(project.setup)
@@ -308,6 +326,7 @@ class Document(QObject):
         self._adopt(setup)
         self._swap_experiments(step)
         if step.replacing:
+            step.lesson, self.lesson = self.lesson, step.lesson
             self.replaced.emit()
 
     def _adopt(self, setup: Setup) -> None:

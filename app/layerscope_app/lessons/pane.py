@@ -1,15 +1,16 @@
 """The step of the open lesson, at the top of the sidebar."""
 
-import re
 from functools import partial
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QFrame
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QWidget
 
-from layerscope_app.controls.widgets import Slot, button, column, label, row
+from layerscope_app.controls.widgets import Slot, button, column, holding, label, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.lesson_player import LessonPlayer
 from layerscope_app.lessons.figures import figure_for
+from layerscope_app.lessons.question_box import QuestionBox
+from layerscope_app.lessons.rich_text import RichText
 from layerscope_app.plots.results import Results
 from layerscope_app.theme.look import look
 
@@ -19,7 +20,18 @@ class LessonPane(Slot):
         super().__init__()
         self._document, self._lesson_player, self._results = document, lesson_player, results
         self._figure: object = None
+        self._notice: QWidget | None = None
+        self._question: QuestionBox | None = None
+        self._live: list[tuple[RichText, str]] = []
+        """The texts that quote the network's numbers."""
+        self._fill_soon = QTimer(self, singleShot=True, interval=100)
+        self._fill_soon.timeout.connect(self._fill_in)
+        self._scroll_soon = QTimer(self, singleShot=True, interval=30)  # after the new layout
+        self._scroll_soon.timeout.connect(self._scroll_to_reply)
         lesson_player.changed.connect(self._refresh)
+        lesson_player.answering.changed.connect(self._show_notice)
+        document.frame.connect(self._follow_network)
+        document.probe.moved.connect(self._follow_network)
         self._refresh()
 
     def _refresh(self) -> None:
@@ -28,68 +40,98 @@ class LessonPane(Slot):
         if self._figure != (lesson_player.figure, id(lesson_player.lesson)):
             self._figure = lesson_player.figure, id(lesson_player.lesson)
             self._results.show_figure(figure_for(self._document, lesson_player))
+        self._live, self._notice, self._question = [], None, None
         if lesson_player.lesson is None:
             return
-        step, count = lesson_player.step, len(lesson_player.lesson.contents.step)
-        title = label(lesson_player.lesson.contents.title, "heading", wrap=True)
-        head = row(
-            title,
-            button(
-                "×",
-                "Close the lesson. The network stays.",
-                lesson_player.close,
-                "small",
-                "Close the lesson",
-            ),
-        )
-        back = button(
-            "‹",
-            "The step before.",
-            partial(lesson_player.go_to, lesson_player.place - 1),
+        step = lesson_player.step
+        close = button(
+            "×",
+            "Close the lesson. The network and your answers stay.",
+            lesson_player.close,
             "small",
-            "Previous step",
+            "Close the lesson",
         )
-        forward = button(
-            "Next ›",
-            "The next step.",
-            partial(lesson_player.go_to, lesson_player.place + 1),
-            "primary",
-            "Next step",
-        )
-        back.setEnabled(lesson_player.place > 0)
-        forward.setEnabled(lesson_player.place < count - 1)
-        do_it = button("Do it for me", "Carry out this step.", lesson_player.act)
+        head = row(label(lesson_player.lesson.contents.title, "heading", wrap=True), close)
+        buttons, forward = self._buttons()
+        # The buttons are above the text, so that they stay put from step to step.
+        layout = column(head, buttons, self._rich(step.text), margin=10, spacing=6)
+        if step.do:
+            layout.addWidget(self._section("Do", self._rich(step.do)))
+        if step.ask:
+            self._question = QuestionBox(lesson_player.answering, self._rich)
+            self._question.replied.connect(self._scroll_soon.start)
+            layout.addWidget(self._section("Question", self._question))
+        if step.notice:
+            self._notice = self._section("Notice", self._rich(step.notice))
+            layout.addWidget(self._notice)
         frame = QFrame()
         frame.setProperty("role", "notice")
-        words = [_unbroken(text) for text in (step.text, step.do, step.notice)]
-        frame.setLayout(
-            column(
-                head,
-                row(
-                    do_it,
-                    None,
-                    label(f"{lesson_player.place + 1}/{count}", "note"),
-                    back,
-                    forward,
-                    spacing=4,
-                ),  # above the text, so that they stay put from step to step
-                label(words[0], wrap=True),
-                label("Do", "heading"),
-                label(words[1], wrap=True),
-                label("Notice", "heading"),
-                label(words[2], wrap=True),
-                margin=10,
-                spacing=4,
-            )
-        )
+        frame.setLayout(layout)
         frame.setMinimumWidth(look.px(280))
-        do_it.setVisible(step.action is not None)
+        self._show_notice()
         self.fill(frame)
+        if area := self._scroll_area():
+            area.verticalScrollBar().setValue(0)
         frame.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        (forward if forward.isEnabled() else frame).setFocus()
+        if self._question and lesson_player.answering.is_open:
+            self._question.setFocus()
+        else:
+            (forward if forward.isEnabled() else frame).setFocus()
 
+    def _buttons(self) -> tuple[QLayout, QPushButton]:
+        """Their row, and the one for the next step."""
+        lesson_player, place = self._lesson_player, self._lesson_player.place
+        assert lesson_player.lesson
+        count, go_to = len(lesson_player.lesson.contents.step), lesson_player.go_to
+        back = button("‹", "The step before.", partial(go_to, place - 1), "small", "Previous step")
+        forward = button(
+            "Next ›", "The next step.", partial(go_to, place + 1), "primary", "Next step"
+        )
+        back.setEnabled(place > 0)
+        forward.setEnabled(place < count - 1)
+        tip = "Carry out this step."
+        if lesson_player.action_meets_goal:
+            tip += " It counts as seeing the worked answer."
+        do_it = button("Do it for me", tip, lesson_player.act)
+        if lesson_player.step.action is None:
+            do_it.hide()
+        counter = label(f"{place + 1}/{count}", "note")
+        return row(do_it, None, counter, back, forward, spacing=4), forward
 
-def _unbroken(text: str) -> str:
-    """One paragraph, in which a line never ends in the middle of a formula's term."""
-    joined = re.sub(r" ([−×/≈=←]) ", "\u00a0\\1\u00a0", " ".join(text.split()))
-    return re.sub(r"(?<=\S)/(?=\S)", "/\u2060", joined)
+    def _section(self, title: str, content: QWidget) -> QWidget:
+        return holding(column(label(title, "heading"), content, spacing=2))
+
+    def _rich(self, text: str) -> RichText:
+        lesson_player = self._lesson_player
+        assert lesson_player.lesson
+        rich = RichText(lesson_player.answering.filled_in(text), lesson_player.lesson.source.files)
+        if rich.text() != text:
+            self._live.append((rich, text))
+        return rich
+
+    def _follow_network(self) -> None:
+        if self._live and not self._fill_soon.isActive():
+            self._fill_soon.start()
+
+    def _fill_in(self) -> None:
+        for rich, text in self._live:
+            rich.set_text(self._lesson_player.answering.filled_in(text))
+
+    def _show_notice(self) -> None:
+        """It may give the answer away, and it speaks of the lesson's own numbers."""
+        answering = self._lesson_player.answering
+        if self._notice:
+            self._notice.setHidden(answering.is_open or answering.practising)
+
+    def _scroll_to_reply(self) -> None:
+        """As far down as leaves the field in sight."""
+        if self._question and (area := self._scroll_area()) and (content := area.widget()):
+            field = self._question.focusProxy() or self._question
+            top = field.mapTo(content, field.rect().topLeft()).y()
+            area.verticalScrollBar().setValue(top - look.px(8))
+
+    def _scroll_area(self) -> QScrollArea | None:
+        widget = self.parentWidget()
+        while widget and not isinstance(widget, QScrollArea):
+            widget = widget.parentWidget()
+        return widget

@@ -93,6 +93,15 @@ class LessonStep(Struct, forbid_unknown_fields=True):
     """Carried out when the step is first reached."""
     ask: Ask | None = None
 
+    @property
+    def texts(self) -> list[str]:
+        """All of its Markdown."""
+        found = [self.text, self.do, self.notice]
+        if ask := self.ask:
+            found += [ask.question, ask.hint, ask.worked, *ask.choices, *ask.hints]
+            found += [mistake.hint for mistake in ask.mistakes]
+        return found
+
 
 class Contents(Struct, forbid_unknown_fields=True):
     title: str

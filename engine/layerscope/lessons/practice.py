@@ -4,18 +4,18 @@ from dataclasses import replace
 
 import numpy as np
 
-from layerscope.lessons.quantities import BACKWARD
-from layerscope.lessons.questions import NumberQuestion
+from layerscope.lessons.quantities import BACKWARD, COUNTS
+from layerscope.lessons.questions import Question
 from layerscope.project.lesson_progress import Situation
 from layerscope.project.project import Project
 
 
 def with_new_numbers(
-    question: NumberQuestion, situation: Situation, rng: np.random.Generator
+    question: Question, situation: Situation, rng: np.random.Generator
 ) -> Situation:
     """Weights and inputs of one decimal, which are kind to a hand calculation."""
     setup = situation.run.setup
-    if question.only_counts:
+    if all(each.name in COUNTS for each in question.quantities):
         *hidden, output = setup.graph.layers
         resized = [replace(h, size=_other_size(h.size, rng), cuts=()) for h in hidden]
         setup = setup.with_layers([*resized, replace(output, cuts=())])

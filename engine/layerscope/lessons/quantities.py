@@ -122,7 +122,7 @@ class Quantities:
             case "w" | "b":
                 return self.parameter(quantity).value(self.network)
             case "loss":
-                return self.step.cost.data
+                return self.step.cost.loss
             case "g":
                 return self.chain(quantity).g
             case "delta":

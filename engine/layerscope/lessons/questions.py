@@ -111,10 +111,6 @@ class NumberQuestion(Question):
             raise LayerscopeError("New numbers would not change a formula without quantities.")
 
     @property
-    def only_counts(self) -> bool:
-        return bool(self.quantities) and all(each.name in COUNTS for each in self.quantities)
-
-    @property
     def concealed(self) -> list[tuple[str, int]]:
         return [
             (_CONCEALED_AS.get(each.name, each.name), each.indices[0] if each.indices else 0)

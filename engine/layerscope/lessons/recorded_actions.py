@@ -15,6 +15,7 @@ import numpy as np
 from layerscope.analysis.node_sum import Parameter
 from layerscope.errors import LayerscopeError
 from layerscope.lessons.contents import MOST_STEPS_OF_TRAINING, Contents
+from layerscope.project.lesson_progress import LessonSource
 from layerscope.lessons.lesson import Lesson
 from layerscope.network.layer import Layer
 from layerscope.progress import Progress
@@ -112,7 +113,7 @@ def _described(after: Project) -> Iterator[Change]:
 
 
 def _prepared(keys: Keys) -> Project:
-    return Lesson(Contents("", keys, []), Path()).prepared()
+    return Lesson(Contents("", keys, []), LessonSource("", "", {})).prepared()
 
 
 def _as_file(project: Project) -> Change:

@@ -12,6 +12,7 @@ from layerscope.experiments.kept_runs import Experiments, KeptRun
 from layerscope.model.dataset import Dataset
 from layerscope.model.model import Model
 from layerscope.model.predictor import Summary
+from layerscope.project.lesson_progress import LessonProgress
 from layerscope.randomness import member_seeds
 from layerscope.setup.changes import Effect, carried, restart_from
 from layerscope.setup.recipes import TO_TUNE
@@ -27,6 +28,8 @@ class Project(Run):
     experiments: Experiments = field(default_factory=Experiments)
     summary: Summary = field(default_factory=Summary)
     """For a model without its rows. An edit of the weights voids its uncertainty."""
+    lesson: LessonProgress | None = None
+    """As it was opened, or is to be saved. Meanwhile the window keeps it apart from the run."""
 
     @classmethod
     def around(cls, model: Model) -> "Project":

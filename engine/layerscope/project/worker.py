@@ -12,7 +12,8 @@ import time
 from collections.abc import Callable
 from concurrent.futures import Future
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Any
 
 from layerscope.arrays import Array
 from layerscope.errors import CancelledError, LayerscopeError
@@ -82,14 +83,15 @@ class Worker:
 
         self._send(apply)
 
-    def fetch(self, epoch: int | None = None) -> Future[Project]:
-        """A copy of the project, once the messages before this one are handled."""
+    def fetch(self, epoch: int | None = None, **changes: Any) -> Future[Project]:
+        """A copy of the project with these fields, once the messages before this one are handled."""
         answer: Future[Project] = Future()
 
         def apply() -> None:
             try:
                 project = self._project
-                answer.set_result(project.copy() if epoch is None else project.rewound(epoch))
+                copy = project.copy() if epoch is None else project.rewound(epoch)
+                answer.set_result(replace(copy, **changes))
             except MemoryError as error:
                 answer.set_exception(error)
 
@@ -102,10 +104,12 @@ class Worker:
 
         self._send(apply)
 
-    def play(self, epochs: float = math.inf, paced: bool = True) -> None:
+    def play(self, epochs: float = math.inf, paced: bool = True, until: float = math.inf) -> None:
+        """For so many more epochs, but not past the epoch `until`."""
+
         def apply() -> None:
             self._running, self._due, self._paced = True, 0, paced
-            self._last_epoch = self._project.state.epoch + epochs
+            self._last_epoch = min(self._project.state.epoch + epochs, until)
             self._stopped = self._problem = None
 
         self._send(apply)

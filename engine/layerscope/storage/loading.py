@@ -28,6 +28,7 @@ from layerscope.settings import specs
 from layerscope.setup.run import Run
 from layerscope.setup.setup import Setup
 from layerscope.storage import migrations, schema, summaries
+from layerscope.storage.lesson_progress import read_lesson
 from layerscope.training.checkpoints import Checkpoint, Checkpoints
 from layerscope.training.epoch_state import EpochState
 from layerscope.training.history import CURVES, History
@@ -93,7 +94,8 @@ class _Loader:
         _require(all(run.setup.trainable for run in runs), "a kept run has no data")
         summary = summaries.read_summary(saved, project.setup, self._array)
         experiments = Experiments(runs, self._sweep(saved.sweep) if saved.sweep else None)
-        return replace(project, experiments=experiments, summary=summary)
+        lesson = read_lesson(saved.lesson, self._array, self._run) if saved.lesson else None
+        return replace(project, experiments=experiments, summary=summary, lesson=lesson)
 
     def _sweep(self, saved: schema.SavedSweep) -> Sweep:
         base = self._setup(saved.base, "sweep/")

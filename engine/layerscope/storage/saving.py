@@ -20,6 +20,7 @@ from layerscope.settings import values_of
 from layerscope.setup.run import Run
 from layerscope.setup.setup import Setup
 from layerscope.storage import schema, summaries
+from layerscope.storage.lesson_progress import pack_lesson
 from layerscope.training.epoch_state import EpochState
 from layerscope.training.member_state import MemberState
 
@@ -71,6 +72,7 @@ class _Packer:
             support=summaries.pack_support(project.summary.support, self.arrays),
             kept=kept,
             sweep=self._sweep(sweep) if sweep else None,
+            lesson=project.lesson and pack_lesson(project.lesson, self.arrays, self._project),
             **asdict(main),
         )
 

@@ -17,6 +17,7 @@ from layerscope.training.schedules import ScheduleState
 
 VERSION = 4
 Count = Annotated[int, Meta(ge=0, le=2**32 - 1)]
+Step = Annotated[int, Meta(ge=-1, lt=50)]
 
 
 class Stamp(Struct):
@@ -134,6 +135,41 @@ class SavedSupport(Struct):
     reach: float
 
 
+class SavedSource(Struct):
+    name: str
+    text: str
+    files: dict[str, Count]
+    """Their sizes in bytes."""
+
+
+class SavedSituation(Struct):
+    project: SavedProject
+    probe: tuple[float, ...]
+    target: tuple[float, ...]
+    row: Count | None
+
+
+class SavedAnswer(Struct):
+    question: str
+    given: str
+    situation: SavedSituation | None
+    tries: Count
+    worked_seen: bool
+
+
+class SavedLesson(Struct):
+    source: SavedSource
+    answers: Annotated[dict[Count, SavedAnswer], Meta(max_length=50)]
+    place: Count
+    reached: Step
+    acted: Step
+    origin: Step
+    closed: bool
+    before_practice: SavedSituation | None
+    probe: tuple[float, ...]
+    row: Count | None
+
+
 class Saved(SavedProject, kw_only=True):
     format: Literal["layerscope"]
     version: int
@@ -141,3 +177,4 @@ class Saved(SavedProject, kw_only=True):
     support: SavedSupport | None = None
     kept: tuple[SavedKept, ...] = ()
     sweep: SavedSweep | None = None
+    lesson: SavedLesson | None = None

@@ -8,6 +8,7 @@ import numpy as np
 from PySide6.QtCore import QObject, Signal
 
 from layerscope.model.dataset import Dataset
+from layerscope.project.lesson_progress import LessonProgress
 from layerscope.project.project import Project
 from layerscope.setup.setup import Setup
 from layerscope.training.checkpoints import Checkpoint
@@ -29,6 +30,8 @@ class UndoEntry:
     """The kept runs or the sweep, if the edit changed them."""
     replacing: bool = False
     """Whether another project took this one's place."""
+    lesson: LessonProgress | None = None
+    """That of the replaced project."""
     project: Project | None = None
     """Only the worker's thread writes it."""
 

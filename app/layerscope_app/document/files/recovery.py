@@ -66,7 +66,7 @@ class Recovery(QObject):
 
         document = self._document
         self._write(
-            self.path, self._lock, document.connection.worker.fetch(), document.experiments, done
+            self.path, self._lock, document.fetch(), document.experiments, done
         )
 
     def close(self) -> None:

@@ -55,17 +55,19 @@ class ReplacedWork(QObject):
     def _hold(self, undoing: bool) -> None:
         document, storage = self._document, self._storage
         if storage.unsaved and storage.version != self.answered and self._is_worth_saving(undoing):
-            project = document.connection.worker.fetch()
+            project = document.fetch()
             self._latest = ReplacedProject(
                 storage.stem, document.setup, project, document.experiments
             )
             self.unsaved.append(self._latest)
 
     def _is_worth_saving(self, undoing: bool) -> bool:
-        """A built-in set or a lesson counts only if it has a file or experiments."""
+        """A built-in set or a lesson counts only if it has a file, experiments or answers."""
         dataset, experiments = self._document.setup.dataset, self._document.experiments
         touched = self._storage.version != self._arrived
         if self._storage.path or experiments.runs or experiments.sweep:
+            return True
+        if self._document.lesson and self._document.lesson.answers:
             return True
         if self._lesson_player.lesson or (dataset and dataset.untouched_sample):
             return False

@@ -44,6 +44,7 @@ class Storage(QObject):
             document.connection.running_changed,
             document.connection.stepped,
             document.experiments_changed,
+            document.lesson_changed,
         ):
             signal.connect(self.changed)
         document.replaced.connect(self._forget_path)
@@ -65,7 +66,8 @@ class Storage(QObject):
     def version(self) -> tuple[object, ...]:
         dataset = self._document.setup.dataset
         seen = bool(dataset and dataset.holdout.test_seen)
-        return self._document.connection.changes, seen, self._document.experiments
+        document = self._document
+        return document.connection.changes, seen, document.experiments, document.lesson
 
     @property
     def unsaved(self) -> bool:
@@ -100,7 +102,7 @@ class Storage(QObject):
     def save(self, path: Path, then: Callable[[], object] = lambda: None) -> None:
         connection, experiments = self._document.connection, self._document.experiments
         version = None if connection.running else self.version  # training outdates it
-        opened, fetched = self._opened, connection.worker.fetch()
+        opened, fetched = self._opened, self._document.fetch()
 
         def done(path: Path) -> None:
             if opened == self._opened:

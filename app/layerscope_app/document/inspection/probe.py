@@ -1,5 +1,7 @@
 """The one input that all views share, and what the network on screen makes of it."""
 
+from collections.abc import Sequence
+
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
@@ -127,6 +129,14 @@ class Probe(QObject):
     def pick(self, row: int, among: Array | None = None) -> None:
         self.row, self._among = row, among
         self._go_to(self._row_values(row))
+
+    def put_back(self, values: Sequence[float], row: int | None) -> None:
+        """Where it was saved, as far as that fits the project."""
+        dataset = self._snapshot.setup.dataset
+        if row is not None and dataset and row in dataset.open_rows:
+            self.pick(row)
+        elif len(values) == len(self.values):
+            self.move(dict(enumerate(values)))
 
     def pick_next(self, direction: int) -> None:
         rows = self.pickable

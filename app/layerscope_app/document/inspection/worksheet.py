@@ -113,7 +113,7 @@ class Worksheet(QObject):
                 trainer.add_extra,
                 self.project.state.solver,
             )
-        rows = self.typed if source == "typed" else (self._probe.signals.x, self._probe_target())
+        rows = self.typed if source == "typed" else (self._probe.signals.x, self.probe_target())
         _check_size(network.graph.length, len(rows[0]))
         examples = Examples.checked(rows, network, "typed")
         if setup.training.loss == "cross-entropy":
@@ -125,7 +125,7 @@ class Worksheet(QObject):
         self.walk = stage if stage is not None and 0 <= stage <= last else None
         self.walked.emit()
 
-    def _probe_target(self) -> Array:
+    def probe_target(self) -> Array:
         dataset, row = self._snapshot.setup.dataset, self._probe.row
         if dataset is None or row is None:
             return self.typed[1][:1]

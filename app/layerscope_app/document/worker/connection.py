@@ -31,6 +31,8 @@ class WorkerConnection(QObject):
         self.running = False
         self.pace = "watch"
         self.view = View()
+        self.stop_at = math.inf
+        """The epoch at which a lesson's step ends training."""
         self.changes = 0
         """How many orders so far have changed the project."""
         self._oldest_wanted = 0
@@ -53,7 +55,7 @@ class WorkerConnection(QObject):
 
     def play(self, epochs: float = math.inf, paced: bool = True) -> None:
         self.about_to_train.emit()
-        self.worker.play(epochs, paced)
+        self.worker.play(epochs, paced, self.stop_at if epochs == math.inf else math.inf)
         self.changes += 1
         self._set_running(True)
 

@@ -1,0 +1,93 @@
+"""Formulas and pictures as images for a lesson's text. None stands for one that cannot be drawn."""
+
+import math
+from functools import lru_cache
+
+from PySide6.QtCore import QBuffer, QByteArray, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFontMetricsF, QImage, QImageReader, QPainter
+from PySide6.QtSvg import QSvgRenderer
+
+from layerscope import limits
+from layerscope_app.theme.look import font, look
+
+_FORMULA_SIZE = 15.5
+"""Its letters are then as tall as those of the text."""
+_TALLEST = 320
+
+
+def formula_image(latex: str, display: bool, width: int, ratio: float) -> QImage | None:
+    svg = _formula_svg(latex, display, _FORMULA_SIZE * look.zoom, look.colours.ink)
+    renderer = QSvgRenderer(QByteArray(svg)) if svg else None
+    if renderer is None or renderer.viewBoxF().isEmpty():
+        return None
+    box = renderer.viewBoxF()  # the baseline is at y = 0
+    scale = min(1, width / box.width(), look.px(_TALLEST) / box.height())
+    size = box.size() * scale
+    if display:
+        image = _blank(QSizeF(width, size.height()), ratio)
+        left, top = (width - size.width()) / 2, 0.0
+    else:
+        # Qt puts an image's middle a quarter of the x-height above the baseline.
+        middle = -QFontMetricsF(font(look.px(13))).xHeight() / 4
+        half = math.ceil(max(middle - scale * box.top(), scale * box.bottom() - middle))
+        image = _blank(QSizeF(size.width(), 2 * half), ratio)
+        left, top = 0, half - middle + scale * box.top()
+    with QPainter(image) as painter:
+        renderer.render(painter, QRectF(left, top, size.width(), size.height()))
+    return image
+
+
+def picture_image(name: str, content: bytes, width: int, ratio: float) -> QImage | None:
+    """A picture lies on white, unless it takes its colour from the text."""
+    if name.lower().endswith(".svg"):
+        return _svg_image(content, width, ratio)
+    buffer = QBuffer()
+    buffer.setData(content)
+    reader = QImageReader(buffer)
+    reader.setAutoTransform(True)
+    if reader.format() not in (b"png", b"jpeg") or (picture := reader.read()).isNull():
+        return None
+    image = _blank(_fitted(QSizeF(picture.size()), width), ratio)
+    image.fill(QColor("white"))
+    scaled = picture.scaled(image.size(), mode=Qt.TransformationMode.SmoothTransformation)
+    scaled.setDevicePixelRatio(ratio)
+    with QPainter(image) as painter:
+        painter.drawImage(0, 0, scaled)
+    return image
+
+
+def _svg_image(content: bytes, width: int, ratio: float) -> QImage | None:
+    renderer = QSvgRenderer(QByteArray(content.replace(b"currentColor", look.colours.ink.encode())))
+    if not renderer.isValid() or renderer.defaultSize().isEmpty():
+        return None
+    size = _fitted(QSizeF(renderer.defaultSize()), width)
+    image = _blank(size, ratio)
+    if b"currentColor" not in content:
+        image.fill(QColor("white"))
+    with QPainter(image) as painter:
+        renderer.render(painter, QRectF(0, 0, size.width(), size.height()))
+    return image
+
+
+@lru_cache(512)
+def _formula_svg(latex: str, display: bool, size: float, colour: str) -> bytes | None:
+    import ziamath  # start-up does not need it
+
+    ziamath.config.svg2 = False  # Qt draws no <symbol>
+    try:
+        limits.FORMULA.check(len(latex), "The formula")
+        return ziamath.Latex(latex, size=size, inline=not display, color=colour).svg().encode()
+    except Exception:  # bad LaTeX raises errors of many kinds, with no common base
+        return None
+
+
+def _fitted(size: QSizeF, width: int) -> QSizeF:
+    return size * min(look.zoom, width / size.width(), look.px(_TALLEST) / size.height())
+
+
+def _blank(size: QSizeF, ratio: float) -> QImage:
+    sides = (max(1, math.ceil(side * ratio)) for side in (size.width(), size.height()))
+    image = QImage(next(sides), next(sides), QImage.Format.Format_ARGB32_Premultiplied)
+    image.setDevicePixelRatio(ratio)
+    image.fill(Qt.GlobalColor.transparent)
+    return image
