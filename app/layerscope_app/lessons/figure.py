@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QShowEvent
@@ -66,7 +67,7 @@ class LessonFigure(PlotFigure):
     def draw(self) -> None:
         raise NotImplementedError
 
-    def slid(self, before: list[float]) -> None:
+    def slid(self, place: int, before: float, value: float) -> None:
         """For a figure whose sliders change more than the figure."""
 
     def curve(
@@ -89,6 +90,23 @@ class LessonFigure(PlotFigure):
         self._curves[key].setData(xs, ys.clip(-1e4, 1e4), connect="finite")
         self._drawn.add(key)
 
+    def dots(
+        self,
+        name: object,
+        xs: Array,
+        ys: Array,
+        colour: str,
+        size: int = 8,
+        plot: Plot | None = None,
+    ) -> None:
+        plot = plot or self.plot
+        key = id(plot), name
+        if key not in self._curves:
+            item = pg.ScatterPlotItem(size=look.px(size), brush=colour, pen=None)
+            self._curves[key] = plot.put(item, 1)
+        self._curves[key].setData(xs, np.nan_to_num(ys).clip(-1e4, 1e4))
+        self._drawn.add(key)
+
     def showEvent(self, event: QShowEvent) -> None:
         self._refresh()
 
@@ -98,7 +116,7 @@ class LessonFigure(PlotFigure):
     def _set(self, place: int, value: float) -> None:
         (name, _, least, most, _), before = self.SLIDERS[place], self.values
         self._kept[name] = min(most, max(least, value))
-        self.slid(before)
+        self.slid(place, before[place], self._kept[name])
         self._refresh()
 
     def _slide(self, place: int, notch: int) -> None:

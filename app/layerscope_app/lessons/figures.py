@@ -17,6 +17,8 @@ from layerscope_app.controls.formula import Atom, Group, Lines, matrix, remark, 
 from layerscope_app.controls.sheet import Sheet
 from layerscope_app.document.document import Document
 from layerscope_app.document.lesson_player import LessonPlayer
+from layerscope_app.lessons.comparisons import Activations, ErrorSignals, Tuning
+from layerscope_app.lessons.drawings import NestedSum, Neuron
 from layerscope_app.lessons.figure import LessonFigure
 from layerscope_app.plots.map_item import MapItem
 from layerscope_app.plots.plot import Plot
@@ -70,14 +72,14 @@ class SmallSignal(LessonFigure):
     SLIDERS = (("scale", "Multiplies W¹ and b¹ of the real network.", 0.02, 3, 1),)
     _base: Array | None = None
 
-    def slid(self, before: list[float]) -> None:
+    def slid(self, place: int, before: float, value: float) -> None:
         document, network = self.document, self.document.snapshot.model.network
         present = network.graph.blocks(network.parameters)[0]
         if document.connection.settled:  # otherwise the screen is behind the slider
-            self._base = present / before[0]
+            self._base = present / before
         if self._base is None or self._base.shape != present.shape:
             return
-        node, scaled = NodeRef(network.graph.ids[1], 0), self._base * self.values[0]
+        node, scaled = NodeRef(network.graph.ids[1], 0), self._base * value
         with document.notices.refusing():
             for source, block in ((NodeRef(0, 0), scaled[:-1]), (None, scaled[-1:])):
                 document.set_value(Parameter(node, source), block, self, "Scale the first layer")
@@ -108,19 +110,20 @@ class Contributions(LessonFigure):
         parts, total = shown.contributions(network, x)
         for node, values in enumerate(parts.T[:24]):
             self.curve(node, along, values, colours.of_class(node), 1)
+        heights = np.append(parts, total)
         if dataset := self.document.snapshot.setup.dataset:
             points = plotted_points(dataset, (0,), 0)
-            order = np.argsort(points.x)
             targets = dataset.preparation.targets[0].to_network(points.target)
-            self.curve("data", points.x[order], targets[order], colours.faded_train, 1)
+            self.dots("data", points.x, targets, colours.faded_train, 4)
+            heights = np.append(heights, targets)
         self.curve("sum", along, total, colours.ink, 3)
-        self.plot.show_range(along[[0, -1]], _padded(np.append(parts, total)))
+        self.plot.show_range(along[[0, -1]], _padded(heights))
         self.plot.across.name(pretty(self.document.probe.preparation.inputs[0].name))
         self.key.show_entries(
             [
                 ("each node's w·y", colours.of_class(0), "-"),
                 ("sum + bias", colours.ink, "-"),
-                ("data", colours.faded_train, "-"),
+                ("data", colours.faded_train, "o"),
             ]
         )
         caption = f"At {moment(self.document.snapshot)}."
@@ -131,8 +134,8 @@ class Contributions(LessonFigure):
 
 class ExpectedSignal(LessonFigure):
     SLIDERS = (
-        ("|x|", "The length of the input vector.", 0, 30, 0.5),
-        ("s", "The standard deviation of the bias.", 0.05, 3, 1),
+        ("|x|", "The length of the input vector. It moves the probe.", 0, 30, 0.5),
+        ("s", "The standard deviation of the bias. It scales the real node's too.", 0.05, 3, 1),
     )
 
     def __init__(self, document: Document, lesson_player: LessonPlayer) -> None:
@@ -142,13 +145,29 @@ class ExpectedSignal(LessonFigure):
         for plot in (self._of_z, self.plot):
             plot.setMinimumHeight(60)
 
+    @property
+    def values(self) -> list[float]:
+        return [round(float(np.linalg.norm(self.document.probe.values)), 6), super().values[1]]
+
+    def slid(self, place: int, before: float, value: float) -> None:
+        document, probe = self.document, self.document.probe
+        if place == 0:
+            direction = probe.values if probe.values.any() else np.ones(len(probe.values))
+            probe.move_all(value * direction / np.linalg.norm(direction))
+            return
+        graph = document.snapshot.setup.graph
+        first_bias = graph.blocks(document.snapshot.start)[0][-1, 0]
+        with document.notices.refusing():
+            document.set_value(Parameter(NodeRef(graph.ids[1], 0)), value * first_bias, self)
+
     def draw(self) -> None:
         signal, colours = shown.ExpectedSignal(*self.values), look.colours
+        real = self.document.probe.signals
         z, y = signal.sample(self.document.snapshot.setup.training.seed)
         reach = 4 * signal.sigma
-        for plot, name, sample, span, density in (
-            (self._of_z, "p(z)", z, (-reach, reach), signal.density_of_z),
-            (self.plot, "p(y)", y, (0, 1), signal.density_of_y),
+        for plot, name, sample, span, density, own in (
+            (self._of_z, "p(z)", z, (-reach, reach), signal.density_of_z, real.z[0][0, :1]),
+            (self.plot, "p(y)", y, (0, 1), signal.density_of_y, real.y[0][0, :1]),
         ):
             edges, heights = shown.density(sample, span)
             along = np.linspace(span[0], span[1], 601)[1:-1]
@@ -167,6 +186,7 @@ class ExpectedSignal(LessonFigure):
                 colours.validation,
                 plot=plot,
             )
+            self.dots("own", own, 0.06 * heights.max(keepdims=True), colours.ink, 10, plot)
             spare = 0.04 * (span[1] - span[0])
             plot.show_range((span[0] - spare, span[1] + spare), (0, 1.15 * heights.max()))
             plot.across.name(name[2])
@@ -175,6 +195,7 @@ class ExpectedSignal(LessonFigure):
             [
                 (f"{len(z):,} random nodes", colours.faded_train, "-"),
                 ("exact", colours.validation, "-"),
+                ("the diagram's", colours.ink, "o"),
             ]
         )
         peaks = "two peaks" if signal.sigma**2 > 2 else "one peak"
@@ -244,6 +265,11 @@ _FIGURES: dict[str, Callable[[Document, LessonPlayer], QWidget]] = {
     "expected-signal": ExpectedSignal,
     "contributions": Contributions,
     "race": Race,
+    "neuron": Neuron,
+    "nested-sum": NestedSum,
+    "activations": Activations,
+    "error-signals": ErrorSignals,
+    "tuning": Tuning,
 }
 
 

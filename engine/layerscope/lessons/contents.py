@@ -19,7 +19,19 @@ class Show(Struct, forbid_unknown_fields=True):
     edges: str | None = None
     bias_node: bool | None = None
     figure: (
-        Literal["none", "collapse", "small-signal", "expected-signal", "contributions", "race"]
+        Literal[
+            "none",
+            "collapse",
+            "small-signal",
+            "expected-signal",
+            "contributions",
+            "race",
+            "neuron",
+            "nested-sum",
+            "activations",
+            "error-signals",
+            "tuning",
+        ]
         | None
     ) = None
     node: tuple[Place, Place] | None = None
