@@ -56,7 +56,7 @@ class NestedSum(Drawing):
 
 
 def _nested_sum() -> Lines:
-    indices, x = "ijkm", symbol("x", under="i")
+    indices, x = ("i", "j", "k", "m"), symbol("x", under="i")
     separate: Lines = []
     nested: Group = [x]
     for layer in (1, 2, 3):
