@@ -1,6 +1,8 @@
 """Puts the parts together, and nothing else."""
 
+from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent
@@ -37,6 +39,9 @@ from layerscope_app.panels.toolbar import Toolbar
 from layerscope_app.panels.verdict_bar import VerdictBar
 from layerscope_app.plots.results import Results
 
+if TYPE_CHECKING:
+    from layerscope_app.lessons.recording_bar import RecordingBar
+
 
 class Window(QMainWindow):
     def __init__(self, project: Project, path: Path | None = None) -> None:
@@ -52,6 +57,7 @@ class Window(QMainWindow):
         StopNotices(document)
         self.experiment_commands = ExperimentCommands(document)
         self._may_close = False
+        self.recording_bar: RecordingBar | None = None
         self._build_views()
         self._build_menus()
         self.setAcceptDrops(True)
@@ -68,6 +74,9 @@ class Window(QMainWindow):
             self.removeToolBar(old)
             old.deleteLater()
         self.addToolBar(Toolbar(document))
+        if self.recording_bar:
+            self.recording_bar.rebuild()
+            self._place_recording_bar(self.recording_bar)
         self.setStatusBar(StatusBar(document))
         self.diagrams, self.mathematics = Diagrams(document), MathematicsPanel(document)
         self.results = Results(document, self._scoring, self.experiment_commands)
@@ -118,18 +127,36 @@ class Window(QMainWindow):
         menu_item(view, "Walk back", lambda: self.mathematics.walk(-1), ["Ctrl+Left"])
         view.addSeparator()
         self.arrangement.fill(view)
+        lessons = lessons_menu(document, self.lesson_player, self.files)
+        menu_item(lessons, "Record a lesson", self.record)
         menus = [
             self.files.menu(self.export, lambda: ask_for_report(document, self.files)),
             edit,
             view,
             train_menu(document),
             experiments_menu(document, self.experiment_commands),
-            lessons_menu(document, self.lesson_player, self.files),
+            lessons,
         ]
         for menu in (*menus, help_menu(self, menus, self.take_tour)):
             menu.setParent(self, menu.windowFlags())
             self.menuBar().addMenu(menu)
             self.addActions(menu.actions())
+
+    def record(self) -> None:
+        from layerscope_app.document.lesson_recorder import LessonRecorder  # not for start-up
+        from layerscope_app.lessons.recording_bar import RecordingBar
+
+        if self.recording_bar is None:
+            recorder = LessonRecorder(
+                self.document, self._scoring, self.lesson_player, lambda: self.results.front_plot
+            )
+            self.recording_bar = RecordingBar(recorder, self.files, self)
+            self._place_recording_bar(self.recording_bar)
+        self.recording_bar.show()
+
+    def _place_recording_bar(self, bar: "RecordingBar") -> None:
+        self.addToolBar(bar)
+        self.insertToolBarBreak(bar)
 
     def take_tour(self) -> None:
         take_tour(self.document, self.lesson_player, self.files)
@@ -141,14 +168,20 @@ class Window(QMainWindow):
         event.setAccepted(self.files.take(event.mimeData()))
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        if self._may_close or not (self.storage.unsaved or self.replaced.unsaved):
+        bar = self.recording_bar
+        unsaved = self.storage.unsaved or self.replaced.unsaved or (bar and bar.recorder.unsaved)
+        if self._may_close or not unsaved:
             self.arrangement.remember()
             self.export.stop()
             self.document.close()
             self.recovery.close()
         else:
             event.ignore()
-            self.files.leaving(self._close_for_good)
+            ask_about_projects = partial(self.files.leaving, self._close_for_good)
+            if bar:
+                bar.leaving(ask_about_projects)
+            else:
+                ask_about_projects()
 
     def _close_for_good(self) -> None:
         self._may_close = True

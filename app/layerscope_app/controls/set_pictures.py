@@ -15,7 +15,7 @@ from layerscope_app.theme.look import look
 SET_PICTURE = QSize(44, 32)
 _SHARPNESS = 3
 _MOST_DOTS = 400
-_AXES = {"iris": (2, 3), "penguins": (2, 4), "concrete": (0, -1)}
+_AXES = {"iris": (2, 3), "penguins": (0, 2), "concrete": (0, -1)}
 """The columns that tell most, where those are not the first two."""
 
 

@@ -119,10 +119,14 @@ class LessonRecorder(QObject):
 
         self._build(recording, path.name, check)
 
-    def close(self) -> None:
-        self._waiting = None
+    def cancel_check(self) -> None:
         self._document.jobs.cancel("recording")
-        self._document.notices.clear("recording")
+
+    def clear(self) -> None:
+        self.cancel_check()
+        self.recording, self.path, self._waiting = Recording(), None, None
+        self._written = set()
+        self._set_steps([], 0)
 
     def _would_lose(self, new: Path, old: Path) -> bool:
         if stamp_of(old) in (NO_FILE, *self._written):

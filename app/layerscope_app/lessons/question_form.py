@@ -81,7 +81,9 @@ class QuestionForm(QWidget):
         if not kind:
             return {}
         words = {"question": self._question, "hint": self._hint, "worked": self._worked}
-        ask: dict[str, Any] = {key: f.text().strip() for key, f in words.items() if f.text().strip()}
+        ask: dict[str, Any] = {
+            key: f.text().strip() for key, f in words.items() if f.text().strip()
+        }
         if kind == "number":
             ask["number"] = self._number.text().strip()
             ask["tolerance"] = _TOLERANCE.parse(self._tolerance.text())

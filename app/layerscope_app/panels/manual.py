@@ -50,6 +50,8 @@ def _linked_file(page: Path, link: str) -> Path:
 
 def _markdown_of(path: Path) -> str:
     text = path.read_text("utf-8")
+    if path.name == CONTENTS:  # the rest of it is about installing
+        return "# The manual\n\n" + text[text.index("| page |") :]
     return text if path.suffix == ".md" else f"# {path.name}\n\n````\n{text}````"
 
 
@@ -100,6 +102,9 @@ class Page(QTextBrowser):
         elif style.headingLevel():
             style.setTopMargin(look.px(18))
             style.setBottomMargin(look.px(8))
+        elif not (block.textList() or QTextCursor(block).currentTable()):
+            style.setTopMargin(look.px(9))
+            style.setBottomMargin(look.px(9))
         QTextCursor(block).setBlockFormat(style)
         for span in block.textFormats():
             cursor = QTextCursor(block)

@@ -81,6 +81,11 @@ class Results(QWidget):
             return self.figure
         return self.pages[name if name in self.titles else "map"]
 
+    @property
+    def front_plot(self) -> str | None:
+        """The output plot in front here, unless the diagram or a lesson's figure is."""
+        return self._front if self._front in plots_at("output") else None
+
     def show_figure(self, figure: QWidget | None) -> None:
         """A lesson's figure gets a tab of its own."""
         self.figure = figure

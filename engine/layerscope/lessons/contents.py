@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+MOST_STEPS_OF_TRAINING = 1000
 Matrix = list[list[float]]
 Place = Annotated[int, Meta(ge=0)]
 
@@ -48,7 +49,7 @@ class Action(Struct, forbid_unknown_fields=True):
     probe: list[float] | None = None
     sliders: list[float] | None = None
     walk: Place = 0
-    steps: Annotated[int, Meta(ge=0, le=1000)] = 0
+    steps: Annotated[int, Meta(ge=0, le=MOST_STEPS_OF_TRAINING)] = 0
     epochs: Place = 0
     test: bool = False
 

@@ -59,7 +59,7 @@ def _proposals(
     before: Project | None, after: Project, selected: Parameter | None
 ) -> Iterator[Change]:
     """Each without its training."""
-    if before and _same_rows(before.setup, after.setup):
+    if before and same_rows(before.setup, after.setup):
         for restart in (False, True):
             with suppress(LayerscopeError):
                 change = _reconfigured(before, after.setup, restart)
@@ -144,7 +144,7 @@ def _settings_between(old: Setup, new: Setup) -> Keys:
     return settings
 
 
-def _same_rows(one: Setup, other: Setup) -> bool:
+def same_rows(one: Setup, other: Setup) -> bool:
     if one.dataset is None or other.dataset is None:
         return one.dataset is other.dataset and one.preparation.inputs == other.preparation.inputs
     sample = one.dataset.untouched_sample
@@ -157,7 +157,7 @@ def _same_rows(one: Setup, other: Setup) -> bool:
 
 def _same_setup(one: Setup, other: Setup) -> bool:
     return (
-        _same_rows(one, other)
+        same_rows(one, other)
         and one.graph.length == other.graph.length
         and (one.interval, one.physics, one.merged) == (other.interval, other.physics, other.merged)
         and not differing([one, other])

@@ -12,7 +12,7 @@ from typing import Any
 import tomli_w
 
 from layerscope.analysis.node_sum import Parameter
-from layerscope.lessons.recorded_actions import Change, Keys, change_between
+from layerscope.lessons.recorded_actions import Change, Keys, change_between, same_rows
 from layerscope.opening import ENDING
 from layerscope.progress import Progress
 from layerscope.project.project import Project
@@ -97,6 +97,8 @@ def _table(step: RecordedStep, before: WindowState | None, change: Keys, by_hand
     if afresh:
         start = {key: action.pop(key) for key in ("project", "set", "restart") if key in action}
     show = _changed(before.show if before else _AT_FIRST, state.show, afresh)
+    if state.show["node"] != NO_NODE and action.keys() & {"project", "set"}:
+        show |= {key: state.show[key] for key in ("node", "edge") if key in state.show}
     if afresh:
         show["probe"] = state.probe
     elif before and state.probe != before.probe:
@@ -111,13 +113,10 @@ def _table(step: RecordedStep, before: WindowState | None, change: Keys, by_hand
 
 
 def _needs_its_project_first(before: WindowState, state: WindowState) -> bool:
-    """Whether the step shows a plot or a node that the project before it may not have."""
+    """Other data or equations bring other plots, which the step may show as it is reached."""
     old, new = before.project.setup, state.project.setup
-    if not old.preparation.shares_columns_with(new.preparation) or old.physics != new.physics:
-        return True
-    if old.dataset is not new.dataset or old.graph.inputs != new.graph.inputs:
-        return True
-    return old.graph != new.graph and state.show["node"] != NO_NODE
+    same_outputs = old.preparation.output_names == new.preparation.output_names
+    return not (same_rows(old, new) and same_outputs and old.physics == new.physics)
 
 
 def _changed(old: Keys, new: Keys, afresh: bool) -> dict[str, Any]:
