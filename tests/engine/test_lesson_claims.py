@@ -7,7 +7,9 @@ from numpy.testing import assert_allclose
 from layerscope.analysis import demonstrations
 from layerscope.analysis.backward import backpropagate, training_sample
 from layerscope.analysis.health import diagnose
-from layerscope.lessons.lesson import Action, load_lesson
+from layerscope.lessons.contents import Action
+from layerscope.lessons.lesson import load_lesson
+from layerscope.project.lesson_progress import Situation
 from layerscope.project.project import Project
 from layerscope.setup.options import configured
 
@@ -19,23 +21,36 @@ def pytest_generate_tests(metafunc):
         )
 
 
+def carried_out(action, lesson, project):
+    if action.project:
+        project = lesson.prepared(action.project)
+    setup = configured(project.setup, **action.set or {})
+    project = Project.begin(setup) if action.restart else project.edited(setup)
+    if action.epochs:
+        project.trainer.run(action.epochs)
+    return project
+
+
 def played(name, seed):
-    """The project after each step's changes of settings and its training."""
+    """The project after each step. A goal must be open before its step's action, and met after."""
     lesson = load_lesson(name, seed)
     project = lesson.prepared()
-    for step in lesson.contents.step:
-        action = step.action or Action()
-        if action.project:
-            project = lesson.prepared(action.project)
-        setup = configured(project.setup, **action.set or {})
-        project = Project.begin(setup) if action.restart else project.edited(setup)
-        if action.epochs:
-            project.trainer.run(action.epochs)
+    for place, step in enumerate(lesson.contents.step):
+        project = carried_out(step.start or Action(), lesson, project)
+        goal = lesson.questions[place] if step.ask and step.ask.goal else None
+        assert not (goal and meets(project, goal))
+        project = carried_out(step.action or Action(), lesson, project)
+        assert not goal or meets(project, goal)
         yield project
 
 
+def meets(project, goal):
+    return goal.judge("", Situation(project, (), ())).right
+
+
 def sliders(name):
-    return [step.action.sliders for step in load_lesson(name).contents.step]
+    steps = load_lesson(name).contents.step
+    return [step.action.sliders for step in steps if step.action]
 
 
 def training_pass(project):
@@ -115,17 +130,53 @@ def test_softmax(seed):
     assert late.train[-1] < early.train[-1] / 4
 
 
+def test_untangling(seed):
+    narrow, deep, small = played("untangling", seed)
+    assert accuracy(narrow) < 0.7
+    assert accuracy(deep) > 0.95
+    assert [each.model.network.parameter_count for each in (deep, small)] == [117, 58]
+
+
+def test_outliers(seed):
+    clean, tilted, _, robust = (
+        each.model.network.weights[0].item() for each in played("outliers", seed)
+    )
+    assert clean == pytest.approx(0.5, abs=0.03)
+    assert tilted / clean == pytest.approx(0.5, abs=0.05)
+    assert robust == pytest.approx(clean, abs=0.03)
+
+
+def test_the_landscape(seed):
+    crawling, bouncing, second_order, _ = played("landscape", seed)
+    dataset = crawling.dataset
+    rows = dataset.examples("train", "float64")
+    best = np.linalg.lstsq(rows.x_and_one.reshape(-1, 2), rows.t)[1].item() / len(rows)
+    assert second_order.state.history.train[-1] == pytest.approx(best, rel=0.01)
+    assert min(each.state.history.train[-1] for each in (crawling, bouncing)) > 2 * best
+    path = [each.state.parameters[0] for each in bouncing.checkpoints.spread_out()[:6]]
+    assert (np.diff(np.sign(np.diff(path))) != 0).all()
+    lesson = load_lesson("landscape", seed)
+    adam = lesson.prepared(lesson.contents.step[-1].start.project)
+    assert adam.trainer.run(60).train[-1] > 0.1
+
+
 def test_dying_relus(seed):
-    assert training_pass(load_lesson("dying-relus", seed).prepared()).stages[0].y.all()
     relu, dead, leaky, deep, exploding, he = played("dying-relus", seed)
     assert (training_pass(relu).stages[0].y == 0).mean() > 0.2
     assert max(accuracy(dead), accuracy(deep)) < 0.7
     assert accuracy(leaky) > 0.85
-    assert accuracy(he) > 0.95
+    assert min(accuracy(relu), accuracy(he)) > 0.95
     assert findings(dead) == ["Dead nodes"]
     assert findings(deep) == ["Vanishing gradients"]
     assert findings(exploding) == ["Exploding gradients"]
     assert findings(he) == []
+    assert min(deep.state.history.train) > 0.69
+    shrinking, growing, steady = (
+        demonstrations.error_signal_sizes(training_pass(each)) for each in (deep, exploding, he)
+    )
+    assert (shrinking[:-1] < shrinking[1:] / 2).all()
+    assert growing[0] > 1000 * growing[-1]
+    assert 0.1 < steady[0] / steady[-1] < 100
 
 
 def test_the_optimizers_race(seed):
@@ -156,11 +207,55 @@ def test_overfitting(seed):
     assert unchecked.model.network.parameter_count == 1185
     assert findings(unchecked) == ["Overfitting"]
     plain = unchecked.state.history
+    bottom = np.argmin(plain.validation)
+    assert 50 < bottom < 300
+    assert plain.validation[0] > 1.3 * plain.validation[bottom]
     for regularised in (l2.state.history, dropout.state.history):
         assert regularised.train[-1] > 2 * plain.train[-1]
-        assert regularised.validation[-1] < plain.validation[-1] / 2
+        assert regularised.validation[-1] < plain.validation[-1] / 3
     best = stopped.state.history.validation[stopped.state.kept_epoch - 1]
+    assert stopped.state.epoch < 500
     assert best < plain.validation[-1] / 3
+
+
+def test_tuning_on_the_test_set():
+    first, _, winner = played("test-set", None)
+    setup = first.setup
+    test, validation = demonstrations.tried_seeds(setup.graph, first.dataset, setup.training)
+    best = demonstrations.best_so_far(test)[-1]
+    assert first.dataset.holdout.test_seen
+    assert (best, test[best]) == (winner.setup.training.seed, 0.75)
+    assert (validation[best], validation[0]) == (accuracy(winner), accuracy(first))
+    assert [test[0], test.mean(), validation[best]] == pytest.approx([0.5] * 3, abs=0.06)
+    assert [len(first.dataset.rows[part]) for part in ("validation", "test")] == [320, 20]
+
+
+def test_error_bars(seed):
+    few, many, *_ = played("error-bars", seed)
+    x = np.linspace(-2.5, 2.5, 4000)[:, None]
+
+    def bounds(project, x):
+        predictor = project.model
+        return predictor.bounds(predictor.summary().uncertainty, x, 90)
+
+    def width(band):
+        return (band[1] - band[0]).mean()
+
+    wide, narrow, far = bounds(few, x), bounds(many, x), bounds(many, np.array([[6.0]]))
+    assert width(narrow.curve) < width(wide.curve) / 3
+    assert width(narrow.whole) == pytest.approx(2 * 1.645 * 0.2, rel=0.15)
+    fresh = np.sin(2 * x) + np.random.default_rng(0).normal(0, 0.2, x.shape)
+    for low, high in (wide.whole, narrow.whole):
+        assert ((low < fresh) & (fresh < high)).mean() == pytest.approx(0.9, abs=0.07)
+    assert width(far.whole) > 3 * width(narrow.whole)
+    assert abs(many.model.outputs(np.array([[6.0]])).item() - np.sin(12)) > 0.3
+
+
+def test_measuring_a_constant(seed):
+    few, many, greedy = (each.verdict().constants for each in played("constants", seed))
+    assert abs(few["k"].value - 4) < 2 * few["k"].error
+    assert 1.5 < few["k"].error / many["k"].error < 2.8
+    assert [each.error for each in greedy.values()] == [None, None]
 
 
 def test_physics(seed):

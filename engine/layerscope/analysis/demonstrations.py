@@ -169,8 +169,8 @@ def tried_seeds(graph: Graph, dataset: Dataset, settings: Training) -> tuple[Arr
     dataset.holdout.test_seen = True
 
     def accuracies(rows: Examples) -> Array:
-        found: Array = ((stack.predict(rows.x) > 0.5) == rows.t).mean((1, 2))
-        return found
+        outputs = (stack.member(seed).predict(rows.x) for seed in range(TRIES))
+        return np.array([((y > 0.5) == rows.t).mean() for y in outputs])
 
     return accuracies(test), accuracies(validation)
 
