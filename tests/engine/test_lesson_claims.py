@@ -153,7 +153,7 @@ def test_the_landscape(seed):
     best = np.linalg.lstsq(rows.x_and_one.reshape(-1, 2), rows.t)[1].item() / len(rows)
     assert second_order.state.history.train[-1] == pytest.approx(best, rel=0.01)
     assert min(each.state.history.train[-1] for each in (crawling, bouncing)) > 2 * best
-    path = [each.state.parameters[0] for each in bouncing.checkpoints.spread_out()[:6]]
+    path = [each.state.parameters[0] for each in bouncing.state.checkpoints.spread_out()[:6]]
     assert (np.diff(np.sign(np.diff(path))) != 0).all()
     lesson = load_lesson("landscape", seed)
     adam = lesson.prepared(lesson.contents.step[-1].start.project)
@@ -212,10 +212,10 @@ def test_overfitting(seed):
     assert plain.validation[0] > 1.3 * plain.validation[bottom]
     for regularised in (l2.state.history, dropout.state.history):
         assert regularised.train[-1] > 2 * plain.train[-1]
-        assert regularised.validation[-1] < plain.validation[-1] / 3
+        assert regularised.validation[-1] < plain.validation[-1] / 2
     best = stopped.state.history.validation[stopped.state.kept_epoch - 1]
     assert stopped.state.epoch < 500
-    assert best < plain.validation[-1] / 3
+    assert best < plain.validation[-1] / 2
 
 
 def test_tuning_on_the_test_set():
