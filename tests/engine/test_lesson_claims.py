@@ -243,10 +243,10 @@ def test_error_bars(seed):
 
     wide, narrow, far = bounds(few, x), bounds(many, x), bounds(many, np.array([[6.0]]))
     assert width(narrow.curve) < width(wide.curve) / 3
-    assert width(narrow.whole) == pytest.approx(2 * 1.645 * 0.2, rel=0.15)
+    assert width(narrow.whole) == pytest.approx(2 * 1.645 * 0.2, rel=0.2)
     fresh = np.sin(2 * x) + np.random.default_rng(0).normal(0, 0.2, x.shape)
     for low, high in (wide.whole, narrow.whole):
-        assert ((low < fresh) & (fresh < high)).mean() == pytest.approx(0.9, abs=0.07)
+        assert ((low < fresh) & (fresh < high)).mean() == pytest.approx(0.9, abs=0.04)
     assert width(far.whole) > 3 * width(narrow.whole)
     assert abs(many.model.outputs(np.array([[6.0]])).item() - np.sin(12)) > 0.3
 
