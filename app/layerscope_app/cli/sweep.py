@@ -67,7 +67,9 @@ def main(arguments: list[str]) -> int:
         if destination:
             best = _trained_best(sweep, interrupts) if scored else None
             experiments = replace(project.experiments, sweep=sweep)
-            destination.save(replace(best or project, experiments=experiments, lesson=project.lesson))
+            destination.save(
+                replace(best or project, experiments=experiments, lesson=project.lesson)
+            )
     if wants_json:
         print(json.dumps(as_json(_report(sweep))))
     else:

@@ -38,7 +38,8 @@ class Answering(QObject):
     @property
     def answer(self) -> Answer:
         progress = self._document.lesson
-        assert progress and self.question
+        assert progress
+        assert self.question
         return progress.answers.get(self._place) or Answer(self.question.ask.question)
 
     @property

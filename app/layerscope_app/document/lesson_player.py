@@ -12,11 +12,12 @@ from PySide6.QtCore import QObject, Signal
 from layerscope.analysis.node_sum import NodeRef, Parameter, source_of
 from layerscope.errors import LayerscopeError
 from layerscope.project.lesson_progress import LessonProgress
-from layerscope_app.document.answering import Answering
 from layerscope.project.project import Project
 from layerscope.setup.description import differing
 from layerscope.setup.options import configured
+from layerscope_app.document.answering import Answering
 from layerscope_app.document.document import Document
+from layerscope_app.document.finished_lessons import note_answers
 from layerscope_app.document.inspection.scoring import Scoring
 
 if TYPE_CHECKING:
@@ -41,6 +42,7 @@ class LessonPlayer(QObject):
         self._waiting: list[Callable[[], None]] = []
         document.frame.connect(self._go_on)
         document.replaced.connect(self._follow_project)
+        self.answering.changed.connect(self._note_answers)
         document.connection.about_to_train.connect(self._limit_training)
         self._follow_project()
 
@@ -75,7 +77,9 @@ class LessonPlayer(QObject):
 
             lesson, answers = lesson_from(progress.source), progress.answers
             questions = lesson.questions.items()
-            return lesson, {p for p, q in questions if p in answers and q.is_answered_by(answers[p])}
+            return lesson, {
+                p for p, q in questions if p in answers and q.is_answered_by(answers[p])
+            }
 
         def go_on(loaded: tuple["Lesson", set[int]]) -> None:
             if progress.closed:
@@ -111,7 +115,7 @@ class LessonPlayer(QObject):
             if not (start and start.project):
                 self._return_to_project_of(place)
         self._arrive(place)
-        self._then(lambda: self._show_again(steps if is_back else [step]))
+        self._then(lambda: self._show_again(steps) if is_back else self._show(step.show))
         if start:
             self._then(lambda: self._finish(start))
 
@@ -160,6 +164,11 @@ class LessonPlayer(QObject):
         self._document.connection.stop_at = math.inf
         self.answering.pose(self.lesson.questions.get(place), place)
         self.changed.emit()  # before the step is shown, since `plot` may ask for a new figure's tab
+
+    def _note_answers(self) -> None:
+        if self.lesson and self.answering.solved:
+            lesson = self.lesson
+            note_answers(lesson.source.name, len(self.answering.solved), len(lesson.questions))
 
     def _limit_training(self) -> None:
         """Play stops after the step's epochs, however often it is paused on the way."""
@@ -216,6 +225,8 @@ class LessonPlayer(QObject):
 
     def _show_again(self, steps: list["LessonStep"]) -> None:
         """What a step leaves out stays as the steps before it had it."""
+        self._document.staging.show_controls(None)
+        self._document.viewing.put_in_centre(None)
         for step in steps[:-1]:
             with suppress(LayerscopeError):  # it may be about another network
                 self._show(step.show)
@@ -273,5 +284,6 @@ class LessonPlayer(QObject):
             document.connection.play()  # to where Play would stop
         elif action.epochs:
             document.connection.play(action.epochs)
+            document.connection.stop_at = math.inf
         if action.test:
             self._scoring.reveal_test()

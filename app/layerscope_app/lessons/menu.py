@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QMenu
 from layerscope.lessons.files import lesson_files
 from layerscope_app.controls.widgets import menu_item
 from layerscope_app.document.document import Document
+from layerscope_app.document.finished_lessons import best_so_far
 from layerscope_app.document.lesson_player import LessonPlayer
 from layerscope_app.files.commands import FileCommands
 
@@ -21,20 +22,39 @@ def lessons_menu(document: Document, lesson_player: LessonPlayer, files: FileCom
         )
 
     def choose(name: str | Path) -> None:
-        """Between lessons there is no question, since Undo leads back."""
-        if lesson_player.lesson:
+        """Between lessons it asks only about answers, since Undo leads back."""
+        if lesson_player.lesson and not (document.lesson and document.lesson.answers):
             load(name)
         else:
             files.replacing(partial(load, name))
 
     menu = QMenu("&Lessons")
-    for number, name in enumerate(lesson_files(), 1):
-        words = name.capitalize().replace("relus", "ReLUs").replace("-", " ")
-        menu_item(menu, f"{number}.  {words}", partial(choose, name))
+    items = {name: menu_item(menu, name, partial(choose, name)) for name in lesson_files()}
     menu.addSeparator()
+    go_on = menu_item(menu, "Go on with this project's lesson", lesson_player.resume)
+
+    def refresh() -> None:
+        for number, (name, item) in enumerate(items.items(), 1):
+            item.setText(f"{number}.  {_title(name)}{_standing(name)}")
+        go_on.setVisible(document.lesson is not None and lesson_player.lesson is None)
+
+    menu.aboutToShow.connect(refresh)
+    refresh()
     menu_item(
         menu,
         "Open a lesson file…",
         lambda: files.ask_for_file("Open a lesson", "Lessons (*.toml)", choose),
     )
     return menu
+
+
+def _title(name: str) -> str:
+    return name.capitalize().replace("relus", "ReLUs").replace("-", " ")
+
+
+def _standing(name: str) -> str:
+    """After a tab, a menu sets text in a column at its right."""
+    right, questions = best_so_far(name)
+    if not right:
+        return ""
+    return "\t✓ done" if right >= questions else f"\t{right} of {questions}"

@@ -132,6 +132,6 @@ class LessonPane(Slot):
 
     def _scroll_area(self) -> QScrollArea | None:
         widget = self.parentWidget()
-        while widget and not isinstance(widget, QScrollArea):
+        while widget is not None and not isinstance(widget, QScrollArea):
             widget = widget.parentWidget()
         return widget

@@ -112,7 +112,7 @@ def _typeset(text: str, pictures: Mapping[str, bytes], width: int, ratio: float)
 
 
 def _without_formulas(text: str) -> tuple[str, dict[str, tuple[str, bool]]]:
-    """Each formula becomes an image. By that image's name: its LaTeX, and if it has its own line."""
+    """Each becomes an image. By that image's name: its LaTeX, and whether it has its own line."""
     formulas: dict[str, tuple[str, bool]] = {}
     parts, end = [], 0
     for match in _CODE_OR_FORMULA.finditer(text):

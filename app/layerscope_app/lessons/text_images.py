@@ -71,12 +71,13 @@ def _svg_image(content: bytes, width: int, ratio: float) -> QImage | None:
 
 @lru_cache(512)
 def _formula_svg(latex: str, display: bool, size: float, colour: str) -> bytes | None:
-    import ziamath  # start-up does not need it
+    from ziamath.config import config  # start-up does not need them
+    from ziamath.zmath import Latex
 
-    ziamath.config.svg2 = False  # Qt draws no <symbol>
+    config.svg2 = False  # Qt draws no <symbol>
     try:
         limits.FORMULA.check(len(latex), "The formula")
-        return ziamath.Latex(latex, size=size, inline=not display, color=colour).svg().encode()
+        return Latex(latex, size=size, inline=not display, color=colour).svg().encode()
     except Exception:  # bad LaTeX raises errors of many kinds, with no common base
         return None
 

@@ -1,14 +1,13 @@
 """A lesson: a TOML file with a prepared project and a few steps. docs/lessons.md has the format."""
 
 import tomllib
-from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import islice
-from tempfile import TemporaryDirectory
-from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import msgspec
@@ -18,18 +17,17 @@ from layerscope import limits
 from layerscope.arrays import finite_numbers
 from layerscope.data.builtin import SETS
 from layerscope.errors import LayerscopeError
-from layerscope.lessons.contents import Action, Contents
-from layerscope.lessons.files import lesson_files
 from layerscope.lessons.attachments import check_pictures, read_attachments
+from layerscope.lessons.contents import Action, Contents
 from layerscope.lessons.expressions import PLACEHOLDER, Expression
+from layerscope.lessons.files import lesson_files
 from layerscope.lessons.quantities import Quantities, Quantity
 from layerscope.lessons.questions import Question
-from layerscope.project.lesson_progress import LessonSource, Situation
 from layerscope.opening import open_project
+from layerscope.project.lesson_progress import LessonSource, Situation
 from layerscope.project.project import Project
 from layerscope.setup.options import configured
 from layerscope.setup.setup import Setup
-
 
 _FAULTS = (ValueError, TypeError, KeyError, RecursionError, msgspec.ValidationError)
 

@@ -9,7 +9,9 @@ from layerscope.lessons.quantities import Quantities, Quantity
 from layerscope.network.network import Network
 
 Mistakes = Iterator[tuple[float, str]]
-_NO_SLOPE = "A factor is missing: on its way back through a node, the signal is multiplied by f′(z)."
+_NO_SLOPE = (
+    "A factor is missing: on its way back through a node, the signal is multiplied by f′(z)."
+)
 
 
 def known_mistakes(quantity: Quantity, values: Quantities) -> Mistakes:

@@ -9,7 +9,7 @@ from layerscope.errors import LayerscopeError
 from layerscope.lessons.contents import Ask
 from layerscope.lessons.expressions import Condition, Expression, filled_in, typed_number, written
 from layerscope.lessons.mistakes import known_mistakes
-from layerscope.lessons.quantities import COUNTS, SCORES, Quantities, Quantity
+from layerscope.lessons.quantities import SCORES, Quantities, Quantity
 from layerscope.lessons.task import check_loss, check_rows, check_settings
 from layerscope.lessons.worked import worked_out
 from layerscope.project.lesson_progress import Answer, Situation
@@ -174,7 +174,9 @@ class GoalQuestion(Question):
             if condition.left.single and condition.subject.endswith("accuracy"):
                 has, needs = (f"{written(round(100 * side, 2))}%" for side in sides)
             subject = condition.subject.replace("_", " ").replace("*", "·")
-            lines.append(f"{'✓' if holds else '✗'} {subject}: {has} (goal {condition.sign} {needs})")
+            lines.append(
+                f"{'✓' if holds else '✗'} {subject}: {has} (goal {condition.sign} {needs})"
+            )
         if not all(met):
             lines.append(self.ask.hint)
         return Outcome(all(met), "\n\n".join(lines).strip())

@@ -7,7 +7,6 @@ weights is taken. If none does, the lesson needs the project as a file.
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,10 +14,10 @@ import numpy as np
 from layerscope.analysis.node_sum import Parameter
 from layerscope.errors import LayerscopeError
 from layerscope.lessons.contents import MOST_STEPS_OF_TRAINING, Contents
-from layerscope.project.lesson_progress import LessonSource
 from layerscope.lessons.lesson import Lesson
 from layerscope.network.layer import Layer
 from layerscope.progress import Progress
+from layerscope.project.lesson_progress import LessonSource
 from layerscope.project.project import Project
 from layerscope.settings import specs, values_of
 from layerscope.setup.changes import Effect, effect_of

@@ -84,7 +84,7 @@ class Worker:
         self._send(apply)
 
     def fetch(self, epoch: int | None = None, **changes: Any) -> Future[Project]:
-        """A copy of the project with these fields, once the messages before this one are handled."""
+        """A copy of the project with these fields, once the earlier messages are handled."""
         answer: Future[Project] = Future()
 
         def apply() -> None:

@@ -1,6 +1,7 @@
 """Writing and reading the place and the answers in a lesson."""
 
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 from msgspec.structs import asdict
@@ -26,14 +27,17 @@ def pack_lesson(
         arrays[f"lesson/files/{number}"] = np.frombuffer(content, np.uint8)
     answers = {
         place: schema.SavedAnswer(
-            **vars(each) | {"situation": situation(each.situation, f"lesson/answers/{place}/")}
+            each.question,
+            each.given,
+            situation(each.situation, f"lesson/answers/{place}/"),
+            each.tries,
+            each.worked_seen,
         )
         for place, each in progress.answers.items()
     }
-    values = vars(progress) | {
-        "source": schema.SavedSource(
-            source.name, source.text, {name: len(each) for name, each in source.files.items()}
-        ),
+    sizes = {name: len(content) for name, content in source.files.items()}
+    values: dict[str, Any] = vars(progress) | {
+        "source": schema.SavedSource(source.name, source.text, sizes),
         "answers": answers,
         "before_practice": situation(progress.before_practice, "lesson/before_practice/"),
     }
@@ -60,11 +64,15 @@ def read_lesson(
     }
     answers = {
         place: Answer(
-            **asdict(each) | {"situation": situation(each.situation, f"lesson/answers/{place}/")}
+            each.question,
+            each.given,
+            situation(each.situation, f"lesson/answers/{place}/"),
+            each.tries,
+            each.worked_seen,
         )
         for place, each in saved.answers.items()
     }
-    values = asdict(saved) | {
+    values: dict[str, Any] = asdict(saved) | {
         "source": LessonSource(saved.source.name, saved.source.text, files),
         "answers": answers,
         "before_practice": situation(saved.before_practice, "lesson/before_practice/"),

@@ -61,6 +61,7 @@ class _Packer:
 
     def whole(self, project: Project) -> schema.Saved:
         main, sweep = self._project(project, ""), project.experiments.sweep
+        lesson = project.lesson
         kept = tuple(
             schema.SavedKept(run.name, run.score, self._project(run, f"kept/{number}/"))
             for number, run in enumerate(project.experiments.runs)
@@ -72,7 +73,7 @@ class _Packer:
             support=summaries.pack_support(project.summary.support, self.arrays),
             kept=kept,
             sweep=self._sweep(sweep) if sweep else None,
-            lesson=project.lesson and pack_lesson(project.lesson, self.arrays, self._project),
+            lesson=pack_lesson(lesson, self.arrays, self._project) if lesson else None,
             **asdict(main),
         )
 

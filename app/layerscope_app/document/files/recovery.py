@@ -65,9 +65,7 @@ class Recovery(QObject):
             self._follow()
 
         document = self._document
-        self._write(
-            self.path, self._lock, document.fetch(), document.experiments, done
-        )
+        self._write(self.path, self._lock, document.fetch(), document.experiments, done)
 
     def close(self) -> None:
         """The work was saved, or given up on purpose."""
