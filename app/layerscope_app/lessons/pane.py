@@ -2,10 +2,10 @@
 
 from functools import partial
 
-from PySide6.QtCore import Qt, QTimer
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QWidget
 
-from layerscope_app.controls.widgets import Slot, button, column, holding, label, row
+from layerscope_app.controls.widgets import Slot, button, column, holding, label, row, scrolling
 from layerscope_app.document.document import Document
 from layerscope_app.document.lesson_player import LessonPlayer
 from layerscope_app.lessons.figures import figure_for
@@ -22,6 +22,8 @@ class LessonPane(Slot):
         self._figure: object = None
         self._notice: QWidget | None = None
         self._question: QuestionBox | None = None
+        self._head: QWidget | None = None
+        self._body: QScrollArea | None = None
         self._live: list[tuple[RichText, str]] = []
         """The texts that quote the network's numbers."""
         self._fill_soon = QTimer(self, singleShot=True, interval=100)
@@ -33,6 +35,21 @@ class LessonPane(Slot):
         document.frame.connect(self._follow_network)
         document.probe.moved.connect(self._follow_network)
         self._refresh()
+
+    def hasHeightForWidth(self) -> bool:
+        """It can do with less than `heightForWidth`, since its text scrolls."""
+        return False
+
+    def heightForWidth(self, width: int) -> int:
+        if not (self._head and self._body and (text := self._body.widget())):
+            return 0
+        return self._head.heightForWidth(width) + text.heightForWidth(width)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        """A scroll area does not pass on that its content has grown."""
+        if event.type() == QEvent.Type.LayoutRequest:
+            QCoreApplication.postEvent(self, QEvent(QEvent.Type.LayoutRequest))
+        return False
 
     def _refresh(self) -> None:
         lesson_player = self._lesson_player
@@ -53,8 +70,10 @@ class LessonPane(Slot):
         )
         head = row(label(lesson_player.lesson.contents.title, "heading", wrap=True), close)
         buttons, forward = self._buttons()
-        # The buttons are above the text, so that they stay put from step to step.
-        layout = column(head, buttons, self._rich(step.text), margin=10, spacing=6)
+        self._head = holding(column(head, buttons, spacing=4))  # it stays put as the text scrolls
+        self._head.setContentsMargins(10, 10, 10, 6)
+        layout = column(self._rich(step.text), spacing=6)
+        layout.setContentsMargins(10, 0, 10, 10)
         if step.do:
             layout.addWidget(self._section("Do", self._rich(step.do)))
         if step.ask:
@@ -64,14 +83,18 @@ class LessonPane(Slot):
         if step.notice:
             self._notice = self._section("Notice", self._rich(step.notice))
             layout.addWidget(self._notice)
+        layout.addStretch()
+        self._body = scrolling(text := holding(layout))
+        self._body.setMinimumHeight(1)
+        for part in (text, self._body.viewport()):
+            part.setAutoFillBackground(False)
+        text.installEventFilter(self)
         frame = QFrame()
         frame.setProperty("role", "notice")
-        frame.setLayout(layout)
+        frame.setLayout(column(self._head, self._body, spacing=0))
         frame.setMinimumWidth(look.px(280))
         self._show_notice()
         self.fill(frame)
-        if area := self._scroll_area():
-            area.verticalScrollBar().setValue(0)
         frame.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         if self._question and lesson_player.answering.is_open:
             self._question.setFocus()
@@ -125,13 +148,7 @@ class LessonPane(Slot):
 
     def _scroll_to_reply(self) -> None:
         """As far down as leaves the field in sight."""
-        if self._question and (area := self._scroll_area()) and (content := area.widget()):
+        if self._question and self._body and (text := self._body.widget()):
             field = self._question.focusProxy() or self._question
-            top = field.mapTo(content, field.rect().topLeft()).y()
-            area.verticalScrollBar().setValue(top - look.px(8))
-
-    def _scroll_area(self) -> QScrollArea | None:
-        widget = self.parentWidget()
-        while widget is not None and not isinstance(widget, QScrollArea):
-            widget = widget.parentWidget()
-        return widget
+            top = field.mapTo(text, field.rect().topLeft()).y()
+            self._body.verticalScrollBar().setValue(top - look.px(4))

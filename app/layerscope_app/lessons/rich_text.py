@@ -7,7 +7,6 @@ from inspect import cleandoc
 
 from PySide6.QtCore import QSize, QUrl, Signal
 from PySide6.QtGui import (
-    QImage,
     QMouseEvent,
     QPainter,
     QPaintEvent,
@@ -19,7 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from layerscope_app.lessons.text_images import formula_image, picture_image
+from layerscope_app.lessons.text_images import TextImage, formula_image, picture_image
 from layerscope_app.theme.look import font, look
 
 # A price such as "$5 or $6" is no formula: none has a space inside its signs, or a digit after.
@@ -140,13 +139,15 @@ def _images(document: QTextDocument) -> list[tuple[int, QTextImageFormat]]:
     return found
 
 
-def _insert(cursor: QTextCursor, name: str, image: QImage) -> None:
+def _insert(cursor: QTextCursor, name: str, drawn: TextImage) -> None:
+    image = drawn.image
     cursor.document().addResource(QTextDocument.ResourceType.ImageResource, QUrl(name), image)
     form, size = QTextImageFormat(), image.deviceIndependentSize()
     form.setName(name)
     form.setWidth(size.width())
     form.setHeight(size.height())
-    form.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignMiddle)
+    form.setVerticalAlignment(QTextCharFormat.VerticalAlignment.AlignBaseline)
+    form.setFont(drawn.font)
     cursor.insertImage(form)
 
 

@@ -1,10 +1,12 @@
 """Formulas and pictures as images for a lesson's text. None stands for one that cannot be drawn."""
 
 import math
+from dataclasses import dataclass
 from functools import lru_cache
+from itertools import count
 
-from PySide6.QtCore import QBuffer, QByteArray, QRectF, QSizeF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QImage, QImageReader, QPainter
+from PySide6.QtCore import QBuffer, QByteArray, QPointF, QRectF, QSizeF, Qt
+from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QImageReader, QPainter
 from PySide6.QtSvg import QSvgRenderer
 
 from layerscope import limits
@@ -15,7 +17,14 @@ _FORMULA_SIZE = 15.5
 _TALLEST = 320
 
 
-def formula_image(latex: str, display: bool, width: int, ratio: float) -> QImage | None:
+@dataclass(frozen=True)
+class TextImage:
+    image: QImage
+    font: QFont
+    """Qt lets an image reach below the baseline by this font's descent."""
+
+
+def formula_image(latex: str, display: bool, width: int, ratio: float) -> TextImage | None:
     svg = _formula_svg(latex, display, _FORMULA_SIZE * look.zoom, look.colours.ink)
     renderer = QSvgRenderer(QByteArray(svg)) if svg else None
     if renderer is None or renderer.viewBoxF().isEmpty():
@@ -23,24 +32,26 @@ def formula_image(latex: str, display: bool, width: int, ratio: float) -> QImage
     box = renderer.viewBoxF()  # the baseline is at y = 0
     scale = min(1, width / box.width(), look.px(_TALLEST) / box.height())
     size = box.size() * scale
-    if display:
-        image = _blank(QSizeF(width, size.height()), ratio)
-        left, top = (width - size.width()) / 2, 0.0
-    else:
-        # Qt puts an image's middle a quarter of the x-height above the baseline.
-        middle = -QFontMetricsF(font(look.px(13))).xHeight() / 4
-        half = math.ceil(max(middle - scale * box.top(), scale * box.bottom() - middle))
-        image = _blank(QSizeF(size.width(), 2 * half), ratio)
-        left, top = 0, half - middle + scale * box.top()
+    depth = max(0, scale * box.bottom())
+    fonts = (font(pixels) for pixels in count(look.px(13)))
+    deep_enough = next(each for each in fonts if QFontMetrics(each).descent() >= min(depth, 200))
+    above = math.ceil(max(0, -scale * box.top()))
+    height = above + QFontMetrics(deep_enough).descent()
+    image = _blank(QSizeF(width if display else size.width(), height), ratio)
+    left = (width - size.width()) / 2 if display else 0
     with QPainter(image) as painter:
-        renderer.render(painter, QRectF(left, top, size.width(), size.height()))
-    return image
+        renderer.render(painter, QRectF(QPointF(left, above + scale * box.top()), size))
+    return TextImage(image, deep_enough)
 
 
-def picture_image(name: str, content: bytes, width: int, ratio: float) -> QImage | None:
+def picture_image(name: str, content: bytes, width: int, ratio: float) -> TextImage | None:
     """A picture lies on white, unless it takes its colour from the text."""
-    if name.lower().endswith(".svg"):
-        return _svg_image(content, width, ratio)
+    draw = _svg_image if name.lower().endswith(".svg") else _raster_image
+    image = draw(content, width, ratio)
+    return None if image is None else TextImage(image, font(look.px(13)))
+
+
+def _raster_image(content: bytes, width: int, ratio: float) -> QImage | None:
     buffer = QBuffer()
     buffer.setData(content)
     reader = QImageReader(buffer)

@@ -1,0 +1,153 @@
+"""A lecturer's own lesson, answered in the window, saved and reopened."""
+
+import shutil
+
+import pytest
+from numpy.testing import assert_array_equal
+from PySide6.QtGui import QColor, QImage
+from PySide6.QtWidgets import QMenu
+
+from layerscope.lessons.lesson import load_lesson
+from layerscope.lessons.marking import mark_file
+from layerscope_app.document.finished_lessons import note_answers
+from layerscope_app.lessons.pane import LessonPane
+from layerscope_app.lessons.rich_text import RichText
+
+LESSON = """title = "Own"
+[project]
+sizes = "2-1"
+layers = [{ W = [[0.5], [-2.0]], b = [0.25] }]
+[[step]]
+text = "![a dot](dot.svg)"
+notice = "It is −3.25."
+show = { probe = [1, 2] }
+ask = { question = "With {{x[2]}}, what is z?", number = "z[1,1]", new_numbers = true }
+[[step]]
+text = "Pick."
+ask = { question = "Which?", choices = ["a", "b"], answer = 2, hints = ["Not a.", ""] }
+[[step]]
+text = "Fit."
+start = { project = { data = "line.csv", target = "y", hidden = [], lr = 0.1 } }
+action = { epochs = 40 }
+ask = { question = "Fit it.", goal = ["train_r2 >= 0.9"] }
+"""
+DOT = b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><circle r="4"/></svg>'
+
+
+@pytest.fixture
+def ui(launch, tmp_path):
+    (folder := tmp_path / "course").mkdir()
+    (folder / "own.toml").write_text(LESSON, "utf-8")
+    (folder / "dot.svg").write_bytes(DOT)
+    (folder / "line.csv").write_text(
+        "x,y\n" + "".join(f"{i * 7 % 31 / 9},{i * 7 % 31 / 4}\n" for i in range(31))
+    )
+    ui = launch()
+    ui.window.lesson_player.open(load_lesson(folder / "own.toml"))
+    ui.settle()
+    return ui
+
+
+def shown(ui):
+    (pane,) = (each for each in ui.window.findChildren(LessonPane) if each.isVisible())
+    return " ".join(each.text() for each in pane.findChildren(RichText) if each.isVisible())
+
+
+def test_a_number_is_concealed_hinted_at_and_practised(ui):
+    answering, staging = ui.window.lesson_player.answering, ui.document.staging
+    ui.wait_until(lambda: "With 2," in shown(ui))
+    assert staging.concealed.signal(1)
+    ui.type("Your answer", "three")
+    ui.type("Your answer", "-3,5")
+    assert "forget the bias" in shown(ui)
+    assert "3.25" not in shown(ui)
+    ui.type("Your answer", "-3,25")
+    assert "It is −3.25." in shown(ui)
+    assert not staging.concealed.signal(1)
+
+    own, answer = ui.network.parameters.copy(), answering.answer
+    assert (answer.tries, answer.worked_seen) == (2, False)
+    ui.click("New numbers")
+    ui.settle()
+    assert staging.concealed.signal(1)
+    assert (ui.network.parameters != own).any()
+    ui.type("Your answer", "99")
+    ui.click("Show the answer")
+    assert "It is −3.25." not in shown(ui)
+    assert answering.answer is answer
+    ui.click("Next step")
+    ui.settle()
+    assert_array_equal(ui.network.parameters, own)
+    assert ui.document.probe.values.tolist() == [1, 2]
+
+
+def test_a_saved_lesson_reopens_at_its_place_after_its_folder_is_gone(ui, launch, tmp_path):
+    lesson, path = ui.window.lesson_player.lesson, tmp_path / "mine.layerscope"
+    ui.click("Show the answer")
+    ui.click("Next step")
+    ui.click("Choice 1")
+    ui.click("Check the answer")
+    assert "Not a." in shown(ui)
+    ui.click("Choice 2")
+    ui.click("Check the answer")
+    ui.window.storage.save(path)
+    ui.settle()
+    shutil.rmtree(tmp_path / "course")
+
+    ui = launch(path)
+    player = ui.window.lesson_player
+    assert (player.place, player.answering.solved) == (1, {1})
+    assert not ui.window.storage.unsaved
+    ui.click("Next step")
+    ui.click("Check the answer")
+    assert "✗ train r2" in shown(ui)
+    ui.document.connection.play(7)
+    ui.wait_until(lambda: not ui.document.connection.running)
+    ui.train_until_it_stops()
+    assert ui.snapshot.epoch == 40
+    ui.click("Check the answer")
+    ui.click("Previous step")
+    ui.click("Previous step")
+    assert ui.network.parameters.tolist() == [0.5, -2, 0.25]
+    ui.window.storage.save(path)
+    ui.settle()
+    marks = mark_file(lesson, path).by_step.values()
+    assert [(m.result, m.answer.tries, m.answer.worked_seen) for m in marks] == [
+        ("unanswered", 0, True),
+        ("right", 2, False),
+        ("right", 2, False),
+    ]
+
+
+def test_answers_outlive_closing_the_lesson_and_opening_another(ui):
+    player = ui.window.lesson_player
+    ui.type("Your answer", "-3.25")
+    player.open(load_lesson("shapes"))
+    ui.settle()
+    assert len(ui.window.replaced.unsaved) == 1
+    ui.document.undo()
+    ui.settle()
+    assert (player.lesson.contents.title, player.answering.solved) == ("Own", {0})
+    ui.click("Close the lesson")
+    assert player.lesson is None
+
+    note_answers(load_lesson("shapes").source.name, 2, 2)
+    (menu,) = (each for each in ui.window.findChildren(QMenu) if each.title() == "&Lessons")
+    menu.aboutToShow.emit()
+    assert [each.text()[4:] for each in menu.actions() if "✓" in each.text()] == ["Shapes\t✓ done"]
+    next(each for each in menu.actions() if each.text().startswith("Go on")).trigger()
+    ui.settle()
+    assert player.answering.solved == {0}
+
+
+def test_text_is_typeset_and_loads_nothing_else(themed, tmp_path):
+    outside = QImage(9, 9, QImage.Format.Format_RGB32)
+    outside.fill(QColor("red"))
+    outside.save(str(path := tmp_path / "outside.png"))
+    for text, plain in (
+        (r"*a* $\frac{1}{w_i}$ ![b](dot.svg)", "a \ufffc \ufffc"),
+        (f"![gone]({path}) ![too][r]\n\n[r]: {path}", "gone too"),
+        (f'<img src="{path}">', f'<img src="{path}">'),
+        ("$5 or $6, w*x + v*y, `$a$`, $x^$", "$5 or $6, w*x + v*y, $a$, x^"),
+    ):
+        assert RichText(text, {"dot.svg": DOT}).document(300).toPlainText() == plain
