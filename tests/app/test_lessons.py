@@ -3,6 +3,7 @@
 import re
 from pathlib import Path
 
+import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtCore import Qt
@@ -13,11 +14,13 @@ from layerscope.lessons.lesson import load_lesson
 from layerscope_app.cli.main import main
 
 STEP = '[[step]]\ntext = ""\ndo = ""\nnotice = ""\n'
+GOAL = "goal"
 
 
 class Student:
     def __init__(self, ui, name, most_epochs=None):
         self.ui, self.lesson_player, self._fresh = ui, ui.window.lesson_player, True
+        self._cut_short = bool(most_epochs)
         lesson = load_lesson(name)
         for step in lesson.contents.step:
             if most_epochs and step.action:
@@ -25,19 +28,46 @@ class Student:
         self.lesson_player.open(lesson)
         ui.settle()
 
-    def step(self):
-        """Go on to the next step, and do it. Returns the driver."""
+    def step(self, answer=None):
+        """Go on to the next step, answer it wrongly, do it, and answer it. Returns the driver.
+
+        `answer` is a number worked out on paper, the place of a choice, or GOAL.
+        """
         ui = self.ui
         if not self._fresh:
             ui.click("Next step")
         self._fresh = False
-        if self.lesson_player.step.action:
+        self._finish()
+        step = self.lesson_player.step
+        assert (answer is None) == (step.ask is None)
+        if step.ask and not step.ask.number == "constant[1]":
+            wrong = 1 + answer % len(step.ask.choices) if step.ask.choices else -123
+            outcome = self.answer(wrong)
+            assert not outcome.right
+            assert outcome.remark
+        if step.action:
             ui.click("Do it for me")
-            ui.wait_until(lambda: not ui.document.connection.running)
-            ui.settle()
+            self._finish()
+        if step.ask and (answer is not GOAL or not self._cut_short):
+            assert self.answer(answer).right
         assert "refusal" not in ui.document.notices.shown
         assert not ui.window.grab().isNull()
         return ui
+
+    def answer(self, given):
+        ask = self.lesson_player.step.ask
+        if ask.number:
+            self.ui.type("Your answer", given)
+        else:
+            if ask.choices:
+                self.ui.click(f"Choice {given}")
+            self.ui.click("Check the answer")
+        return self.lesson_player.answering.outcome
+
+    def _finish(self):
+        self.ui.settle()
+        self.ui.wait_until(lambda: not self.ui.document.connection.running)
+        self.ui.settle()
 
     def claims(self, *texts):
         """The step's own words must hold the numbers that the window shows."""
@@ -64,52 +94,63 @@ def findings(ui):
 
 
 def test_a_step_brings_the_settings_of_the_skipped_ones(launch):
-    student = Student(ui := launch(), "dying-relus")
-    ui.click("Next step")
+    student = Student(ui := launch(), "physics", most_epochs=1)
+    for _ in range(3):
+        ui.click("Next step")
     student.step()
-    assert ui.network.layers[0].activation == "relu"
-    assert "Dead nodes" in findings(ui)
+    assert ui.snapshot.setup.physics.terms[0].weight == 1
+
+
+def caption(ui):
+    return ui.window.results.figure.caption.text()
+
+
+def losses(ui):
+    """Train and validation, as they stand under the curves."""
+    return [float(each.text()) for each in ui.window.results.scores.values[:2] if each.text()]
+
+
+def test_every_lesson_asks():
+    assert [name for name in lesson_files() if not load_lesson(name).questions] == []
 
 
 def test_one_neuron(study):
     student = study("one-neuron")
+    student.step(2)
     for z in (1.5, -4.5, -1.5):
         assert student.step().document.probe.signals.z[0] == z
     assert student.ui.canvas.scene.layout.ones
+    student.step(-1)
     signals = student.step().document.probe.signals
-    assert (signals.z[0], signals.output) == (-1.5, 0)
+    assert (signals.z[0], signals.output) == (-1, 0)
 
 
-def test_physics(study):
-    student = study("physics", most_epochs=3)
-    snapshots = [student.step().snapshot for _ in range(4)]
-    assert [snapshot.epoch for snapshot in snapshots] == [3, 3, 3, 3]
-    wanted = student.lesson_player.lesson.settings_by_step()
-    assert [each.setup.physics for each in snapshots] == [each.setup.physics for each in wanted]
+def test_activations(study):
+    student = study("activations")
+    assert student.step().document.probe.signals.z[0] == 3
+    student.step(0.105)
+    student.step(2)
 
 
 def test_thirteen_parameters(study):
     student = study("thirteen-parameters")
-    assert student.step().network.parameter_count == 13
-    signals = student.step().document.probe.signals
-    student.claims(*(f"{value:.4f}" for value in (*signals.y[0][0], signals.output.item())))
-    ui = student.step()
-    assert ui.document.selected_parameter.value(ui.network) == ui.network.weights[0][1, 2]
+    for answer in (13, 0, 0.773, -0.5):
+        student.step(answer)
     assert re.findall(r"\d+ × \d", student.step().window.mathematics.matrix.sheet.text())[:2] == [
         "4 × 2",
         "2 × 3",
     ]
+    student.step(3)
 
 
 def test_shapes(study):
     student = study("shapes")
-    assert student.step().network.graph.parameter_counts == (400, 202)
-    for shapes in (
-        ["5 × 3", "3 × 100", "1 × 100", "5 × 100"],
-        ["5 × 100", "100 × 2", "1 × 2", "5 × 2"],
-    ):
-        text = student.step().window.mathematics.matrix.sheet.text()
-        assert re.findall(r"\]_(\d+ × (?:100|\d))", text)[:4] == shapes
+    for answer in (400, 602, 3):
+        student.step(answer)
+    text = student.step().window.mathematics.matrix.sheet.text()
+    shapes = ["5 × 3", "3 × 100", "1 × 100", "5 × 100"]
+    assert re.findall(r"\]_(\d+ × (?:100|\d))", text)[:4] == shapes
+    student.step(137)
 
 
 def test_why_nonlinearity(study):
@@ -117,72 +158,137 @@ def test_why_nonlinearity(study):
     ui = student.step()
     student.claims(f"{ui.network.parameter_count} parameters")
     assert f"{abs(ui.document.probe.signals.z[-1].item()):.4f}]" in ui.window.results.figure.text()
-    assert findings(student.step()) == ["Linear stack"]
-    assert student.step().snapshot.history.validation_accuracy[-1] > 0.95
+    assert losses(student.step())[0] == pytest.approx(0.69, abs=0.02)
+    student.step(GOAL)
 
 
 def test_small_signals(study):
     student = study("small-signals")
     first = student.ui.network.weights[0]
-    for scale in (0.1, 0.05, 3):
-        assert_allclose(student.step().network.weights[0], scale * first)
+    student.step(0.52)
+    student.step(0.645)
+    gaps = []
+    for scale, answer in ((0.1, None), (0.05, 8), (3, None)):
+        assert_allclose(student.step(answer).network.weights[0], scale * first)
+        gaps.append(float(caption(student.ui).split()[-1][:-1].replace("−", "-")))
+    assert gaps[0] / gaps[1] == pytest.approx(8, rel=0.15)
 
 
-def test_the_expected_signal(study):
+def test_the_expected_signal_moves_the_diagram(study):
     student = study("expected-signal")
-    for sliders in ([0.5, 0.5], [2, 1], [30, 1]):
-        assert list(student.step().window.results.figure.values) == sliders
+    student.step(7.25)
+    for length, spread, answer, peaks in ((0.5, 0.5, None, 1), (2, 0.5, 1.32, 2), (30, 1, None, 2)):
+        ui = student.step(answer)
+        assert_allclose(ui.document.probe.values, [0.6 * length, 0.8 * length])
+        assert_allclose(ui.network.biases[0], 0.6 * spread)
+        assert ("one peak", "two peaks")[peaks - 1] in caption(ui)
+    student.step(0.1)
 
 
 def test_any_curve(study):
     student = study("any-curve", most_epochs=3)
+    low, high = student.ui.window.results.figure.plot.box.viewRange()[1]
+    assert low < -1.1 < 1.1 < high
     student.step()
-    ui = student.step()
-    assert str(ui.network.graph) == "1-16-1"
-    assert ui.window.results.curves.height() > 200
-    assert student.step().document.probe.values == [8]
+    assert str(student.step(GOAL).network.graph) == "1-16-1"
+    assert student.step(2).document.probe.values == [8]
+
+
+def test_untangling(study):
+    student = study("untangling", most_epochs=3)
+    shapes = [str(student.step(answer).network.graph) for answer in (None, 2, GOAL)]
+    assert shapes == ["2-2-1", "2-8-8-2-1", "2-7-4-1"]
 
 
 def test_softmax(study):
     student = study("softmax", most_epochs=5)
-    assert student.step().document.probe.signals.output.sum() == pytest.approx(1)
-    assert [student.step().snapshot.epoch for _ in range(2)] == [5, 10]
+    powers = np.exp(student.ui.document.probe.signals.z[-1][0])
+    student.step(round(powers[0] / powers.sum(), 3))
+    assert [student.step(answer).snapshot.epoch for answer in (None, 2)] == [5, 10]
+
+
+def test_outliers(study):
+    student = study("outliers")
+    slopes = [student.step(answer).network.weights[0].item() for answer in (None, None, 20, 2)]
+    assert slopes == pytest.approx([0.48, 0.25, 0.25, 0.48], abs=0.03)
 
 
 def test_backpropagation_by_hand(study):
     student = study("backpropagation")
+    sheet = student.ui.window.mathematics.backward.sheet
+    assert student.step(0.5189).equation().endswith("0.5189")
+    for answer in (-0.4811, -0.3517, -0.1804, -0.0696):
+        student.step(answer)
+        student.claims(printed := f"−{-answer}")
+        assert printed in sheet.text()
     ui = student.step()
-    sheet = ui.window.mathematics.backward.sheet
-    assert ui.equation().endswith("0.2689")
-    for numbers in (("−0.7311", "−0.3655"), ("−0.1828", "−0.3655")):
-        student.step()
-        student.claims(*numbers)
-        assert all(number in sheet.text() for number in (*numbers, "0.2672"))
-    assert "≈ −0.0672" in sheet.text()
-    assert student.step().network.weights[0][1, 0] == pytest.approx(-0.0672, abs=1e-4)
-    assert ui.snapshot.history.train[0] < 0.2672
-
-
-def test_dying_relus(study):
-    student = study("dying-relus")
-    shown = [findings(student.step()) for _ in range(6)]
-    assert shown[1] == ["Dead nodes"]
-    assert shown[3:] == [["Vanishing gradients"], ["Exploding gradients"], []]
+    assert ui.network.weights[0][1, 0] == pytest.approx(-0.0696, abs=1e-4)
+    (w1, w2), y = ui.network.weights, ui.document.probe.signals.y
+    hidden = y[0][0, 1]
+    student.step(round((y[1].item() - 1) * w2[1, 0] * hidden * (1 - hidden), 4))
 
 
 def test_the_optimizers_race(study):
     student = study("optimizers")
     paths = [student.step().window.results.figure.paths["sgd"]]
     assert_allclose(student.ui.network.parameters, paths[0][-1])
-    paths += [student.step().window.results.figure.paths["sgd"] for _ in range(3)]
+    paths += [student.step(answer).window.results.figure.paths["sgd"] for answer in (None, 2, None)]
     assert len({tuple(path[1]) for path in paths}) == 4
 
 
-def test_overfitting(study):
-    student = study("overfitting", most_epochs=3)
-    for _ in range(4):
-        assert student.step().snapshot.epoch == 3
+def test_the_landscape(study):
+    student = study("landscape")
+    crawling, bouncing, second_order = (losses(student.step(each))[0] for each in (None, 2, None))
+    assert second_order < min(crawling, bouncing) / 5
+    assert student.step(GOAL).network.parameter_count == 31
+
+
+def test_dying_relus(study):
+    student = study("dying-relus")
+    assert [findings(student.step()) for _ in range(3)][1] == ["Dead nodes"]
+    ui = student.step(65536)
+    assert (findings(ui), losses(ui)[0]) == (["Vanishing gradients"], 0.693)
+    assert "1e−5 times" in caption(ui)
+    assert [findings(student.step()) for _ in range(2)] == [["Exploding gradients"], []]
+
+
+def test_each_remedy_for_overfitting_betters_the_number_on_screen(study):
+    student = study("overfitting")
+    plain, *remedied = (losses(student.step(answer))[1] for answer in (2, GOAL, None, None))
+    assert max(remedied) < plain / 3
     assert "test set seen" in student.step().window.results.scores.caption.text()
+
+
+def test_the_test_set(study):
+    student = study("test-set")
+    assert "45" in student.step().window.results.scores.test.text()
+    assert "seed 45: 75% on the test rows, and 47%" in caption(student.step())
+    ui = student.step(50)
+    ui.click("Test score")
+    assert "75" in ui.window.results.scores.test.text()
+
+
+def test_error_bars(study):
+    student = study("error-bars")
+    student.step()
+    student.step(1)
+    covered = re.search(r"(\d+)(\.\d)?% of", student.step().window.results.scores.coverage.text())
+    assert 85 <= int(covered[1]) <= 95
+    assert student.step(3).document.probe.values == [6]
+
+
+def test_physics(study):
+    student = study("physics", most_epochs=3)
+    snapshots = [student.step(answer).snapshot for answer in (None, None, 2, None)]
+    assert [snapshot.epoch for snapshot in snapshots] == [3, 3, 3, 3]
+    wanted = student.lesson_player.lesson.settings_by_step()
+    assert [each.setup.physics for each in snapshots] == [each.setup.physics for each in wanted]
+
+
+def test_constants(study):
+    student = study("constants")
+    for answer in (3.89, 120, 2):
+        student.step(answer)
 
 
 @pytest.mark.parametrize(
@@ -239,14 +345,15 @@ def test_a_bad_lesson_is_refused(tmp_path, content, message):
 def test_the_command_lists_the_lessons(capsys):
     assert main(["lesson"]) == 0
     assert capsys.readouterr().out.split() == list(lesson_files())
-    assert len(lesson_files()) == 13
+    assert len(lesson_files()) == 20
     assert main(["lesson", "nothing"]) == 2
 
 
 def test_a_lesson_survives_a_new_look_and_fits_a_projector(launch):
     student = Student(launch(), "small-signals")
     ui, first = student.ui, student.ui.network.weights[0]
-    student.step()
+    for answer in (0.52, 0.645, None):
+        student.step(answer)
     ui.press(Qt.Key_F5)
     ui.window.resize(1280, 720)
     assert ui.control("scale").text() == "0.1"
