@@ -164,9 +164,7 @@ def reopened(source: Project | Model, table: "Source | None", named: NamedSettin
         raise LayerscopeError(
             f"A project keeps its columns and its split, so {given[0]} cannot be set."
         )
-    lesson = source.lesson if isinstance(source, Project) else None
-    project = continued(project, **settings)
-    return replace(project, lesson=lesson) if lesson else project
+    return continued(project, **settings)
 
 
 def continued(project: Project, **settings: Any) -> Project:

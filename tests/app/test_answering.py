@@ -29,7 +29,7 @@ ask = { question = "Which?", choices = ["a", "b"], answer = 2, hints = ["Not a."
 text = "Fit."
 start = { project = { data = "line.csv", target = "y", hidden = [], lr = 0.1 } }
 action = { epochs = 40 }
-ask = { question = "Fit it.", goal = ["train_r2 >= 0.9"] }
+ask = { question = "Fit it.", goal = ["train_r2 >= 0.999"] }
 """
 DOT = b'<svg xmlns="http://www.w3.org/2000/svg" width="9" height="9"><circle r="4"/></svg>'
 

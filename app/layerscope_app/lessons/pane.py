@@ -43,7 +43,9 @@ class LessonPane(Slot):
     def heightForWidth(self, width: int) -> int:
         if not (self._head and self._body and (text := self._body.widget())):
             return 0
-        return self._head.heightForWidth(width) + text.heightForWidth(width)
+        # Room for the scroll bar, or it would make the text taller and so never go away.
+        narrower = width - self._body.verticalScrollBar().sizeHint().width()
+        return self._head.heightForWidth(width) + text.heightForWidth(narrower)
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         """A scroll area does not pass on that its content has grown."""

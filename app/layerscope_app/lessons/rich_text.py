@@ -23,7 +23,7 @@ from layerscope_app.theme.look import font, look
 
 # A price such as "$5 or $6" is no formula: none has a space inside its signs, or a digit after.
 _CODE_OR_FORMULA = re.compile(
-    r"(?s)`[^`]*`|\\\$|\$\$(?P<display>.+?)\$\$|\$(?P<inline>[^\s$](?:[^$]*[^\s$\\])?)\$(?!\d)"
+    r"(?s)`[^`]*`|\\\$|\$\$(?P<display>.+?)\$\$|\$(?P<inline>[^\s$](?:[^$`]*[^\s$`\\])?)\$(?!\d)"
 )
 _MARKDOWN = QTextDocument.MarkdownFeature.MarkdownNoHTML
 _FORMULA = "formula:"

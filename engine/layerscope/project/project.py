@@ -77,7 +77,7 @@ class Project(Run):
         return replace(self, experiments=self.experiments.keeping(KeptRun.of(self, name)))
 
     def restored(self, name: str) -> "Project":
-        return replace(Project.copy_of(self.experiments[name]), experiments=self.experiments)
+        return self._followed_by(Project.copy_of(self.experiments[name]))
 
     def rewound(self, epoch: int) -> "Project":
         """The run as it was at the checkpoint nearest to `epoch`, under the present settings."""
@@ -95,19 +95,19 @@ class Project(Run):
     def restarted(self, setup: Setup) -> "Project":
         """A new run under other settings or rows. It goes back to this run's start if it can."""
         start = restart_from(self.start, self.setup, setup)
-        return replace(Project.begin(setup, start), experiments=self.experiments)
+        return self._followed_by(Project.begin(setup, start))
 
     def after(self, effect: Effect, setup: Setup, label: str = "") -> "Project":
         """Under other settings, whose `effect_of` is known."""
         if effect is Effect.REDRAWS:
-            return replace(Project.begin(setup), experiments=self.experiments)
+            return self._followed_by(Project.begin(setup))
         return self.restarted(setup) if effect is Effect.RESTARTS else self.edited(setup, label)
 
     def with_rows(self, dataset: Dataset) -> "Project":
         """A new run from the present weights, on rows that were prepared to fit them."""
         trained = self.setup.pretrained or self.state.started
         setup = replace(self.setup.attached(dataset), pretrained=trained)
-        return replace(Project.begin(setup, self.state.parameters), experiments=self.experiments)
+        return self._followed_by(Project.begin(setup, self.state.parameters))
 
     def edited(self, setup: Setup, label: str = "") -> "Project":
         """The same run under new settings, layers or derived inputs, marked on its curves."""
@@ -129,7 +129,7 @@ class Project(Run):
         if setup.physics != old.physics:
             state.forget_best()
             state.rounds = {}
-        return Project(setup, state, start, self.experiments, summary)
+        return Project(setup, state, start, self.experiments, summary, self.lesson)
 
     def with_value(
         self, parameter: Parameter, value: float | Array, label: str = "", member: int = 0
@@ -145,8 +145,8 @@ class Project(Run):
         state.note_edit()
         state.mark(label, self.setup.train_rows)
         start = self.start if state.started else state.parameters.copy()
-        return Project(
-            self.setup, state, start, self.experiments, Summary(support=self.summary.support)
+        return replace(
+            self, state=state, start=start, summary=Summary(support=self.summary.support)
         )
 
     def stepped_on(self, rows: Examples) -> "Project":
@@ -158,4 +158,8 @@ class Project(Run):
         if not all(np.isfinite(each).all() for each in (state.parameters, *state.solver.values())):
             raise LayerscopeError("That step would make a weight infinite. Lower the rate.")
         state.note_edit()
-        return Project(self.setup, state, self.start, self.experiments)
+        return replace(self, state=state, summary=Summary())
+
+    def _followed_by(self, other: "Project") -> "Project":
+        """Another run takes over the kept runs and the answers to a lesson."""
+        return replace(other, experiments=self.experiments, lesson=self.lesson)
