@@ -1,5 +1,6 @@
 """A lecturer's own lesson, answered in the window, saved and reopened."""
 
+import re
 import shutil
 
 import pytest
@@ -7,8 +8,12 @@ from numpy.testing import assert_array_equal
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QMenu
 
-from layerscope.lessons.lesson import load_lesson
+from layerscope.lessons.attachments import read_attachments
+from layerscope.lessons.expressions import PLACEHOLDER
+from layerscope.lessons.files import lesson_files
+from layerscope.lessons.lesson import contents_of, load_lesson
 from layerscope.lessons.marking import mark_file
+from layerscope.project.lesson_progress import LessonSource
 from layerscope_app.document.finished_lessons import note_answers
 from layerscope_app.lessons.pane import LessonPane
 from layerscope_app.lessons.rich_text import RichText
@@ -151,3 +156,13 @@ def test_text_is_typeset_and_loads_nothing_else(themed, tmp_path):
         ("$5 or $6, w*x + v*y, `$a$`, $x^$", "$5 or $6, w*x + v*y, $a$, x^"),
     ):
         assert RichText(text, {"dot.svg": DOT}).document(300).toPlainText() == plain
+
+
+def test_every_formula_and_picture_of_the_bundled_lessons_is_drawn(themed):
+    for name, path in lesson_files().items():
+        contents = contents_of(LessonSource(name, path.read_text("utf-8"), {}))
+        files = read_attachments(contents, path.parent)
+        for text in (each for step in contents.step for each in step.texts):
+            text = PLACEHOLDER.sub("1", text)
+            wanted = len(re.findall(r"\$\$[^$]+\$\$|\$[^$]+\$|!\[", text))
+            assert RichText(text, files).document(300).toPlainText().count("\ufffc") == wanted, text

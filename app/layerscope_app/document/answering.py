@@ -68,7 +68,7 @@ class Answering(QObject):
         return Situation(
             whole or document.worksheet.project,
             tuple(document.probe.values.tolist()),
-            tuple(document.worksheet.probe_target()[0].tolist()),
+            tuple(np.nan_to_num(document.worksheet.probe_target()[0]).tolist()),
             document.probe.row,
         )
 

@@ -61,7 +61,8 @@ class QuestionBox(QWidget):
         choice.setToolTip("")
         choice.clicked.connect(partial(self._give, text))
         words.clicked.connect(choice.click)
-        layout = row(choice, words, spacing=2)
+        choice.setFixedSize(look.px(16), look.px(17))
+        layout = row(choice, words, spacing=5)
         layout.setAlignment(choice, Qt.AlignmentFlag.AlignTop)
         return layout
 

@@ -108,6 +108,10 @@ QAbstractSpinBox::down-arrow {{
 QCheckBox::indicator {{ width: {px(14)}px; height: {px(14)}px; border: 1px solid {faint};
     border-radius: 4px; background: {c.paper}; }}
 QCheckBox::indicator:checked {{ image: url("{icons}/tick.svg"); border-color: {c.ink}; }}
+QRadioButton::indicator {{ width: {2 * px(6)}px; height: {2 * px(6)}px; border: 1px solid {c.muted};
+    border-radius: {px(6) + 1}px; background: {c.paper}; }}
+QRadioButton::indicator:checked {{ background: {c.ink}; border-color: {c.ink}; }}
+QRadioButton::indicator:focus {{ border-color: {c.validation}; }}
 QDialogButtonBox {{ dialogbuttonbox-buttons-have-icons: 0; }}
 QSlider {{ min-height: {px(18)}px; }}
 QSlider::groove {{ height: 4px; background: {c.line}; border-radius: 2px; }}
