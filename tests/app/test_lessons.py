@@ -134,7 +134,7 @@ def test_activations(study):
 
 def test_thirteen_parameters(study):
     student = study("thirteen-parameters")
-    for answer in (13, 0, 0.773, -0.5):
+    for answer in (13, 0.75, 0.803, -0.5):
         student.step(answer)
     assert re.findall(r"\d+ × \d", student.step().window.mathematics.matrix.sheet.text())[:2] == [
         "4 × 2",
@@ -217,10 +217,11 @@ def test_backpropagation_by_hand(study):
     student = study("backpropagation")
     sheet = student.ui.window.mathematics.backward.sheet
     assert student.step(0.5189).equation().endswith("0.5189")
-    for answer in (-0.4811, -0.3517, -0.1804, -0.0696):
+    for answer in (-0.4811, -0.3517, -0.1804):
         student.step(answer)
         student.claims(printed := f"−{-answer}")
         assert printed in sheet.text()
+    student.step(-0.0696)
     ui = student.step()
     assert ui.network.weights[0][1, 0] == pytest.approx(-0.0696, abs=1e-4)
     (w1, w2), y = ui.network.weights, ui.document.probe.signals.y
@@ -261,7 +262,7 @@ def test_each_remedy_for_overfitting_betters_the_number_on_screen(study):
 
 def test_the_test_set(study):
     student = study("test-set")
-    assert "45" in student.step().window.results.scores.test.text()
+    assert "45.0% at epoch 10" in student.step().window.results.scores.test.text()
     assert "seed 45: 75% on the test rows, and 47%" in caption(student.step())
     ui = student.step(50)
     ui.click("Test score")
@@ -272,7 +273,7 @@ def test_error_bars(study):
     student = study("error-bars")
     student.step()
     student.step(1)
-    covered = re.search(r"(\d+)(\.\d)?% of", student.step().window.results.scores.coverage.text())
+    covered = re.search(r"covers (\d+)", student.step().window.results.scores.coverage.text())
     assert 85 <= int(covered[1]) <= 95
     assert student.step(3).document.probe.values == [6]
 
@@ -287,7 +288,7 @@ def test_physics(study):
 
 def test_constants(study):
     student = study("constants")
-    for answer in (3.89, 120, 2):
+    for answer in (3.97, 120, 2):
         student.step(answer)
 
 

@@ -137,6 +137,7 @@ class ExpectedSignal(LessonFigure):
         ("|x|", "The length of the input vector. It moves the probe.", 0, 30, 0.5),
         ("s", "The standard deviation of the bias. It scales the real node's too.", 0.05, 3, 1),
     )
+    _bias_in_spreads = 1.0
 
     def __init__(self, document: Document, lesson_player: LessonPlayer) -> None:
         super().__init__(document, lesson_player)
@@ -155,10 +156,12 @@ class ExpectedSignal(LessonFigure):
             direction = probe.values if probe.values.any() else np.ones(len(probe.values))
             probe.move_all(value * direction / np.linalg.norm(direction))
             return
-        graph = document.snapshot.setup.graph
-        first_bias = graph.blocks(document.snapshot.start)[0][-1, 0]
+        network = document.snapshot.model.network
+        bias = Parameter(NodeRef(network.graph.ids[1], 0))
+        if document.connection.settled:  # otherwise the screen is behind the slider
+            self._bias_in_spreads = bias.value(network) / before
         with document.notices.refusing():
-            document.set_value(Parameter(NodeRef(graph.ids[1], 0)), value * first_bias, self)
+            document.set_value(bias, value * self._bias_in_spreads, self)
 
     def draw(self) -> None:
         signal, colours = shown.ExpectedSignal(*self.values), look.colours
