@@ -128,7 +128,7 @@ def test_a_recorded_lesson_plays_back_to_the_same_screens(ui, launch, tmp_path, 
     steps, key = written["step"], "action" if do else "start"
     assert steps[0]["text"] == 'A "quoted" $\\sum$\n\n- list'
     assert steps[2][key] == {
-        "set": {"optimizer": "sgd", "lr": 0.3, "batch_size": "all"},
+        "set": {"optimizer": "sgd", "lr": 0.3, "batch_size": "full"},
         "epochs": 4,
     }
     if do:

@@ -130,6 +130,8 @@ class LessonPlayer(QObject):
                 self._catch_up(self.lesson, action)
             self._prepare(action, self.place)
             self._document.change_lesson(acted=self.place)
+            if action.project or action.set:  # the step's node may exist only now
+                self._then(lambda: self._select(self.step.show))
             self._then(lambda: self._finish(action))
 
     def _follow_project(self) -> None:
@@ -233,7 +235,7 @@ class LessonPlayer(QObject):
         self._show(steps[-1].show)
 
     def _show(self, show: "Show") -> None:
-        document, graph = self._document, self._document.snapshot.setup.graph
+        document = self._document
         names = ("view", "panel", "edges", "bias_node")
         document.viewing.choose(
             **{n: value for n in names if (value := getattr(show, n)) is not None}
@@ -247,7 +249,17 @@ class LessonPlayer(QObject):
             )
         if show.probe:
             self._move_probe(show.probe)
-        if show.node:
+        self._select(show)
+        if show.plot is not None:
+            document.viewing.show_plot(show.plot)
+        if show.centre is not None:
+            document.viewing.give_centre_to(show.centre)
+
+    def _select(self, show: "Show") -> None:
+        document, graph = self._document, self._document.snapshot.setup.graph
+        if show.node == (0, 0):
+            document.select(None)
+        elif show.node:
             layer, number = show.node
             node = NodeRef(graph.ids[min(layer, len(graph.layers))], max(0, number - 1))
             edge = None
@@ -255,10 +267,6 @@ class LessonPlayer(QObject):
                 edge = Parameter(node, source_of(graph, graph.index(node.layer), show.edge - 1))
             if node.exists(graph):
                 document.select(node, edge)
-        if show.plot is not None:
-            document.viewing.show_plot(show.plot)
-        if show.centre is not None:
-            document.viewing.give_centre_to(show.centre)
 
     def _move_probe(self, values: list[float]) -> None:
         probe = self._document.probe
