@@ -5,6 +5,7 @@ from typing import Annotated, Any, Literal
 import msgspec
 from msgspec import Meta, Struct
 
+MOST_STEPS_OF_TRAINING = 1000
 Matrix = list[list[float]]
 Place = Annotated[int, Meta(ge=0)]
 
@@ -19,7 +20,19 @@ class Show(Struct, forbid_unknown_fields=True):
     edges: str | None = None
     bias_node: bool | None = None
     figure: (
-        Literal["none", "collapse", "small-signal", "expected-signal", "contributions", "race"]
+        Literal[
+            "none",
+            "collapse",
+            "small-signal",
+            "expected-signal",
+            "contributions",
+            "race",
+            "neuron",
+            "nested-sum",
+            "activations",
+            "error-signals",
+            "tuning",
+        ]
         | None
     ) = None
     node: tuple[Place, Place] | None = None
@@ -48,7 +61,7 @@ class Action(Struct, forbid_unknown_fields=True):
     probe: list[float] | None = None
     sliders: list[float] | None = None
     walk: Place = 0
-    steps: Annotated[int, Meta(ge=0, le=1000)] = 0
+    steps: Annotated[int, Meta(ge=0, le=MOST_STEPS_OF_TRAINING)] = 0
     epochs: Place = 0
     test: bool = False
 
@@ -92,6 +105,15 @@ class LessonStep(Struct, forbid_unknown_fields=True):
     start: Action | None = None
     """Carried out when the step is first reached."""
     ask: Ask | None = None
+
+    @property
+    def texts(self) -> list[str]:
+        """All of its Markdown."""
+        found = [self.text, self.do, self.notice]
+        if ask := self.ask:
+            found += [ask.question, ask.hint, ask.worked, *ask.choices, *ask.hints]
+            found += [mistake.hint for mistake in ask.mistakes]
+        return found
 
 
 class Contents(Struct, forbid_unknown_fields=True):

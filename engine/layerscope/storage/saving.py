@@ -20,6 +20,7 @@ from layerscope.settings import values_of
 from layerscope.setup.run import Run
 from layerscope.setup.setup import Setup
 from layerscope.storage import schema, summaries
+from layerscope.storage.lesson_progress import pack_lesson
 from layerscope.training.epoch_state import EpochState
 from layerscope.training.member_state import MemberState
 
@@ -60,6 +61,7 @@ class _Packer:
 
     def whole(self, project: Project) -> schema.Saved:
         main, sweep = self._project(project, ""), project.experiments.sweep
+        lesson = project.lesson
         kept = tuple(
             schema.SavedKept(run.name, run.score, self._project(run, f"kept/{number}/"))
             for number, run in enumerate(project.experiments.runs)
@@ -71,6 +73,7 @@ class _Packer:
             support=summaries.pack_support(project.summary.support, self.arrays),
             kept=kept,
             sweep=self._sweep(sweep) if sweep else None,
+            lesson=pack_lesson(lesson, self.arrays, self._project) if lesson else None,
             **asdict(main),
         )
 
