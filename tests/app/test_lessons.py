@@ -253,10 +253,11 @@ def test_dying_relus(study):
     assert [findings(student.step()) for _ in range(2)] == [["Exploding gradients"], []]
 
 
-def test_each_remedy_for_overfitting_betters_the_number_on_screen(study):
-    student = study("overfitting")
+def test_overfitting(study, stress):
+    student = study("overfitting", most_epochs=None if stress else 3)
     plain, *remedied = (losses(student.step(answer))[1] for answer in (2, GOAL, None, None))
-    assert max(remedied) < plain / 3
+    if stress:
+        assert max(remedied) < plain / 3
     assert "test set seen" in student.step().window.results.scores.caption.text()
 
 
@@ -286,7 +287,9 @@ def test_physics(study):
     assert [each.setup.physics for each in snapshots] == [each.setup.physics for each in wanted]
 
 
-def test_constants(study):
+def test_constants(study, stress):
+    if not stress:
+        pytest.skip("It solves three equations, and each again for its verdict.")
     student = study("constants")
     for answer in (3.97, 120, 2):
         student.step(answer)
@@ -317,7 +320,7 @@ def test_opening_a_lesson_loses_no_work(launch):
 def test_the_documented_lesson_opens(launch, tmp_path):
     page = (Path(__file__).parents[2] / "docs/lessons.md").read_text("utf-8")
     (tmp_path / "own.toml").write_text(re.search(r"```toml\n(.*?)```", page, re.DOTALL)[1], "utf-8")
-    student = Student(launch(), tmp_path / "own.toml")
+    student = Student(launch(), tmp_path / "own.toml", most_epochs=100)
     first = student.step().snapshot.history.train[-1]
     assert student.step().snapshot.history.train[-1] < first / 2
 
