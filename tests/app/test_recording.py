@@ -220,6 +220,6 @@ def test_closing_asks_about_an_unsaved_recording(ui, tmp_path):
     assert ui.window.isVisible()
     ui.window.close()
     ui.answer("Save")
+    ui.settle = lambda: ui.wait_until(ui.window.isHidden)  # a closed window never settles
     ui.pick_file(tmp_path / "mine.toml")
-    ui.wait_until(lambda: not ui.window.isVisible())
     assert load_lesson(tmp_path / "mine.toml").contents.step[0].text == "Look."
