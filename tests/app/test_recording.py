@@ -12,6 +12,8 @@ from layerscope.data.builtin import Sample
 from layerscope.lessons.lesson import load_lesson
 from layerscope.setup.description import described
 from layerscope_app.document.edits import data_edits, rewinding
+from layerscope_app.document.edits.equation_examples import EXAMPLES
+from layerscope_app.document.edits.physics_edits import new_equation
 
 
 def screen(ui):
@@ -223,3 +225,19 @@ def test_closing_asks_about_an_unsaved_recording(ui, tmp_path):
     ui.settle = lambda: ui.wait_until(ui.window.isHidden)  # a closed window never settles
     ui.pick_file(tmp_path / "mine.toml")
     assert load_lesson(tmp_path / "mine.toml").contents.step[0].text == "Look."
+
+
+def test_a_network_without_data_and_an_equation_play_back(ui, launch, tmp_path):
+    document = ui.document
+    data_edits.new_network(document, "2-2-1")
+    rest(ui)
+    document.set_value(Parameter(NodeRef(document.setup.graph.ids[1], 0)), 0.5)
+    seen = [add(ui, Do="Look.")]
+    new_equation(document, EXAMPLES[0])
+    rest(ui)
+    train(ui, 2)
+    seen.append(add(ui, Do="Solve it."))
+    written = save(ui, tmp_path / "mine.toml")
+    assert written["project"]["layers"][0]["b"] == [0.5, 0]
+    assert written["step"][1]["action"] == {"epochs": 2}
+    assert list(play(launch(), tmp_path / "mine.toml")) == seen

@@ -44,6 +44,8 @@ from layerscope_app.document.worker.time_slicing import TimeSlicer
 class Document(QObject):
     setup_changed = Signal()
     frame = Signal()
+    frame_shown = Signal()
+    """Every view has followed the frame, and has the tabs of its project."""
     selection_changed = Signal()
     pointed_node_changed = Signal()
     experiments_changed = Signal()
@@ -363,3 +365,4 @@ class Document(QObject):
             self.probe.columns_changed.emit()
             self.viewing.changed.emit()
         self.frame.emit()
+        self.frame_shown.emit()

@@ -40,7 +40,7 @@ class LessonPlayer(QObject):
         """The figures' sliders by name. They outlive the figures, which a new theme rebuilds."""
         self.answering = Answering(document, self._then)
         self._waiting: list[Callable[[], None]] = []
-        document.frame.connect(self._go_on)
+        document.frame_shown.connect(self._go_on)
         document.replaced.connect(self._follow_project)
         self.answering.changed.connect(self._note_answers)
         document.connection.about_to_train.connect(self._limit_training)

@@ -45,7 +45,7 @@ class LessonRecorder(QObject):
         self._written: set[Stamp] = set()
         self._tried: QTemporaryDir | None = None
         self._waiting: Callable[[WindowState], object] | None = None
-        document.frame.connect(self._capture_when_still)
+        document.frame_shown.connect(self._capture_when_still)
 
     @property
     def unsaved(self) -> bool:

@@ -122,8 +122,9 @@ class Page(QTextBrowser):
         ):
             style.clearProperty(QTextFormat.Property.FontPointSize)
             style.setProperty(QTextFormat.Property.FontPixelSize, look.px(12))
-        if block.blockFormat().headingLevel():
+        if style.fontWeight() > QFont.Weight.DemiBold:  # the boldest face that is bundled
             style.setFontWeight(QFont.Weight.DemiBold)
+        if block.blockFormat().headingLevel():
             style.setAnchor(True)
             style.setAnchorNames([_anchor_of(block.text())])
         return style
@@ -150,6 +151,7 @@ class Page(QTextBrowser):
         style.setBorderBrush(QColor(look.colours.line))
         style.setCellSpacing(0)
         style.setCellPadding(look.px(5))
+        style.setTopMargin(look.px(8))
         style.setBottomMargin(look.px(8))
         style.setWidth(QTextLength(QTextLength.Type.PercentageLength, 100))
         table.setFormat(style)
