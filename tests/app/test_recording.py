@@ -233,7 +233,7 @@ def test_a_network_without_data_and_an_equation_play_back(ui, launch, tmp_path):
     rest(ui)
     document.set_value(Parameter(NodeRef(document.setup.graph.ids[1], 0)), 0.5)
     seen = [add(ui, Do="Look.")]
-    new_equation(document, EXAMPLES[0])
+    new_equation(document, EXAMPLES[1])
     rest(ui)
     train(ui, 2)
     seen.append(add(ui, Do="Solve it."))
