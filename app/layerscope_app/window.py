@@ -58,8 +58,8 @@ class Window(QMainWindow):
         StopNotices(document)
         self.experiment_commands = ExperimentCommands(document)
         self._may_close = False
-        self.highlight = Highlight(document, self)
         self.recording_bar: RecordingBar | None = None
+        self.highlight = Highlight(document, self)
         self._build_views()
         self._build_menus()
         self.setAcceptDrops(True)
