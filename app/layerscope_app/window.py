@@ -30,6 +30,7 @@ from layerscope_app.lessons.tour import take_tour
 from layerscope_app.mathematics.panel import MathematicsPanel
 from layerscope_app.panels.arrangement import Arrangement
 from layerscope_app.panels.help import help_menu
+from layerscope_app.panels.highlight import Highlight
 from layerscope_app.panels.member_bar import MemberBar
 from layerscope_app.panels.menus import EditMenu, train_menu, view_menu
 from layerscope_app.panels.notice_bar import NoticeBar
@@ -58,6 +59,7 @@ class Window(QMainWindow):
         self.experiment_commands = ExperimentCommands(document)
         self._may_close = False
         self.recording_bar: RecordingBar | None = None
+        self.highlight = Highlight(document, self)
         self._build_views()
         self._build_menus()
         self.setAcceptDrops(True)
@@ -98,6 +100,7 @@ class Window(QMainWindow):
             {"sidebar": side, "equation": self.centre.mathematics_place, "results": self.results},
         )
         self._make_room()
+        self.highlight.renew()
         self.diagrams.shown.setFocus()
 
     def _make_room(self) -> None:
