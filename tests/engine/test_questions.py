@@ -225,7 +225,8 @@ def test_marking_works_each_answer_out_again(lesson, tmp_path, capsys, monkeypat
             if name != "lesson/answers/2/parameters.npy":
                 part.writestr(name, whole.read(name))
     assert main(["train", "good.layerscope", "--epochs", "1", "--out", "good.layerscope"]) == 0
-    capsys.readouterr()
+    assert main(["train", "good.layerscope", "--no-data", "--out", "good.layerscope"]) == 2
+    assert "its answers to a lesson" in capsys.readouterr().err
 
     names = ("good", "=bad", "other", "plain", "cut", "lacking", "absent")
     assert main(["mark", "own.toml", *(f"{name}.layerscope" for name in names)]) == 0

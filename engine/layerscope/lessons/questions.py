@@ -121,7 +121,7 @@ class NumberQuestion(Question):
         values = self._values(situation)
         right = self._number.value(values.__getitem__)
         if not math.isfinite(right):
-            raise LayerscopeError("This network gives no finite number there. Undo, or reset it.")
+            raise LayerscopeError("That has no value yet. Train, or reset a run that diverged.")
         number = typed_number(given, right >= 1000 and right.is_integer())
         tolerance = self.ask.tolerance + 1e-12 * max(1, abs(right))
         if abs(number - right) <= tolerance:

@@ -15,7 +15,7 @@ def worked_out(quantity: Quantity, values: Quantities) -> list[str]:
     if name in ("z", "y"):
         return [*_earlier_layers(quantity, values), _forward(quantity, values)]
     if name == "slope":
-        return [_forward(quantity.as_("y"), values), result]
+        return [_forward(quantity.as_("y"), values), _slope(quantity, values)]
     if name in ("g", "delta"):
         return _backward(quantity, values)
     if name in ("dw", "db"):
@@ -91,6 +91,15 @@ def _forward(quantity: Quantity, values: Quantities) -> str:
     return f"{line}, so {symbol(quantity)} = {applied}{written(found.y)}"
 
 
+def _slope(quantity: Quantity, values: Quantities) -> str:
+    y = _factor(values[quantity.as_("y")])
+    rule = {
+        "sigmoid": f"$y(1 - y)$ = {y} · (1 − {y}) = ",
+        "tanh": f"$1 - y^2$ = 1 − {y}² = ",
+    }.get(values.graph.layers[quantity.indices[0] - 1].activation, "")
+    return f"{symbol(quantity)} = {rule}{written(values[quantity])}"
+
+
 def _loss(values: Quantities) -> str:
     y, t = (
         ", ".join(map(written, row)) for row in (values.signals.output[0], values.situation.target)
@@ -112,6 +121,7 @@ def _backward(quantity: Quantity, values: Quantities) -> list[str]:
     if quantity.name == "delta" and chain.slope is None:
         lines.append(f"Back through the softmax, {symbol(quantity)} = {written(chain.delta)}")
     elif quantity.name == "delta" and chain.slope is not None:
+        lines.append(_slope(quantity.as_("slope"), values))
         product = f"{_factor(chain.g)} · {_factor(chain.slope)}"
         lines.append(f"{symbol(quantity)} = $g f'(z)$ = {product} = {written(chain.delta)}")
     return lines

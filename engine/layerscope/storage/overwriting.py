@@ -53,6 +53,8 @@ def loss_from_save(path: Path, runs: Iterable[KeptRun], drops_own_rows: bool) ->
     lost = []
     if drops_own_rows and saved.data is not None:
         lost.append("its rows")
+    if drops_own_rows and saved.lesson and saved.lesson.answers:
+        lost.append("its answers to a lesson")
     if dropped:
         noun = "run" if len(dropped) == 1 else "runs"
         lost.append(f"its kept {noun} {listed((f'“{name}”' for name in dropped), 5)}")
@@ -76,6 +78,10 @@ class _Kept(msgspec.Struct):
     name: str
 
 
+class _Lesson(msgspec.Struct):
+    answers: dict[str, msgspec.Raw]
+
+
 class _Contents(msgspec.Struct):
     """The part of project.json that says what a file holds, in any version of the format."""
 
@@ -83,6 +89,7 @@ class _Contents(msgspec.Struct):
     preparation: msgspec.Raw
     data: dict[str, msgspec.Raw] | None
     kept: tuple[_Kept, ...] = ()
+    lesson: _Lesson | None = None
 
 
 def _contents(archive: zipfile.ZipFile) -> _Contents:
