@@ -49,7 +49,11 @@ def collapse(document: Document, lesson_player: LessonPlayer) -> QWidget:
                     Atom(" + "),
                     symbol("b"),
                     Atom(" ≈ "),
-                    matrix(shown.through(block, x), shape=False, concealed=document.staging.concealed.output),
+                    matrix(
+                        shown.through(block, x),
+                        shape=False,
+                        concealed=document.staging.concealed.output,
+                    ),
                 ]
             ],
         ]

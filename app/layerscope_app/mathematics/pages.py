@@ -2,6 +2,7 @@
 
 from functools import partial
 
+import numpy as np
 from PySide6.QtWidgets import QWidget
 
 from layerscope.analysis.node_sum import Parameter, source_of
@@ -9,6 +10,7 @@ from layerscope.analysis.traced_step import TracedStep
 from layerscope.errors import LayerscopeError
 from layerscope.network.layer import INPUT
 from layerscope.settings import Spec
+from layerscope.setup.setup import Setup
 from layerscope_app.controls.fields import ChoiceBox, NumberBox, TickBox
 from layerscope_app.controls.formula import Lines, remark
 from layerscope_app.controls.sheet import Sheet
@@ -103,7 +105,7 @@ class BackwardPage(RowsPage):
         number = NumberBox(document, spec, lambda: worksheet.row + 1, self._choose_row)
         number.setFixedWidth(look.px(58))
         worksheet.changed.connect(number.refresh)
-        row_choice = holding(row(label("row", "muted"), number))
+        row_choice = holding(row(label("row", "muted"), number, None))
         super().__init__(document, "backward", "Backward pass", row_choice)
         self._row_choice = row_choice
         self._folds = {
@@ -184,15 +186,18 @@ class BackwardPage(RowsPage):
         if rate and setup.trainable:
             rate = project.trainer.rate
         change = traced_step.change(parameter, project.state, rate)
-        real = self._source() == "batch" or steps_by_hand(document) or self._is_only_row()
+        real = (
+            self._source() == "batch" or steps_by_hand(document) or _is_only_row(traced_step, setup)
+        )
         step, concealed = project.state.steps + 1, document.staging.concealed
         return update_lines(traced_step, parameter, change, rate, step, real, concealed)
 
-    def _is_only_row(self) -> bool:
-        """Whether the probe is all that a step trains on, as in a textbook's example."""
-        setup = self._document.snapshot.setup
-        if self._source() != "probe" or not setup.dataset or setup.physics:
-            return False
-        dropout = any(layer.dropout for layer in setup.graph.layers)
-        rows = setup.dataset.rows["train"]
-        return len(rows) == 1 and rows[0] == self._document.probe.row and not dropout
+
+def _is_only_row(traced_step: TracedStep, setup: Setup) -> bool:
+    """Whether the worked row is all that a step trains on, as in a textbook's example."""
+    dropout = any(layer.dropout for layer in setup.graph.layers)
+    if not setup.dataset or setup.train_rows != 1 or setup.physics or dropout:
+        return False
+    worked, trained = traced_step.examples, setup.dataset.examples("train", setup.dtype)
+    assert trained is not None
+    return np.array_equal(worked.x, trained.x) and np.array_equal(worked.t, trained.t)

@@ -45,10 +45,15 @@ class Highlight(QObject):
         self._outline: Outline | None = None
         self._new = False
         # It waits for the layouts, and for the controls that a step's other changes bring.
-        self._soon = QTimer(self, singleShot=True, interval=0)
+        self._soon = QTimer(self, singleShot=True, interval=50)
         self._soon.timeout.connect(self._place)
         document.staging.highlight_changed.connect(self.renew)
-        for signal in (document.frame, document.viewing.changed, document.selection_changed):
+        for signal in (
+            document.frame,
+            document.viewing.changed,
+            document.selection_changed,
+            document.connection.running_changed,
+        ):
             signal.connect(self._look_again)
 
     def renew(self) -> None:

@@ -16,7 +16,6 @@ from layerscope.project.lesson_progress import Answer, Situation
 from layerscope.setup.setup import Setup
 
 
-
 @dataclass(frozen=True)
 class Outcome:
     right: bool
@@ -108,10 +107,7 @@ class NumberQuestion(Question):
 
     @property
     def concealed(self) -> list[tuple[str, int]]:
-        return [
-            (each.name, each.indices[0] if each.indices else 0)
-            for each in self.quantities
-        ]
+        return [(each.name, each.indices[0] if each.indices else 0) for each in self.quantities]
 
     def judge(self, given: str, situation: Situation | None) -> Outcome:
         values = self._values(situation)
