@@ -127,8 +127,9 @@ def test_a_saved_lesson_reopens_at_its_place_after_its_folder_is_gone(ui, launch
 def test_answers_outlive_closing_the_lesson_and_opening_another(ui):
     player = ui.window.lesson_player
     ui.type("Your answer", "-3.25")
-    player.open(load_lesson("shapes"))
+    player.open(shapes := load_lesson("shapes"))
     ui.settle()
+    ui.type("Your answer", "3*100 + 100")
     assert len(ui.window.replaced.unsaved) == 1
     ui.document.undo()
     ui.settle()
@@ -136,10 +137,11 @@ def test_answers_outlive_closing_the_lesson_and_opening_another(ui):
     ui.click("Close the lesson")
     assert player.lesson is None
 
-    note_answers(load_lesson("shapes").source.name, 2, 2)
+    note_answers(load_lesson("softmax").source.name, 2, 2)
     (menu,) = (each for each in ui.window.findChildren(QMenu) if each.title() == "&Lessons")
     menu.aboutToShow.emit()
-    assert [each.text()[4:] for each in menu.actions() if "✓" in each.text()] == ["Shapes\t✓ done"]
+    standing = dict(re.findall(r"(\w+)\t(.*)", "\n".join(each.text() for each in menu.actions())))
+    assert standing == {"Shapes": f"1 of {len(shapes.questions)}", "Softmax": "✓ done"}
     next(each for each in menu.actions() if each.text().startswith("Go on")).trigger()
     ui.settle()
     assert player.answering.solved == {0}

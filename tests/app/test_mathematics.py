@@ -37,6 +37,8 @@ def test_the_shown_update_is_what_step_applies(launch, optimizer):
     }
     ui = launch("blobs", optimizer=optimizer, **settings)
     sheet = show(ui, "backward").sheet
+    ui.choose("Rows to work", "coming mini-batch")
+    ui.click("Update")
     ui.document.select(EDGE.to, EDGE)
     for _ in range(4):
         worksheet = ui.document.worksheet
@@ -78,6 +80,7 @@ def test_typed_rows_are_hypothetical_and_fill_the_matrix_form(launch):
     )
     ui.click("Column form")
     assert "(W^1)^T X + b^1 ≈ [2.0000−1.0000]_1 × 2[1.00003.00002.00004.0000]" in page.sheet.text()
+    ui.document.worksheet.toggle_fold("Update")
     text = show(ui, "backward").sheet.text()
     assert "≈ 1.2500" in text
     assert "Hypothetical" in text
@@ -101,6 +104,7 @@ def test_a_student_tabs_in_the_weights_and_steps_without_data(launch, tmp_path):
     ui.settle()
     assert not ui.control("Step").isEnabled()
     ui.document.worksheet.type_rows(np.array([[1, 2]]), np.array([[0]]))
+    ui.document.worksheet.toggle_fold("Update")
     assert "Step applies exactly this" in show(ui, "backward").sheet.text()
     ui.click("Step")
     assert ui.network.parameters.tolist() == [1.5, -2, 0]  # y = 0.5, so δ = 1
@@ -147,6 +151,7 @@ def test_the_tangent_of_a_softmax_node():
 
 def test_the_walk_through_and_an_edit_halfway(launch):
     ui = launch()
+    ui.click("Next row")
 
     def letters(column):
         return dict(ui.canvas.scene.text.numbers(column, 0, 0))

@@ -37,14 +37,14 @@ class Concealment:
 
         forward = [layer for layer in layers("z", "y") if layer > 0]
         deltas = layers("slope", "g", "delta", "db")  # a bias's gradient is its δ
-        gradients = bool(forward or deltas or layers("dw", "gradient"))
+        gradients = bool(forward or deltas or layers("dw"))
         return cls(
             forward_from=min(forward, default=math.inf),
             deltas_to=math.inf if forward else max(deltas, default=0),
             slopes=bool(layers("slope")),
             loss=bool(forward or layers("loss")),
             gradients=gradients,
-            update=gradients or bool(layers("new_w", "new_b", "update")),
+            update=gradients or bool(layers("new_w", "new_b")),
             parameter_count=bool(layers("parameters", "weights", "biases")),
         )
 
