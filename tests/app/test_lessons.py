@@ -12,6 +12,7 @@ import layerscope as ls
 from layerscope.lessons.files import lesson_files
 from layerscope.lessons.lesson import load_lesson
 from layerscope_app.cli.main import main
+from layerscope_app.panels.highlight import Outline
 
 STEP = '[[step]]\ntext = ""\ndo = ""\nnotice = ""\n'
 GOAL = "goal"
@@ -40,6 +41,9 @@ class Student:
         self._finish()
         step = self.lesson_player.step
         assert (answer is None) == (step.ask is None)
+        if step.show.highlight:
+            ui.wait_until(lambda: not ui.window.highlight._soon.isActive())
+            assert any(each.isVisible() for each in ui.window.findChildren(Outline))
         if step.ask and not step.ask.number == "constant[1]":
             wrong = 1 + answer % len(step.ask.choices) if step.ask.choices else -123
             outcome = self.answer(wrong)
@@ -134,7 +138,7 @@ def test_activations(study):
 
 def test_thirteen_parameters(study):
     student = study("thirteen-parameters")
-    for answer in (13, 0.75, 0.803, -0.5):
+    for answer in (13, 0.75, 0.765, -0.5):
         student.step(answer)
     assert re.findall(r"\d+ × \d", student.step().window.mathematics.matrix.sheet.text())[:2] == [
         "4 × 2",
@@ -265,9 +269,7 @@ def test_the_test_set(study):
     student = study("test-set")
     assert "45.0% at epoch 10" in student.step().window.results.scores.test.text()
     assert "seed 45: 75% on the test rows, and 47%" in caption(student.step())
-    ui = student.step(50)
-    ui.click("Test score")
-    assert "75" in ui.window.results.scores.test.text()
+    assert "75.0%" in student.step(50).window.results.scores.test.text()
 
 
 def test_error_bars(study):
@@ -276,7 +278,10 @@ def test_error_bars(study):
     student.step(1)
     covered = re.search(r"covers (\d+)", student.step().window.results.scores.coverage.text())
     assert 85 <= int(covered[1]) <= 95
-    assert student.step(3).document.probe.values == [6]
+    figure = student.step(3).window.results.figure
+    low, high = (edge.getData()[1] for edge in figure.band.curves)
+    assert figure.band.isVisible()
+    assert (high - low)[-1] > 3 * (high - low)[len(low) // 2]
 
 
 def test_physics(study):

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QWidget
 
@@ -22,7 +23,7 @@ from layerscope_app.lessons.drawings import NestedSum, Neuron
 from layerscope_app.lessons.figure import LessonFigure
 from layerscope_app.plots.map_item import MapItem
 from layerscope_app.plots.plot import Plot
-from layerscope_app.theme.colours import channels, image, pixels
+from layerscope_app.theme.colours import channels, image, mixed, pixels
 from layerscope_app.theme.look import look
 from layerscope_app.words import fixed, moment, pretty, significant
 
@@ -130,6 +131,46 @@ class Contributions(LessonFigure):
         if parts.shape[1] > 24:
             caption += " The first 24 nodes are drawn."
         self.caption.setText(caption)
+
+
+class Beyond(LessonFigure):
+    """The curve and its interval, over twice the span of the rows."""
+
+    def __init__(self, document: Document, lesson_player: LessonPlayer) -> None:
+        super().__init__(document, lesson_player)
+        shade = mixed(look.colours.validation, look.colours.paper, 0.25)
+        edges = pg.PlotCurveItem(), pg.PlotCurveItem()
+        self.band = self.plot.put(pg.FillBetweenItem(*edges, shade))
+        document.intervals.changed.connect(self._throttle.request)
+
+    def draw(self) -> None:
+        document, colours = self.document, look.colours
+        dataset, (low, high) = document.snapshot.setup.dataset, document.probe.spans[0]
+        self.band.hide()
+        if not dataset or dataset.preparation.classes or len(dataset.preparation.inputs) > 1:
+            raise LayerscopeError("This figure needs data with one input, and a quantity to fit.")
+        along = np.linspace(low - (high - low) / 2, high + (high - low) / 2, 241)
+        points = plotted_points(dataset, (0,), 0)
+        self.dots("data", points.x, points.target, colours.faded_train, 4)
+        self.curve(
+            "network", along, document.snapshot.predictor.outputs(along[:, None])[:, 0], colours.ink
+        )
+        entries = [("network", colours.ink, "-")]
+        if dataset.sample and dataset.sample.truth:
+            self.curve(
+                "truth", along, dataset.sample.truth(along), colours.of_class(0), 1.5, dashed=True
+            )
+            entries.append(("truth", colours.of_class(0), "-"))
+        if bounds := document.intervals.bounds(along[:, None]):
+            for edge, values in zip(self.band.curves, bounds.whole, strict=True):
+                edge.setData(along, values[:, 0].clip(-1e4, 1e4))
+            self.band.show()
+            entries.append((f"{document.intervals.level}% interval", colours.validation, "s"))
+        least, most = _padded(points.target)
+        self.plot.show_range(along[[0, -1]], (1.5 * least - most / 2, 1.5 * most - least / 2))
+        self.plot.across.name(pretty(dataset.preparation.inputs[0].name))
+        self.key.show_entries(entries)
+        self.caption.setText(f"At {moment(document.snapshot)}.")
 
 
 class ExpectedSignal(LessonFigure):
@@ -273,6 +314,7 @@ _FIGURES: dict[str, Callable[[Document, LessonPlayer], QWidget]] = {
     "activations": Activations,
     "error-signals": ErrorSignals,
     "tuning": Tuning,
+    "beyond": Beyond,
 }
 
 

@@ -32,6 +32,7 @@ class Show(Struct, forbid_unknown_fields=True):
             "activations",
             "error-signals",
             "tuning",
+            "beyond",
         ]
         | None
     ) = None
