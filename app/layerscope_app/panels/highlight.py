@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtCore import QEvent, QObject, QRect, QRectF, Qt, QTimer
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QScrollArea, QTabBar, QWidget
-from shiboken6 import isValid
+from shiboken6 import delete, isValid
 
 from layerscope_app.controls.control_group import ControlGroup
 from layerscope_app.controls.widgets import Fold
@@ -71,8 +71,7 @@ class Highlight(QObject):
     def _place(self) -> None:
         staging, outline = self._document.staging, self._outline
         if outline and isValid(outline):
-            outline.hide()
-            outline.deleteLater()
+            delete(outline)
         self._outline = None
         label = pretty(staging.highlighted).casefold()
         control = _control_called(self._window, label) if label else None

@@ -15,10 +15,6 @@ from layerscope.lessons.worked import worked_out
 from layerscope.project.lesson_progress import Answer, Situation
 from layerscope.setup.setup import Setup
 
-_CONCEALED_AS = {
-    **{"slope": "y", "g": "delta", "dw": "gradient", "db": "gradient"},
-    **{"new_w": "update", "new_b": "update", "weights": "parameters", "biases": "parameters"},
-}
 
 
 @dataclass(frozen=True)
@@ -113,7 +109,7 @@ class NumberQuestion(Question):
     @property
     def concealed(self) -> list[tuple[str, int]]:
         return [
-            (_CONCEALED_AS.get(each.name, each.name), each.indices[0] if each.indices else 0)
+            (each.name, each.indices[0] if each.indices else 0)
             for each in self.quantities
         ]
 
