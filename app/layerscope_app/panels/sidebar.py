@@ -39,7 +39,10 @@ class Sidebar(QWidget):
         )
         self._lesson, self._top = lesson, scrolling(holding(column(lesson)))
         self._settings = holding(column(*groups, self._show_all, None, margin=11, spacing=12))
-        self.setLayout(column(self._top, scrolling(self._settings), spacing=0))
+        settings = scrolling(self._settings)
+        self.setLayout(column(self._top, settings, spacing=0))
+        for part in (self, settings):  # or a long text would make the window taller
+            part.setMinimumHeight(1)
         staging.controls_changed.connect(self._follow_controls)
         self._follow_controls()
         for watched in (self, lesson, self._settings):
