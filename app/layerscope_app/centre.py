@@ -46,6 +46,8 @@ class Centre(QWidget):
         self.column = column(head, self._main, *bars, self.beneath, spacing=0)
         self.column.setStretchFactor(self._main, 1)
         self.setLayout(self.column)
+        # While pages change places their heights add up for a moment, which would grow the window.
+        self.setMinimumHeight(look.px(400))
         self.tabs.chosen.connect(self._choose)
         self._viewing.centre_changed.connect(self._arrange)
         document.staging.concealment_changed.connect(self._show_page)
