@@ -44,7 +44,7 @@ class Student:
         if step.show.highlight:
             ui.wait_until(lambda: not ui.window.highlight._soon.isActive())
             assert any(each.isVisible() for each in ui.window.findChildren(Outline))
-        if step.ask and not step.ask.number == "constant[1]":
+        if step.ask and step.ask.number != "constant[1]":  # there is none before training
             wrong = 1 + answer % len(step.ask.choices) if step.ask.choices else -123
             outcome = self.answer(wrong)
             assert not outcome.right
@@ -228,7 +228,7 @@ def test_backpropagation_by_hand(study):
     student.step(-0.0696)
     ui = student.step()
     assert ui.network.weights[0][1, 0] == pytest.approx(-0.0696, abs=1e-4)
-    (w1, w2), y = ui.network.weights, ui.document.probe.signals.y
+    w2, y = ui.network.weights[1], ui.document.probe.signals.y
     hidden = y[0][0, 1]
     student.step(round((y[1].item() - 1) * w2[1, 0] * hidden * (1 - hidden), 4))
 
