@@ -5,6 +5,7 @@ published, and everything drawn comes from it alone.
 """
 
 from collections.abc import Callable
+from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
@@ -30,6 +31,7 @@ from layerscope_app.document.inspection.ablation import Ablation
 from layerscope_app.document.inspection.importance import InputRanking
 from layerscope_app.document.inspection.intervals import Intervals
 from layerscope_app.document.inspection.probe import Probe
+from layerscope_app.document.inspection.staging import Staging
 from layerscope_app.document.inspection.verdicts import Verdicts
 from layerscope_app.document.inspection.viewing import Viewing
 from layerscope_app.document.inspection.worksheet import Worksheet
@@ -42,9 +44,12 @@ from layerscope_app.document.worker.time_slicing import TimeSlicer
 class Document(QObject):
     setup_changed = Signal()
     frame = Signal()
+    frame_shown = Signal()
+    """Every view has followed the frame, and has the tabs of its project."""
     selection_changed = Signal()
     pointed_node_changed = Signal()
     experiments_changed = Signal()
+    lesson_changed = Signal()
     about_to_be_replaced = Signal(bool)
     """With whether Undo does it. Opening a project does not say so, since it asks first."""
     replaced = Signal()
@@ -55,13 +60,17 @@ class Document(QObject):
     def __init__(self, project: Project, parent: QObject) -> None:
         super().__init__(parent)
         self.setup, self.experiments = project.setup, project.experiments
+        self.lesson = project.lesson
+        """The place and the answers in the lesson that this project belongs to."""
         self.notices = Notices(self)
         self.steps = UndoStack(self)
         self._slicer = TimeSlicer(self)
         self.jobs = Jobs(self._slicer, self.notices.refuse, self)
         self.connection = WorkerConnection(project, self._slicer, self)
+        self.staging = Staging(self)
+        self.staging.concealment_changed.connect(self._show_frame)
         self.probe = Probe(self.snapshot, self)
-        self.viewing = Viewing(self.snapshot, self.probe, self)
+        self.viewing = Viewing(self.snapshot, self.probe, self.staging, self)
         self.worksheet = Worksheet(self.snapshot, self.probe, self)
         self.intervals = Intervals(self.snapshot, self.jobs, self)
         self.verdicts = Verdicts(self.snapshot, self.jobs, self)
@@ -136,6 +145,7 @@ class Document(QObject):
             step = self.steps.done[-1]
             step.replacing, step.experiments = True, vars(Experiments())
             self._swap_experiments(step)
+            step.lesson, self.lesson = self.lesson, None
             self.replaced.emit()
 
     def change_experiments(self, label: str, **changes: Any) -> None:
@@ -146,6 +156,18 @@ class Document(QObject):
         self.experiments = experiments
         self.experiments_changed.emit()
 
+    def change_lesson(self, **changes: Any) -> None:
+        """Undo does not take back an answer."""
+        assert self.lesson
+        self.lesson = replace(self.lesson, **changes)
+        self.lesson_changed.emit()
+
+    def fetch(self) -> Future[Project]:
+        """A copy of the run to be saved, with its lesson."""
+        probe, row = tuple(self.probe.values.tolist()), self.probe.row
+        lesson = self.lesson and replace(self.lesson, probe=probe, row=row)
+        return self.connection.worker.fetch(lesson=lesson)
+
     def open(self, project: Project) -> None:
         """Undo does not reach back into the project before."""
         self.connection.pause()
@@ -153,6 +175,7 @@ class Document(QObject):
         self.connection.look_at(rewound=None)
         self.jobs.cancel("sweep")
         self.show_experiments(project.experiments)
+        self.lesson = project.lesson
         self.steps.clear()
         self.select(None)
         self._adopt(project.setup)
@@ -305,6 +328,7 @@ class Document(QObject):
         self._adopt(setup)
         self._swap_experiments(step)
         if step.replacing:
+            step.lesson, self.lesson = self.lesson, step.lesson
             self.replaced.emit()
 
     def _adopt(self, setup: Setup) -> None:
@@ -341,3 +365,4 @@ class Document(QObject):
             self.probe.columns_changed.emit()
             self.viewing.changed.emit()
         self.frame.emit()
+        self.frame_shown.emit()

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 
 import numpy as np
+import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 from PySide6.QtWidgets import QWidget
 
@@ -17,10 +18,12 @@ from layerscope_app.controls.formula import Atom, Group, Lines, matrix, remark, 
 from layerscope_app.controls.sheet import Sheet
 from layerscope_app.document.document import Document
 from layerscope_app.document.lesson_player import LessonPlayer
+from layerscope_app.lessons.comparisons import Activations, ErrorSignals, Tuning
+from layerscope_app.lessons.drawings import NestedSum, Neuron
 from layerscope_app.lessons.figure import LessonFigure
 from layerscope_app.plots.map_item import MapItem
 from layerscope_app.plots.plot import Plot
-from layerscope_app.theme.colours import channels, image, pixels
+from layerscope_app.theme.colours import channels, image, mixed, pixels
 from layerscope_app.theme.look import look
 from layerscope_app.words import fixed, moment, pretty, significant
 
@@ -47,7 +50,11 @@ def collapse(document: Document, lesson_player: LessonPlayer) -> QWidget:
                     Atom(" + "),
                     symbol("b"),
                     Atom(" ≈ "),
-                    matrix(shown.through(block, x), shape=False),
+                    matrix(
+                        shown.through(block, x),
+                        shape=False,
+                        concealed=document.staging.concealed.output,
+                    ),
                 ]
             ],
         ]
@@ -70,14 +77,14 @@ class SmallSignal(LessonFigure):
     SLIDERS = (("scale", "Multiplies W¹ and b¹ of the real network.", 0.02, 3, 1),)
     _base: Array | None = None
 
-    def slid(self, before: list[float]) -> None:
+    def slid(self, place: int, before: float, value: float) -> None:
         document, network = self.document, self.document.snapshot.model.network
         present = network.graph.blocks(network.parameters)[0]
         if document.connection.settled:  # otherwise the screen is behind the slider
-            self._base = present / before[0]
+            self._base = present / before
         if self._base is None or self._base.shape != present.shape:
             return
-        node, scaled = NodeRef(network.graph.ids[1], 0), self._base * self.values[0]
+        node, scaled = NodeRef(network.graph.ids[1], 0), self._base * value
         with document.notices.refusing():
             for source, block in ((NodeRef(0, 0), scaled[:-1]), (None, scaled[-1:])):
                 document.set_value(Parameter(node, source), block, self, "Scale the first layer")
@@ -108,19 +115,20 @@ class Contributions(LessonFigure):
         parts, total = shown.contributions(network, x)
         for node, values in enumerate(parts.T[:24]):
             self.curve(node, along, values, colours.of_class(node), 1)
+        heights = np.append(parts, total)
         if dataset := self.document.snapshot.setup.dataset:
             points = plotted_points(dataset, (0,), 0)
-            order = np.argsort(points.x)
             targets = dataset.preparation.targets[0].to_network(points.target)
-            self.curve("data", points.x[order], targets[order], colours.faded_train, 1)
+            self.dots("data", points.x, targets, colours.faded_train, 4)
+            heights = np.append(heights, targets)
         self.curve("sum", along, total, colours.ink, 3)
-        self.plot.show_range(along[[0, -1]], _padded(np.append(parts, total)))
+        self.plot.show_range(along[[0, -1]], _padded(heights))
         self.plot.across.name(pretty(self.document.probe.preparation.inputs[0].name))
         self.key.show_entries(
             [
                 ("each node's w·y", colours.of_class(0), "-"),
                 ("sum + bias", colours.ink, "-"),
-                ("data", colours.faded_train, "-"),
+                ("data", colours.faded_train, "o"),
             ]
         )
         caption = f"At {moment(self.document.snapshot)}."
@@ -129,11 +137,52 @@ class Contributions(LessonFigure):
         self.caption.setText(caption)
 
 
+class Beyond(LessonFigure):
+    """The curve and its interval, over twice the span of the rows."""
+
+    def __init__(self, document: Document, lesson_player: LessonPlayer) -> None:
+        super().__init__(document, lesson_player)
+        shade = mixed(look.colours.validation, look.colours.paper, 0.25)
+        edges = pg.PlotCurveItem(), pg.PlotCurveItem()
+        self.band = self.plot.put(pg.FillBetweenItem(*edges, shade))
+        document.intervals.changed.connect(self._throttle.request)
+
+    def draw(self) -> None:
+        document, colours = self.document, look.colours
+        dataset, (low, high) = document.snapshot.setup.dataset, document.probe.spans[0]
+        self.band.hide()
+        if not dataset or dataset.preparation.classes or len(dataset.preparation.inputs) > 1:
+            raise LayerscopeError("This figure needs data with one input, and a quantity to fit.")
+        along = np.linspace(low - (high - low) / 2, high + (high - low) / 2, 241)
+        points = plotted_points(dataset, (0,), 0)
+        self.dots("data", points.x, points.target, colours.faded_train, 4)
+        self.curve(
+            "network", along, document.snapshot.predictor.outputs(along[:, None])[:, 0], colours.ink
+        )
+        entries = [("network", colours.ink, "-")]
+        if dataset.sample and dataset.sample.truth:
+            self.curve(
+                "truth", along, dataset.sample.truth(along), colours.of_class(0), 1.5, dashed=True
+            )
+            entries.append(("truth", colours.of_class(0), "-"))
+        if bounds := document.intervals.bounds(along[:, None]):
+            for edge, values in zip(self.band.curves, bounds.whole, strict=True):
+                edge.setData(along, values[:, 0].clip(-1e4, 1e4))
+            self.band.show()
+            entries.append((f"{document.intervals.level}% interval", colours.validation, "s"))
+        least, most = _padded(points.target)
+        self.plot.show_range(along[[0, -1]], (1.5 * least - most / 2, 1.5 * most - least / 2))
+        self.plot.across.name(pretty(dataset.preparation.inputs[0].name))
+        self.key.show_entries(entries)
+        self.caption.setText(f"At {moment(document.snapshot)}.")
+
+
 class ExpectedSignal(LessonFigure):
     SLIDERS = (
-        ("|x|", "The length of the input vector.", 0, 30, 0.5),
-        ("s", "The standard deviation of the bias.", 0.05, 3, 1),
+        ("|x|", "The length of the input vector. It moves the probe.", 0, 30, 0.5),
+        ("s", "The standard deviation of the bias. It scales the real node's too.", 0.05, 3, 1),
     )
+    _bias_in_spreads = 1.0
 
     def __init__(self, document: Document, lesson_player: LessonPlayer) -> None:
         super().__init__(document, lesson_player)
@@ -142,13 +191,31 @@ class ExpectedSignal(LessonFigure):
         for plot in (self._of_z, self.plot):
             plot.setMinimumHeight(60)
 
+    @property
+    def values(self) -> list[float]:
+        return [round(float(np.linalg.norm(self.document.probe.values)), 6), super().values[1]]
+
+    def slid(self, place: int, before: float, value: float) -> None:
+        document, probe = self.document, self.document.probe
+        if place == 0:
+            direction = probe.values if probe.values.any() else np.ones(len(probe.values))
+            probe.move_all(value * direction / np.linalg.norm(direction))
+            return
+        network = document.snapshot.model.network
+        bias = Parameter(NodeRef(network.graph.ids[1], 0))
+        if document.connection.settled:  # otherwise the screen is behind the slider
+            self._bias_in_spreads = bias.value(network) / before
+        with document.notices.refusing():
+            document.set_value(bias, value * self._bias_in_spreads, self)
+
     def draw(self) -> None:
         signal, colours = shown.ExpectedSignal(*self.values), look.colours
+        real = self.document.probe.signals
         z, y = signal.sample(self.document.snapshot.setup.training.seed)
         reach = 4 * signal.sigma
-        for plot, name, sample, span, density in (
-            (self._of_z, "p(z)", z, (-reach, reach), signal.density_of_z),
-            (self.plot, "p(y)", y, (0, 1), signal.density_of_y),
+        for plot, name, sample, span, density, own in (
+            (self._of_z, "p(z)", z, (-reach, reach), signal.density_of_z, real.z[0][0, :1]),
+            (self.plot, "p(y)", y, (0, 1), signal.density_of_y, real.y[0][0, :1]),
         ):
             edges, heights = shown.density(sample, span)
             along = np.linspace(span[0], span[1], 601)[1:-1]
@@ -167,6 +234,7 @@ class ExpectedSignal(LessonFigure):
                 colours.validation,
                 plot=plot,
             )
+            self.dots("own", own, 0.06 * heights.max(keepdims=True), colours.ink, 10, plot)
             spare = 0.04 * (span[1] - span[0])
             plot.show_range((span[0] - spare, span[1] + spare), (0, 1.15 * heights.max()))
             plot.across.name(name[2])
@@ -175,6 +243,7 @@ class ExpectedSignal(LessonFigure):
             [
                 (f"{len(z):,} random nodes", colours.faded_train, "-"),
                 ("exact", colours.validation, "-"),
+                ("the diagram's", colours.ink, "o"),
             ]
         )
         peaks = "two peaks" if signal.sigma**2 > 2 else "one peak"
@@ -244,6 +313,12 @@ _FIGURES: dict[str, Callable[[Document, LessonPlayer], QWidget]] = {
     "expected-signal": ExpectedSignal,
     "contributions": Contributions,
     "race": Race,
+    "neuron": Neuron,
+    "nested-sum": NestedSum,
+    "activations": Activations,
+    "error-signals": ErrorSignals,
+    "tuning": Tuning,
+    "beyond": Beyond,
 }
 
 

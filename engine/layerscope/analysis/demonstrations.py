@@ -5,9 +5,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from layerscope.analysis.backward import Pass
 from layerscope.arrays import Array
 from layerscope.errors import DivergedError, LayerscopeError
+from layerscope.model.dataset import Dataset
 from layerscope.model.preparation import Preparation
+from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
 from layerscope.network.network import Network
 from layerscope.network.passes import Workspace
@@ -20,6 +23,9 @@ from layerscope.training.trainer import Trainer
 
 RACERS = ("sgd", "momentum", "adagrad", "rmsprop", "adam")
 RACE_STEPS = 80
+TRIES, TRY_EPOCHS = 50, 10
+_MOST_TRIED = 200_000
+"""Parameters times rows, for which all the tries take a moment."""
 
 
 def collapsed(network: Network) -> Array:
@@ -137,3 +143,38 @@ def cost_surface(network: Network, train: Examples, loss: str, ws: Array, bs: Ar
     space.forward.run()
     surface: Array = terms.mean((1, 2)).reshape(len(bs), len(ws)) * LOSSES[loss].factor(1)
     return surface
+
+
+def error_signal_sizes(rows: Pass) -> Array:
+    """The length of each layer's δ, over all the rows."""
+    with np.errstate(all="ignore"):
+        sizes = [np.linalg.norm(stage.delta.astype(np.float64)) for stage in rows.stages]
+    return np.nan_to_num(np.array(sizes))
+
+
+def tried_seeds(graph: Graph, dataset: Dataset, settings: Training) -> tuple[Array, Array]:
+    """The test and the validation accuracy of a short run from each seed. It uses the test rows."""
+    if dataset.preparation.classes is None or graph.outputs != 1:
+        raise LayerscopeError("This figure needs two classes.")
+    if graph.length * len(dataset.table) > _MOST_TRIED or settings.optimizer.rate is None:
+        raise LayerscopeError("This figure needs a small network, and an optimizer with a rate.")
+    train, test, validation = (
+        dataset.examples(part, "float64") for part in ("train", "test", "validation")
+    )
+    if not (train and test and validation):
+        raise LayerscopeError("This figure needs validation and test rows.")
+    stack = Network(graph.inputs, graph.layers, 0, "float64", ensemble=TRIES)
+    chosen = settings.changed(seed=0, epochs=None, early_stop="off")
+    Trainer(stack, train, settings=chosen).run(TRY_EPOCHS)
+    dataset.holdout.test_seen = True
+
+    def accuracies(rows: Examples) -> Array:
+        outputs = (stack.member(seed).predict(rows.x) for seed in range(TRIES))
+        return np.array([((y > 0.5) == rows.t).mean() for y in outputs])
+
+    return accuracies(test), accuracies(validation)
+
+
+def best_so_far(scores: Array) -> Array:
+    """After each try, the place of the first one with the highest score."""
+    return np.array([scores[: last + 1].argmax() for last in range(len(scores))])

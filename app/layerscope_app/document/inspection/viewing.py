@@ -30,7 +30,15 @@ from layerscope.settings import Settings, Spec, setting
 from layerscope.training.examples import Examples
 from layerscope.training.history import History
 from layerscope_app.document.inspection.probe import Probe
-from layerscope_app.plot_table import offered_plot, plots_at
+from layerscope_app.document.inspection.staging import Staging
+from layerscope_app.plot_table import (
+    CURVES,
+    LESSON_FIGURE,
+    MATHEMATICS,
+    PLOTS,
+    offered_plot,
+    plots_at,
+)
 
 VIEWS = {name: entry.title for name, entry in plots_at("diagram").items()}
 PANELS = {"forward": "Forward", "matrix": "Matrix form", "backward": "Backward", "health": "Health"}
@@ -77,12 +85,12 @@ class Viewing(QObject):
     plot_requested = Signal(str)
     """The name of an output plot or of training curves, whose tab should come to the front."""
 
-    def __init__(self, snapshot: Snapshot, probe: Probe, parent: QObject) -> None:
+    def __init__(self, snapshot: Snapshot, probe: Probe, staging: Staging, parent: QObject) -> None:
         super().__init__(parent)
         self.choices = Choices()
         self.centre: str | None = None
         """The plot or panel that has the centre, if the diagram has not."""
-        self._snapshot, self._probe = snapshot, probe
+        self._snapshot, self._probe, self._staging = snapshot, probe, staging
         self._sample: Examples | None = None
         self._pass: Pass | None = None
         self._inactive: InactiveNodes | None = None
@@ -111,6 +119,19 @@ class Viewing(QObject):
             self.put_in_centre(name)
         else:
             self.plot_requested.emit(name)
+
+    def give_centre_to(self, name: str) -> None:
+        """Any plot or panel by its name, or "diagram", "output", "mathematics" or "figure"."""
+        name = {"diagram": self.choices.view, "output": "map"}.get(name, name)
+        if name in PANELS:
+            self.choose(panel=name)
+            name = MATHEMATICS
+        if name in (CURVES, MATHEMATICS, LESSON_FIGURE):
+            self.put_in_centre(name)
+            return
+        self.show_plot(name)
+        if (place := PLOTS[name].place) in ("output", "curves"):
+            self.put_in_centre(CURVES if place == "curves" else name)
 
     def put_in_centre(self, name: str | None) -> None:
         if name != self.centre:
@@ -207,9 +228,16 @@ class Viewing(QObject):
         )
 
     @property
+    def edges(self) -> str:
+        """What the edges show: the choice, or the weights while that is concealed."""
+        concealed, chosen = self._staging.concealed, self.choices.edges
+        unknown = {"signal": concealed.output, "gradient": concealed.gradients}
+        return "weight" if unknown.get(chosen) else chosen
+
+    @property
     def edge_values(self) -> list[Array]:
         """For each layer, a value for every weight, and then a row for the biases."""
-        network, shown = self._snapshot.model.network, self.choices.edges
+        network, shown = self._snapshot.model.network, self.edges
         if shown == "signal":
             return carried(network, self._probe.signals)
         if shown == "gradient" and self.training_pass:
