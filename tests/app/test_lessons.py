@@ -228,9 +228,18 @@ def test_backpropagation_by_hand(study):
     student.step(-0.0696)
     ui = student.step()
     assert ui.network.weights[0][1, 0] == pytest.approx(-0.0696, abs=1e-4)
-    w2, y = ui.network.weights[1], ui.document.probe.signals.y
-    hidden = y[0][0, 1]
-    student.step(round((y[1].item() - 1) * w2[1, 0] * hidden * (1 - hidden), 4))
+
+    def on_paper():
+        x, (hidden, y) = ui.document.probe.values, ui.document.probe.signals.y
+        t, slope = ui.document.worksheet.typed[1].item(), hidden[0, 1] * (1 - hidden[0, 1])
+        return round(x[0] * (y.item() - t) * ui.network.weights[1][1, 0] * slope, 4)
+
+    student.step(first := on_paper())
+    ui.click("New numbers")
+    ui.settle()
+    assert on_paper() != first
+    assert_allclose(ui.document.worksheet.typed[0][0], ui.document.probe.values)
+    assert student.answer(on_paper()).right
 
 
 def test_the_optimizers_race(study):
