@@ -17,6 +17,7 @@ from layerscope.project.lesson_progress import LessonSource
 from layerscope_app.document.finished_lessons import note_answers
 from layerscope_app.lessons.pane import LessonPane
 from layerscope_app.lessons.rich_text import RichText
+from layerscope_app.lessons.text_images import formula_image
 
 LESSON = """title = "Own"
 [project]
@@ -168,3 +169,9 @@ def test_every_formula_and_picture_of_the_bundled_lessons_is_drawn(themed):
             text = PLACEHOLDER.sub("1", text)
             wanted = len(re.findall(r"\$\$[^$]+\$\$|\$[^$]+\$|!\[", text))
             assert RichText(text, files).document(300).toPlainText().count("\ufffc") == wanted, text
+
+
+def test_a_bracket_around_a_displayed_sum_keeps_its_size(launch):
+    launch()
+    drawn = formula_image(r"f\left(\sum_i w_i x_i\right)", True, 280, 1.0)
+    assert 20 < drawn.image.height() < 60

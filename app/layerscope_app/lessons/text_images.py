@@ -86,9 +86,11 @@ def _formula_svg(latex: str, display: bool, size: float, colour: str) -> bytes |
     from ziamath.zmath import Latex
 
     config.svg2 = False  # Qt draws no <symbol>
+    # ziamath 0.13 stretches a bracket without bound around a displayed sum that has a limit below.
+    inline = not display or (r"\left" in latex and r"\sum" in latex)
     try:
         limits.FORMULA.check(len(latex), "The formula")
-        return Latex(latex, size=size, inline=not display, color=colour).svg().encode()
+        return Latex(latex, size=size, inline=inline, color=colour).svg().encode()
     except Exception:  # bad LaTeX raises errors of many kinds, with no common base
         return None
 
