@@ -1,25 +1,38 @@
-"""Remakes the manual's pictures from the real window: ./run pictures"""
+"""Remakes the manual's pictures from the real window: ./run pictures
 
+Given the names of some of the `MAKERS`, this script runs only those.
+"""
+
+import contextlib
 import math
 import os
+import sys
 import tempfile
 from pathlib import Path
 
+import numpy as np
 from PIL import Image, ImageQt
 from PySide6.QtCore import QEventLoop, qInstallMessageHandler
+from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QSplitter
 
 import layerscope as ls
 from layerscope.analysis.node_sum import NodeRef
 from layerscope.experiments.kept_runs import Experiments
+from layerscope.lessons.files import lesson_files
+from layerscope.lessons.lesson import load_lesson
 from layerscope_app.cli.launch import start_qt
+from layerscope_app.cli.main import main as run_command
+from layerscope_app.document.edits import data_edits
+from layerscope_app.files.preview import Preview
 from layerscope_app.window import Window
 
-PICTURES = Path(__file__).with_name("pictures")
-SPRING = "d(x,t,2) + 0.4*d(x,t) + 4*x = 0"
+PICTURES = Path(__file__).resolve().with_name("pictures")
+SPRING = "d(x,t,2) + g*d(x,t) + k*x = 0"
+ROD = ["-d(u,x,2) = pi^2*sin(pi*x)", "u = 0 at x=0", "u = 0 at x=1"]
 
 
-def opened(project, size=(1440, 860)):
+def opened(project, size=(1280, 760)):
     window = Window(project)
     window.resize(*size)
     window.show()
@@ -27,12 +40,16 @@ def opened(project, size=(1440, 860)):
     return window
 
 
-def shot(window):
+def settle(window):
     document = window.document
     while document.connection.running or document.jobs.pending or not document.connection.settled:
         QApplication.processEvents(QEventLoop.WaitForMoreEvents)
     for _ in range(5):
         QApplication.processEvents()
+
+
+def shot(window):
+    settle(window)
     return ImageQt.fromqpixmap(window.grab()).convert("RGB")
 
 
@@ -41,13 +58,20 @@ def close(window):
     window.recovery.close()
 
 
+def save(name, image):
+    image = image.convert("RGB").quantize(dither=Image.Dither.NONE)
+    image.save(PICTURES / f"{name}.png", optimize=True)
+
+
 def still(name, window):
-    shot(window).quantize(dither=Image.Dither.NONE).save(PICTURES / f"{name}.png", optimize=True)
+    settle(window)
+    QTest.qWait(600)  # some texts and the status bar follow on a timer
+    save(name, shot(window))
     close(window)
 
 
 def animation():
-    window = opened(ls.open_project("circle"), (1280, 760))
+    window = opened(ls.open_project("circle"))
     document, frames = window.document, [shot(window)]
     for epochs in [1] * 10 + [2] * 10 + [5] * 6:
         document.connection.play(epochs, paced=False)
@@ -66,34 +90,124 @@ def animation():
     )
 
 
-def main():
-    start_qt()
-    qInstallMessageHandler(lambda *_: None)  # the offscreen platform remarks on every window
-    PICTURES.mkdir(exist_ok=True)
-    animation()
-
-    window = opened(ls.train("penguins", epochs=60))
-    window.document.viewing.choose(panel="backward")
-    window.document.select(NodeRef(2, 1))
+def window_pictures():
+    window = opened(ls.train("circle", epochs=60))
+    window.document.select(NodeRef(2, 2))
     still("window", window)
 
+    window = opened(ls.open_project("circle"))
+    data_edits.new_network(window.document, "2-3-1")
+    settle(window)
+    window.document.worksheet.type_rows(np.array([[1, 2]], object), np.array([[1]], object))
+    window.document.viewing.choose(panel="backward")
+    window.document.select(NodeRef(1, 0))
+    still("backward", window)
+
+
+def view_pictures():
+    spiral = ls.train("spiral", hidden=[8, 6, 2], epochs=300)
+    for name in ("spaces", "landscape"):
+        window = opened(spiral)
+        window.document.viewing.show_plot(name)
+        still(name, window)
+
+
+def table_pictures():
     project = ls.train("concrete")
+    for name, plot in {"table": "fit", "effects": "effects"}.items():
+        window = opened(project)
+        window.document.viewing.give_centre_to(plot)
+        still(name, window)
+
     sweep = ls.sweep(project, {"lr": [0.003, 0.01, 0.03], "hidden": [[8], [32, 32]]}, repeats=2)
-    window = opened(project)
+    window = opened(project, (1440, 860))
     window.document.show_experiments(Experiments(sweep=sweep))
     window.experiment_commands.show("sweep")
     still("sweep", window)
 
-    spiral = ls.train("spiral", hidden=[8, 6, 2], epochs=300)
-    for name, shown in {"spaces": spiral, "effects": project, "landscape": spiral}.items():
-        window = opened(shown)
-        window.document.viewing.show_plot(name)
+
+def reading_picture():
+    """Of the file that the page itself prints."""
+    page = PICTURES.with_name("reading.md").read_text("utf-8")
+    Path("tea.txt").write_text(page.split("```text\n")[1].split("```")[0], "utf-8")
+    window = opened(ls.open_project("circle"))
+    window.files.open(Path("tea.txt"))
+    preview = window.findChild(Preview)
+    preview.resize(1000, 400)
+    settle(window)
+    save("reading", ImageQt.fromqpixmap(preview.grab()))
+    close(window)
+
+
+def kept_runs_picture():
+    narrow = ls.train("spiral", epochs=300).keep("narrow")
+    window = opened(ls.train(narrow, hidden=[16, 16], epochs=300).keep("wide"))
+    window.experiment_commands.show("runs")
+    still("kept-runs", window)
+
+
+def equation_pictures():
+    spring = ls.train(
+        "oscillator", rows=60, noise=0.02, physics=SPRING, constant=["g", "k"], range="t=0:8"
+    )
+    rod = ls.solve("u", {"x": (0, 1)}, physics=ROD)
+    for name, project in {"physics": spring, "verdict": rod}.items():
+        window = opened(project)
+        window.document.viewing.give_centre_to("map")
+        window.document.verdicts.ask()
+        settle(window)
+        window.document.viewing.show_plot("verdict")
         still(name, window)
 
-    still("physics", opened(ls.train("oscillator", noise=0.05, physics=SPRING, range="t=0:8")))
+
+def lesson_picture():
+    window = opened(ls.open_project("circle"))
+    window.lesson_player.open(load_lesson(lesson_files()["thirteen-parameters"]))
+    settle(window)
+    window.lesson_player.go_to(1)
+    still("lesson", window)
+
+
+def model_picture():
+    network = ls.Network(4, [ls.Layer(6, "relu"), ls.Layer(1)])
+    network.biases[0][[1, 4]] = -20  # two nodes that no input wakes
+    ls.export(network, "model.onnx")
+    window = opened(ls.open_project("model.onnx"))
+    window.document.viewing.choose(panel="health")
+    still("model", window)
+
+
+def exported_pictures():
+    """What the examples of the command line and of Python write."""
+    ls.save(ls.train("penguins", epochs=100), "penguins.layerscope")
+    run_command(["export", "penguins.layerscope", "importance.png", "--view", "importance"])
+    with Image.open("importance.png") as figure:
+        save("importance", figure.resize((figure.width // 2, figure.height // 2)))
+
+
+MAKERS = (
+    animation,
+    window_pictures,
+    view_pictures,
+    table_pictures,
+    reading_picture,
+    kept_runs_picture,
+    equation_pictures,
+    lesson_picture,
+    model_picture,
+    exported_pictures,
+)
+
+
+def main(names):
+    start_qt()
+    qInstallMessageHandler(lambda *_: None)  # the offscreen platform remarks on every window
+    for make in MAKERS:
+        if not names or make.__name__ in names:
+            make()
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as home:
+    with tempfile.TemporaryDirectory() as home, contextlib.chdir(home):
         os.environ |= {"LAYERSCOPE_HOME": home, "QT_QPA_PLATFORM": "offscreen"}
-        main()
+        main(sys.argv[1:])

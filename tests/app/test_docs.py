@@ -45,6 +45,7 @@ def folder(tmp_path, monkeypatch, launch):
     table = pd.DataFrame(np.random.default_rng(0).uniform(-1, 1, (60, 2)), columns=["x", "load"])
     table.to_csv("new.csv", index=False)
     table.assign(wear=3 + table.x * table.load).to_csv("bench.csv", index=False)
+    Path("tea.txt").write_text(blocks("reading.md", "text")[0], "utf-8")
     ls.save(ls.train("bench.csv", target="wear", epochs=3), "fit.layerscope")
     ls.export(ls.Network(2, [ls.Layer(4, "relu"), ls.Layer(1)]), "model.onnx")
     monkeypatch.setattr(launching, "run_until_closed", close_the_window)
