@@ -8,8 +8,8 @@ from importlib.metadata import version
 from pathlib import Path
 
 import PyInstaller.__main__
-from contents import ROOT
 
+from contents import ROOT
 from layerscope_app import system
 
 DIST = ROOT / "dist"

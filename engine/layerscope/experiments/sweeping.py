@@ -88,7 +88,7 @@ def _cluster(address: str | None) -> Iterator[None]:
         from distributed import Client
     except ImportError:
         raise LayerscopeError(
-            'A cluster needs Dask. In the clone, run: pip install ".[cluster]"'
+            'A cluster needs Dask. In a clone of Layerscope, run: pip install ".[cluster]"'
         ) from None
     for name in ("distributed", "tornado"):  # they would log tracebacks of what is reported here
         logging.getLogger(name).setLevel(logging.CRITICAL)

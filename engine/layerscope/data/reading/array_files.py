@@ -50,7 +50,8 @@ def _parquet(path: Path) -> pd.DataFrame:
         import pyarrow.parquet
     except ImportError:
         raise LayerscopeError(
-            'It is Parquet, which needs pyarrow. In the clone, run: pip install ".[parquet]"'
+            "It is Parquet, which needs pyarrow. Save it as CSV, or in a clone of Layerscope "
+            'run: pip install ".[parquet]"'
         ) from None
     try:
         with pyarrow.parquet.ParquetFile(path) as file:
