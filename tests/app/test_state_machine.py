@@ -140,7 +140,9 @@ class Machine:
 
     def use_menu(self):
         actions = [a for a in self.window.actions() if a.text() and not a.text()[0].isdigit()]
-        self.rng.choice([a for a in actions if not a.text().startswith(ASKS_FOR_FILES)]).trigger()
+        chosen = self.rng.choice([a for a in actions if not a.text().startswith(ASKS_FOR_FILES)])
+        if chosen.isVisible():  # trigger() would reach a hidden item, which no user can
+            chosen.trigger()
 
     def give_the_centre(self):
         self.show_in_centre(*PLOTS_FOR_THE_CENTRE, CURVES, MATHEMATICS)
