@@ -80,9 +80,10 @@ class SmallSignal(LessonFigure):
     def slid(self, place: int, before: float, value: float) -> None:
         document, network = self.document, self.document.snapshot.model.network
         present = network.graph.blocks(network.parameters)[0]
-        if document.connection.settled:  # otherwise the screen is behind the slider
+        # While an earlier move is on its way, the screen is behind the slider.
+        if self._base is None or document.connection.settled:
             self._base = present / before
-        if self._base is None or self._base.shape != present.shape:
+        if self._base.shape != present.shape:
             return
         node, scaled = NodeRef(network.graph.ids[1], 0), self._base * value
         with document.notices.refusing():
@@ -203,7 +204,8 @@ class ExpectedSignal(LessonFigure):
             return
         network = document.snapshot.model.network
         bias = Parameter(NodeRef(network.graph.ids[1], 0))
-        if document.connection.settled:  # otherwise the screen is behind the slider
+        # While an earlier move is on its way, the screen is behind the slider.
+        if self._base is None or document.connection.settled:
             self._bias_in_spreads = bias.value(network) / before
         with document.notices.refusing():
             document.set_value(bias, value * self._bias_in_spreads, self)
