@@ -1,9 +1,14 @@
 import os
+import sys
 
 import hypothesis
 import pytest
 
+from layerscope_resources import FOLDER
+
 os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+if sys.platform == "win32":  # there, that platform has to be told where fonts are
+    os.environ.setdefault("QT_QPA_FONTDIR", str(FOLDER / "fonts"))
 hypothesis.settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 hypothesis.settings.load_profile("seeded")
 

@@ -14,6 +14,8 @@ from layerscope.errors import LayerscopeError
 Stamp = tuple[int, ...]
 """It differs once a file has been written again."""
 NO_FILE: Stamp = ()
+_PAUSES = (0.02, 0.05, 0.1, 0.3, 0.5, 1.0)
+"""Seconds between tries to replace a file that is held open."""
 
 
 class FileChangedError(LayerscopeError):
@@ -43,25 +45,48 @@ def replacing(path: Path, expected: Stamp | None = None) -> Iterator[Path]:
     With `expected`, a file that has another stamp by then is not replaced.
     """
     target = path.resolve()
-    draft = target.with_name(f".{target.name[:80]}.{uuid.uuid4().hex[:8]}.part")
+    draft = _draft_of(target)
     try:
-        if target.exists() and not target.is_file():
-            raise OSError("it is a folder, a pipe or a device")
+        _begin(draft, target)
         _sweep_up(target)
-        draft.touch()
         if target.exists():
             shutil.copymode(target, draft)
         yield draft
         with draft.open("r+b") as file:
             os.fsync(file.fileno())
-        if expected is not None and stamp_of(target) not in (expected, NO_FILE):
-            raise FileChangedError(f"{path.name} was not saved: it changed on disk meanwhile.")
-        draft.replace(target)
+        _replace(draft, target, expected)
     except OSError as error:
         raise LayerscopeError(f"{path.name} was not saved: {error.strerror or error}.") from None
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def _draft_of(target: Path) -> Path:
+    return target.parent / f".{target.name[:80]}.{uuid.uuid4().hex[:8]}.part"
+
+
+def _begin(draft: Path, target: Path) -> None:
+    """Only making a file shows that a folder takes one: on Windows, `os.access` says so of all."""
+    if target.exists() and not target.is_file():
+        raise OSError("it is a folder, a pipe or a device")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise OSError("it is read-only")
+    if not target.parent.is_dir():
+        raise OSError("its folder is missing")
+    draft.touch()
+
+
+def _replace(draft: Path, target: Path, expected: Stamp | None) -> None:
+    """Windows replaces no open file, and a virus scanner opens each new one for a moment."""
+    for pause in (0, *_PAUSES):
+        time.sleep(pause)
+        if expected is not None and stamp_of(target) not in (expected, NO_FILE):
+            raise FileChangedError(f"{target.name} was not saved: it changed on disk meanwhile.")
+        with suppress(PermissionError):
+            draft.replace(target)
+            return
+    raise OSError("it is locked. If another program has it open, close it there and try again")
 
 
 def _sweep_up(target: Path) -> None:
@@ -74,12 +99,11 @@ def _sweep_up(target: Path) -> None:
 
 def check_writable(path: Path) -> None:
     """For before long work whose result goes there."""
-    folder = path.resolve().parent
-    if (
-        (path.exists() and not path.is_file())
-        or not folder.is_dir()
-        or not os.access(folder, os.W_OK)
-    ):
-        raise LayerscopeError(
-            f"{path} cannot be written: it is no file, or its folder is missing or locked."
-        )
+    target = path.resolve()
+    draft = _draft_of(target)
+    try:
+        _begin(draft, target)
+    except OSError as error:
+        raise LayerscopeError(f"{path} cannot be written: {error.strerror or error}.") from None
+    with suppress(OSError):
+        draft.unlink()

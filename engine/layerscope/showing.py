@@ -24,7 +24,7 @@ def show_project(project: Project, wait: bool | None) -> None:
             stdin=subprocess.DEVNULL,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,
-            text=True,
+            encoding="utf-8",
             errors="replace",
         )
         assert window.stdout is not None

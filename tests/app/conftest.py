@@ -7,6 +7,7 @@ from PySide6.QtWidgets import QApplication, QLineEdit, QWidget
 
 from layerscope.analysis.node_sum import NodeRef
 from layerscope.opening import open_project
+from layerscope_app.controls.application import Application
 from layerscope_app.theme.colours import LIGHT
 from layerscope_app.theme.look import apply_theme, look
 from layerscope_app.window import Window
@@ -118,6 +119,11 @@ class Driver:
 
     def equation(self):
         return "".join(str(atom) for atom, _ in self.window.mathematics.forward.equation.placed())
+
+
+@pytest.fixture(scope="session")
+def qapp_cls():
+    return Application
 
 
 @pytest.fixture(scope="session")

@@ -1,4 +1,5 @@
 import io
+import os
 import runpy
 import subprocess
 import sys
@@ -93,8 +94,10 @@ def test_show_opens_a_window_of_its_own(monkeypatch, tmp_path):
     assert windows[0].poll() is None
     windows[0].kill()
     windows[0].wait()
-    monkeypatch.setenv("QT_QPA_PLATFORM", "no such platform")
-    with pytest.raises(ls.LayerscopeError, match="did not open"):
+    # With a wrong platform instead, Qt would wait behind a message box on Windows.
+    (tmp_path / "PySide6.py").write_text("raise ImportError('Qt is défait')", "utf-8")
+    monkeypatch.setenv("PYTHONPATH", str(tmp_path), prepend=os.pathsep)
+    with pytest.raises(ls.LayerscopeError, match="did not open: Qt is défait"):
         ls.show(ls.Network(2, [ls.Layer(1)]))
 
 

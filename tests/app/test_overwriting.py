@@ -53,7 +53,6 @@ def before(monkeypatch, owner, name, action):
     monkeypatch.setattr(owner, name, changed)
 
 
-@posix
 @pytest.mark.parametrize("words", ["train xor --epochs 2 --test", SWEEP])
 def test_a_closed_pipe_on_both_streams_loses_nothing(words):
     reader, writer = os.pipe()

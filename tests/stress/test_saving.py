@@ -45,7 +45,7 @@ def test_a_killed_save_loses_nothing(saved, stress):
             if stress:
                 time.sleep(rng.uniform(0, 0.1))
             child.kill()
-        assert child.returncode == -signal.SIGKILL
+        assert child.returncode == (1 if sys.platform == "win32" else -signal.SIGKILL)
         kills += bool({*saved.parent.glob(".*.part")} - earlier)  # it was in the midst of one
         now = ls.open_project(saved).state.epoch
         assert now >= epoch
@@ -55,6 +55,7 @@ def test_a_killed_save_loses_nothing(saved, stress):
             epoch = 0
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no limit on a file's size to set")
 @pytest.mark.parametrize("room", [0, 1_000_000])
 def test_a_full_disk_loses_nothing(saved, room):
     before = saved.read_bytes()

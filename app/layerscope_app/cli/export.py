@@ -1,6 +1,5 @@
 """`layerscope export`: a model, a figure, the curves, an animation or a report, with no display."""
 
-import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -84,8 +83,7 @@ def main(arguments: list[str]) -> int:
 
 @contextmanager
 def _without_display() -> Iterator["QObject"]:
-    os.environ["QT_QPA_PLATFORM"] = "offscreen"
-    application = start_qt()
+    application = start_qt(windowless=True)
     from PySide6.QtCore import QLoggingCategory
 
     QLoggingCategory.setFilterRules("default.warning=false")  # hides offscreen platform warnings

@@ -14,19 +14,19 @@ from layerscope.project.project import Project
 from layerscope_app import system
 
 if TYPE_CHECKING:
-    from PySide6.QtWidgets import QApplication
-
     from layerscope.lessons.lesson import Lesson
+    from layerscope_app.controls.application import Application
 
 
-def start_qt() -> "QApplication":
-    if not system.has_display():
+def start_qt(windowless: bool = False) -> "Application":
+    if not (windowless or system.has_display()):
         raise LayerscopeError(
             "there is no display to open the window on. `layerscope train` works without one."
         )
     try:
         from PySide6.QtCore import QtMsgType, qInstallMessageHandler
-        from PySide6.QtWidgets import QApplication
+
+        from layerscope_app.controls.application import Application, drawing_platform
     except ImportError as error:
         raise LayerscopeError(system.advice() or str(error)) from None
     from layerscope_app.theme.look import apply_theme
@@ -37,10 +37,11 @@ def start_qt() -> "QApplication":
             print(f"layerscope: {reason}", file=sys.stderr, flush=True)
             os._exit(1)
 
-    if isinstance(running := QApplication.instance(), QApplication):
+    if isinstance(running := Application.instance(), Application):
         return running
     qInstallMessageHandler(explain_instead_of_aborting)
-    application = QApplication(["layerscope"])
+    options = ["-platform", drawing_platform()] if windowless else []
+    application = Application(["layerscope", *options])
     qInstallMessageHandler(None)
     application.setApplicationName("Layerscope")
     apply_theme(application)
@@ -56,11 +57,12 @@ def open_window(
     shown: Callable[[], object] = lambda: None,
 ) -> int:
     """`path` is the file that the project came from, and `table` one to preview."""
-    start_qt()
+    application = start_qt()
     from layerscope_app.lessons.tour import offer_tour_once
     from layerscope_app.window import Window
 
     window = Window(project, path)
+    application.file_opened.connect(window.files.open_from_desktop)
     window.document.connection.set_pace(pace)
     if not (path or table or lesson):
         offer_tour_once(window.document, window.take_tour)

@@ -35,8 +35,7 @@ def main(arguments: list[str] | None = None) -> int:
         except SystemExit as ending:  # after --help
             status = int(ending.code or 0)
         out.flush()
-        # A closed pipe is no failure: its reader, such as head, has all that it wants.
-        if out.failure and not isinstance(out.failure, BrokenPipeError):
+        if out.failure:
             reason = out.failure.strerror
             print(f"layerscope: the output was not written: {reason}.", file=sys.stderr)
             status = status or 2

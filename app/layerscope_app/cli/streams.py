@@ -1,12 +1,19 @@
 """Standard output and error that cannot stop a command, whatever becomes of their readers."""
 
+import errno
 import io
 import os
 from typing import Any, TextIO
 
+# Windows reports a closed pipe as an invalid argument.
+_CLOSED_PIPE = (errno.EPIPE, errno.EINVAL)
+
 
 class Stream:
-    """It notes the first failure, such as a closed pipe or a full disk, and drops the rest."""
+    """It notes the first failure, such as a full disk, and drops the rest.
+
+    A closed pipe is no failure: its reader, such as head, has all that it wants.
+    """
 
     def __init__(self, stream: TextIO | None) -> None:
         """Python gives None for a stream that was closed when the program started."""
@@ -33,6 +40,7 @@ class Stream:
 
     def _give_up(self, error: OSError) -> None:
         """Python flushes the stream once more as it exits, and that must not fail either."""
-        self.failure = self.failure or error
+        if error.errno not in _CLOSED_PIPE:
+            self.failure = self.failure or error
         with open(os.devnull, "wb") as nowhere:  # noqa: PTH123
             os.dup2(nowhere.fileno(), self._stream.fileno())

@@ -123,6 +123,8 @@ def menu_item(
 ) -> QAction:
     item = menu.addAction(text)
     item.setShortcuts([QKeySequence(key) for key in keys])
+    if text not in ("About", "Quit"):  # by its name, macOS would move "Settings panel" away too
+        item.setMenuRole(QAction.MenuRole.NoRole)
     item.setCheckable(checked is not None)
     item.setChecked(bool(checked))
     item.triggered.connect(lambda: action())

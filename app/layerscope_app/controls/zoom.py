@@ -1,10 +1,11 @@
-"""Zooming and panning, as all plots do it: the wheel zooms, and the right button drags."""
+"""Zooming and panning: the wheel or a pinch zooms, and the right button or two fingers pan."""
 
+import math
 from collections.abc import Callable
 from typing import Protocol, runtime_checkable
 
 from PySide6.QtCore import QEvent, QObject, QPointF, Qt
-from PySide6.QtGui import QMouseEvent, QWheelEvent
+from PySide6.QtGui import QMouseEvent, QNativeGestureEvent, QWheelEvent
 from PySide6.QtWidgets import QWidget
 
 from layerscope_app.controls.widgets import button
@@ -20,6 +21,34 @@ class Zoomable(Protocol):
     def zoom_by(self, factor: float) -> None: ...
 
     def fit(self) -> None: ...
+
+
+def finger_shift(event: QWheelEvent) -> QPointF | None:
+    """How far two fingers scrolled, in pixels. None for a wheel, and with Ctrl, which zooms.
+
+    Only fingers scroll in phases. On a Mac, a wheel reports pixels too.
+    """
+    zooming = event.modifiers() & Qt.KeyboardModifier.ControlModifier
+    if zooming or event.phase() == Qt.ScrollPhase.NoScrollPhase:
+        return None
+    return QPointF(event.pixelDelta())
+
+
+class Pinch(QObject):
+    """Calls `zoom` with a factor and its fixed point, as two fingers pinch over a widget."""
+
+    def __init__(self, surface: QWidget, zoom: Callable[[float, QPointF], None]) -> None:
+        super().__init__(surface)
+        self._surface, self._zoom = surface, zoom
+        surface.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if not isinstance(event, QNativeGestureEvent):
+            return False
+        if event.gestureType() == Qt.NativeGestureType.ZoomNativeGesture:
+            # Its local position is the window's, and not this widget's.
+            self._zoom(math.exp(event.value()), self._surface.mapFromGlobal(event.globalPosition()))
+        return True
 
 
 class ZoomGestures(QObject):
@@ -40,6 +69,7 @@ class ZoomGestures(QObject):
         self._fit.setParent(surface)
         self._fit.setCursor(Qt.CursorShape.ArrowCursor)
         self._fit.hide()
+        Pinch(surface, zoom)
         surface.installEventFilter(self)
 
     def offer_fit(self, zoomed: bool) -> None:
@@ -49,7 +79,7 @@ class ZoomGestures(QObject):
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QWheelEvent):
-            self._zoom(_A_NOTCH ** (event.angleDelta().y() / 120), event.position())
+            self._scroll(event)
             return True
         if isinstance(event, QMouseEvent) and event.buttons() & _PANNING:
             if event.type() == QEvent.Type.MouseMove:
@@ -61,3 +91,13 @@ class ZoomGestures(QObject):
         if event.type() == QEvent.Type.Resize:
             self.offer_fit(not self._fit.isHidden())
         return False
+
+    def _scroll(self, event: QWheelEvent) -> None:
+        shift = finger_shift(event)
+        if shift is None:
+            if turn := event.angleDelta().y():
+                self._zoom(_A_NOTCH ** (turn / 120), event.position())
+        elif self._fit.isHidden():
+            event.ignore()  # all of the plot is in view, so what holds it may scroll
+        else:
+            self._pan(event.position(), shift)

@@ -3,6 +3,7 @@
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QPainter
 
+from layerscope_app.controls.key_names import with_native_keys
 from layerscope_app.controls.widgets import Readout, column
 from layerscope_app.diagram.frame import LEGEND_HEIGHT, DiagramView, Legend
 from layerscope_app.diagram.matrix_canvas import MatrixCanvas
@@ -76,4 +77,6 @@ class MatrixView(DiagramView):
         elif cell < 28:
             self._hint.setText("zoom in for numbers")
         else:
-            self._hint.setText("double-click to edit · Ctrl+C and Ctrl+V move blocks")
+            self._hint.setText(
+                with_native_keys("double-click to edit · Ctrl+C and Ctrl+V move blocks")
+            )

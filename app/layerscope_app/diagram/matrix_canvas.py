@@ -21,6 +21,7 @@ from layerscope.analysis.node_sum import NodeRef, Parameter, source_of
 from layerscope.data.blocks_of_text import as_text, from_text
 from layerscope.errors import LayerscopeError
 from layerscope_app.controls.parameter_box import type_parameter
+from layerscope_app.controls.zoom import Pinch, finger_shift
 from layerscope_app.diagram.matrix_layout import MatrixLayout, Patch, arrange_matrices
 from layerscope_app.diagram.matrix_painting import MatrixPainter, Scales, cell_box
 from layerscope_app.document.document import Document
@@ -66,6 +67,7 @@ class MatrixCanvas(QAbstractScrollArea):
         document.selection_changed.connect(self._follow_selection)
         document.probe.moved.connect(self._rearrange)
         self.viewport().setMouseTracking(True)
+        Pinch(self.viewport(), self.zoom_by)
 
     @property
     def visible_rect(self) -> QRectF:
@@ -136,7 +138,9 @@ class MatrixCanvas(QAbstractScrollArea):
                 )
 
     def wheelEvent(self, event: QWheelEvent) -> None:
-        if event.angleDelta().x() or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+        if (shift := finger_shift(event)) is not None:
+            self._scroll_to(self.visible_rect.topLeft() - shift)
+        elif event.angleDelta().x() or event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
             super().wheelEvent(event)
         else:
             self.zoom_by(1.25 ** (event.angleDelta().y() / 120), event.position())

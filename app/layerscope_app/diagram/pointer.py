@@ -11,6 +11,7 @@ from layerscope.arrays import Array
 from layerscope.network.layer import INPUT
 from layerscope_app.controls.parameter_box import type_parameter
 from layerscope_app.controls.widgets import menu_item
+from layerscope_app.controls.zoom import Pinch, finger_shift
 from layerscope_app.diagram.canvas import Canvas
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits.layer_edits import toggle_cut
@@ -32,6 +33,7 @@ class InteractiveCanvas(Canvas):
         super().__init__(document)
         self._drag: _Drag | None = None
         self._wheel = 0.0
+        Pinch(self, lambda factor, place: self.zoom_by(factor, place.x()))
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         if event.button() != Qt.MouseButton.LeftButton:
@@ -99,12 +101,13 @@ class InteractiveCanvas(Canvas):
         turn, x, layout = event.angleDelta(), event.position().x(), self.scene.layout
         column = min(layout.columns.values(), key=lambda each: abs(each.x - x))
         over_fold = column.folds and column.shown and column.left <= x <= column.right
+        fingers = finger_shift(event)
         if abs(turn.x()) > abs(turn.y()):
-            self.pan_to(layout.pan - turn.x())
+            self.pan_to(layout.pan - (turn if fingers is None else fingers).x())
         elif over_fold and not event.modifiers() & Qt.KeyboardModifier.ControlModifier:
             nodes, self._wheel = divmod(self._wheel - turn.y() * len(column.shown) / 480, 1)
             self.scroll_layer(column.id, int(nodes))
-        else:
+        elif fingers is None:
             self.zoom_by(1.15 ** (turn.y() / 120), x)
         self.point_at(None, event.position())
 

@@ -15,6 +15,7 @@ from layerscope.network.activations import ACTIVATIONS
 from layerscope.project.project import Project
 from layerscope.setup.description import training_described
 from layerscope_app import words
+from layerscope_app.controls.application import drawing_platform
 from layerscope_app.export.figures import as_vectors
 from layerscope_app.export.offscreen import OffscreenViews
 from layerscope_app.export.physics_facts import (
@@ -70,7 +71,7 @@ def write_report(project: Project, path: Path, parent: QObject) -> None:
 
 def write_report_alone(project: Project, path: Path) -> None:
     """For a child process, which has no Qt application yet."""
-    application = QApplication(["layerscope", "-platform", "offscreen"])
+    application = QApplication(["layerscope", "-platform", drawing_platform()])
     apply_theme(application)
     write_report(project, path, application)
 

@@ -92,6 +92,13 @@ class FileCommands(QObject):
         else:
             self.preview(path, named)
 
+    def open_from_desktop(self, path: Path) -> None:
+        """It may come at any time, even while a dialog about the open project waits."""
+        if QApplication.activeModalWidget():
+            self._document.notices.refuse(f"{path.name} was not opened: close the dialog first.")
+        else:
+            self.open(path)
+
     def preview(self, source: Path | Pasted | None, named: NamedSettings | None = None) -> None:
         """A project on a built-in set is replaced without a question: Undo brings it back."""
 

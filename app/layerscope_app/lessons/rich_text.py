@@ -18,6 +18,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
+from layerscope_app.controls.key_names import with_native_keys
 from layerscope_app.lessons.text_images import TextImage, formula_image, picture_image
 from layerscope_app.theme.look import font, look
 
@@ -88,7 +89,7 @@ def _typeset(text: str, pictures: Mapping[str, bytes], width: int, ratio: float)
     document.setDefaultFont(font(look.px(13), tabular=False))
     document.setDocumentMargin(0)
     document.setIndentWidth(look.px(18))
-    document.setMarkdown(markdown, _MARKDOWN)
+    document.setMarkdown(with_native_keys(markdown), _MARKDOWN)
     # Qt would look for an unknown name on the disk, so every image is replaced.
     for number, (place, found) in enumerate(reversed(_images(document))):
         cursor = QTextCursor(document)

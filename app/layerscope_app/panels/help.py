@@ -4,9 +4,9 @@ import html
 from collections.abc import Callable, Iterator
 from importlib.metadata import version
 
-from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QTextBrowser
 
+from layerscope_app.controls.key_names import native_name, with_native_keys
 from layerscope_app.controls.widgets import Popup, column, menu_item
 from layerscope_app.panels.manual import Manual
 from layerscope_app.theme.look import look
@@ -36,10 +36,7 @@ def _keys(menu: QMenu) -> Iterator[tuple[str, str]]:
         if isinstance(inner := action.menu(), QMenu):
             yield from _keys(inner)
         elif not action.shortcut().isEmpty():
-            yield (
-                action.shortcut().toString(QKeySequence.SequenceFormat.NativeText),
-                action.text().split(":")[0],
-            )
+            yield native_name(action.shortcut()), action.text().split(":")[0]
 
 
 def _show(window: QMainWindow, name: str) -> QTextBrowser:
@@ -53,7 +50,9 @@ def _show(window: QMainWindow, name: str) -> QTextBrowser:
 
 def help_menu(window: QMainWindow, menus: list[QMenu], take_tour: Callable[[], None]) -> QMenu:
     def show_keys() -> None:
-        groups = {each.title().replace("&", ""): list(_keys(each)) for each in menus} | _IN_VIEWS
+        groups = {each.title().replace("&", ""): list(_keys(each)) for each in menus}
+        for title, pairs in _IN_VIEWS.items():
+            groups[title] = [(with_native_keys(keys), text) for keys, text in pairs]
         lines = [
             f"<tr><td colspan=2 style='padding-top:8px'><b>{title}</b></td></tr>"
             + "".join(

@@ -26,6 +26,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QLineEdit, QTextBrowser, QWidget
 
+from layerscope_app.controls.key_names import with_native_keys
 from layerscope_app.controls.widgets import button, column, explained, label, row
 from layerscope_app.theme.look import look
 from layerscope_resources import manual_folder
@@ -51,8 +52,8 @@ def _linked_file(page: Path, link: str) -> Path:
 def _markdown_of(path: Path) -> str:
     text = path.read_text("utf-8")
     if path.name == CONTENTS:  # the rest of it is about installing
-        return "# The manual\n\n" + text[text.index("| page |") :]
-    return text if path.suffix == ".md" else f"# {path.name}\n\n````\n{text}````"
+        text = "# The manual\n\n" + text[text.index("| page |") :]
+    return with_native_keys(text) if path.suffix == ".md" else f"# {path.name}\n\n````\n{text}````"
 
 
 def _blocks(document: QTextDocument) -> Iterator[QTextBlock]:

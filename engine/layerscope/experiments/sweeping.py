@@ -1,6 +1,8 @@
 """Running a sweep in other processes, on this machine or on a Dask cluster."""
 
 import logging
+import signal
+import threading
 import time
 import warnings
 from collections.abc import Generator, Iterator
@@ -65,16 +67,37 @@ def outcomes(
             -1 if scheduler else processes,
             return_as="generator_unordered",
             batch_size=1,
-            pre_dispatch="4*n_jobs",
+            # With more, runs wait outside joblib's queue, and cancelling those prints a traceback.
+            pre_dispatch="4*n_jobs" if scheduler else "2*n_jobs",
             max_nbytes=None,
+            initializer=signal.signal,
+            initargs=(signal.SIGINT, signal.SIG_IGN),
         )
         try:
-            with closing(parallel(map(task, waiting))) as results:
+            with _ignoring_ctrl_c():
+                results = parallel(map(task, waiting))
+            with closing(results):
                 yield from results
         except Exception as error:
             if scheduler is None and not isinstance(error, joblib.externals.loky.BrokenProcessPool):
                 raise
             raise LayerscopeError(f"The sweep lost its workers: {error!r}"[:400]) from None
+
+
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    """Ctrl-C reaches the workers too, but stopping them is this process's job.
+
+    Except on Windows, workers started inside ignore it even during their imports.
+    """
+    if threading.current_thread() is not threading.main_thread():  # no other may set a handler
+        yield
+        return
+    usual = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, usual)
 
 
 @contextmanager
