@@ -166,8 +166,8 @@ def test_fingers_zoom_and_pan_the_diagram_and_the_matrices(launch):
     scroll(canvas, -15, 1)
     assert (canvas.scene.layout.zoom, canvas.scene.layout.pan) == (zoomed.zoom, zoomed.pan + 15)
 
-    ui.press(Qt.Key_3, Qt.ControlModifier)
-    matrices = ui.control("Matrices")
+    ui.press(Qt.Key_2, Qt.ControlModifier)
+    matrices = ui.window.diagrams.shown.canvas
     cell = matrices.arranged.smallest_cell
     pinch(matrices.viewport(), 3)
     assert matrices.arranged.smallest_cell > 2 * cell
