@@ -18,6 +18,11 @@ def pytest_addoption(parser):
     parser.addoption("--stress", action="store_true", help="run the stress tests at full length")
 
 
+def pytest_configure(config):
+    # On Windows, Qt says so when it has to use a coarse timer, which does no harm.
+    config.addinivalue_line("qt_log_ignore", "Failed to create a precise timer")
+
+
 @pytest.fixture
 def stress(pytestconfig):
     return pytestconfig.getoption("--stress")

@@ -21,6 +21,7 @@ from layerscope_app.controls.application import Application
 from layerscope_app.lessons.rich_text import RichText
 from layerscope_app.panels import help as help_menu
 from layerscope_app.panels.manual import Page, manual_pages
+from layerscope_app.theme.look import look
 from layerscope_app.window import Window
 
 PLACE = QPointF(120, 90)
@@ -219,3 +220,14 @@ def test_a_mac_has_its_own_keys_in_every_text_and_its_menus_whole(launch, monkey
     assert "Ctrl+" not in shown
     (panel,) = (a for a in ui.window.findChildren(QAction) if a.text() == "Settings panel")
     assert panel.menuRole() == QAction.NoRole
+
+
+def test_menus_have_the_programs_font_and_grow_with_it(launch):
+    ui = launch()
+    ui.window.resize(1920, 1080)
+    for presenting in (False, True):
+        if presenting:
+            ui.press(Qt.Key_F5)
+        for widget in (ui.window.menuBar(), ui.window.statusBar(), ui.control("Train")):
+            assert (widget.font().family(), widget.font().pixelSize()) == ("Inter", look.px(13))
+    assert look.zoom > 1

@@ -59,6 +59,8 @@ def apply_theme(application: QApplication) -> None:
             palette.setColor(each, colour)
     if not application.styleSheet():
         application.setStyle("Fusion")
+        # A first style sheet gives menus and tables the system's fonts, so it goes before ours.
+        application.setStyleSheet("QWidget {}")
     application.setPalette(palette)
     application.setFont(font(look.px(13), tabular=False))
     application.setStyleSheet(_style_sheet())
