@@ -1,5 +1,6 @@
 """Graphs as other programs write them, against onnxruntime."""
 
+import os
 import re
 
 import numpy as np
@@ -191,8 +192,11 @@ def test_side_files_are_read_only_from_the_models_folder(tmp_path):
     (folder / "w.bin").rename(tmp_path / "w.bin")
     with pytest.raises(ls.LayerscopeError, match="missing from its folder"):
         ls.load(path)
-    (folder / "w.bin").symlink_to(tmp_path / "w.bin")
-    for location in ("w.bin", "../w.bin", str(tmp_path / "w.bin")):
+    locations = ["../w.bin", str(tmp_path / "w.bin")]
+    if os.name == "posix":  # Windows lets only administrators make links
+        (folder / "w.bin").symlink_to(tmp_path / "w.bin")
+        locations.append("w.bin")
+    for location in locations:
         proto = onnx.load(path, load_external_data=False)
         for tensor in proto.graph.initializer:
             tensor.external_data[0].value = location

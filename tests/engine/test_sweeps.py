@@ -1,3 +1,4 @@
+import ctypes
 import subprocess
 import sys
 from contextlib import closing
@@ -82,6 +83,8 @@ def test_a_split_that_would_train_on_test_rows_is_a_failed_row():
 @pytest.fixture
 def cluster(tmp_path):
     """A real scheduler and two workers on loopback."""
+    if sys.platform == "win32" and hasattr(ctypes.cdll.ntdll, "wine_get_version"):
+        pytest.skip("Dask waits for the coarse ticks of Windows' clock, which Wine lacks")
     from distributed import Client
 
     file, dask = str(tmp_path / "scheduler.json"), [sys.executable, "-m", "dask"]
