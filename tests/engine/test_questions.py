@@ -3,6 +3,7 @@
 import csv
 import io
 import math
+import os
 import zipfile
 from dataclasses import replace
 
@@ -147,7 +148,8 @@ def test_a_faulty_question_is_refused_when_the_lesson_loads(lesson, ask, message
 def test_pictures_come_only_from_the_lessons_folder(lesson, tmp_path):
     (inner := tmp_path / "inner").mkdir()
     (tmp_path / "outside.svg").write_text("<svg/>")
-    (inner / "link.svg").symlink_to(tmp_path / "outside.svg")
+    if os.name == "posix":  # Windows lets only administrators make links
+        (inner / "link.svg").symlink_to(tmp_path / "outside.svg")
     (inner / "nested.svg").write_text('<svg><image href="../outside.svg"/></svg>')
     (inner / "notes.txt").write_text("text")
     names = ("../outside.svg", tmp_path / "outside.svg", "link.svg", "nested.svg", "notes.txt")
