@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -22,7 +22,7 @@ from layerscope.project.snapshot import Activity, Snapshot, View
 from layerscope.settings import Spec
 from layerscope.training.stopping import AT_THE_LIMIT
 
-TURN = 0.004
+TURN = 0.008
 """Seconds of work between hand-overs."""
 
 
@@ -62,10 +62,13 @@ class Worker:
         self._last_epoch, self._paced = math.inf, True
         self._due = self._last_yield = 0.0
         self._step_time = TURN
+        self._threads: AbstractContextManager[object] = nullcontext()
         self._masks: list[Array | None] | None = None
         self._stopped: str | None = None
         self._problem: str | None = None
         self._view = View()
+        self.next_frame = 0.0
+        """The window sets it, on `perf_counter`'s clock. Max pace publishes nothing sooner."""
         self.latest = self._snapshot()
         self._thread = threading.Thread(target=self._work, name="layerscope-worker", daemon=True)
         self._thread.start()
@@ -147,9 +150,17 @@ class Worker:
                 self._running, self._problem = False, str(error) or "The memory ran out."
                 if not isinstance(error, LayerscopeError | MemoryError):
                     sys.excepthook(type(error), error, error.__traceback__)
-            self.latest = self._snapshot()
-            self._published()
-            self._hand_over()
+            if self._snapshot_is_wanted():
+                self.latest = self._snapshot()
+                self._published()
+            with self._threads:  # the window's products get no more threads than training does
+                self._hand_over()
+
+    def _snapshot_is_wanted(self) -> bool:
+        """A snapshot copies the weights, so none is made that no frame would show."""
+        flat_out = self._running and not self._pace.beat
+        answered = self.latest.revision == self._handled
+        return not (flat_out and answered) or time.perf_counter() >= self.next_frame
 
     def _take_a_turn(self) -> None:
         with suppress(queue.Empty):
@@ -163,8 +174,13 @@ class Worker:
         if self._running and self._last_epoch == math.inf and self._project.state.epoch >= limit:
             self._running, self._stopped = False, AT_THE_LIMIT
         if self._running and time.perf_counter() >= self._due:
-            with self._project.trainer.threads():
-                self._train(until=time.perf_counter() + TURN)
+            self._threads = self._project.trainer.threads()
+            with self._threads:
+                self._train(until=self._end_of_turn())
+
+    def _end_of_turn(self) -> float:
+        now = time.perf_counter()
+        return min(now + TURN, max(now + TURN / 4, self.next_frame))
 
     def _train(self, until: float) -> None:
         state = self._project.state

@@ -12,10 +12,9 @@ from PySide6.QtCore import QObject, Qt, QTimer, Signal
 from layerscope.project.project import Project
 from layerscope.project.snapshot import Snapshot, View
 from layerscope.project.worker import Worker
+from layerscope_app.document.worker.frame_clock import FrameClock
 from layerscope_app.document.worker.time_slicing import TimeSlicer
 
-_SECONDS_A_FRAME = {"max": 1 / 32}
-_SHORTEST_FRAME = 1 / 75
 
 
 class WorkerConnection(QObject):
@@ -36,7 +35,7 @@ class WorkerConnection(QObject):
         self.changes = 0
         """How many orders so far have changed the project."""
         self._oldest_wanted = 0
-        self._began = self._next_frame = 0.0
+        self._slicer, self._clock = slicer, FrameClock()
         self._timer, self._painted = (self._single_shot(s) for s in (self._take, self._rest))
         self._published.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
         self.worker = Worker(project, self._published.emit, slicer.hand_over)
@@ -105,8 +104,8 @@ class WorkerConnection(QObject):
 
     def _schedule(self) -> None:
         if not self._timer.isActive():
-            wait = self._next_frame - time.perf_counter()
-            if wait > 0:
+            wait = self._clock.due - time.perf_counter()
+            if wait > 0 and self.running:
                 self._timer.start(round(1000 * wait))
             else:
                 self._take()
@@ -115,16 +114,16 @@ class WorkerConnection(QObject):
         latest = self.worker.latest
         if latest is self.snapshot or latest.revision < self._oldest_wanted:
             return
-        self._began = time.perf_counter()
-        length = _SECONDS_A_FRAME.get(self.pace, _SHORTEST_FRAME) if self.running else 0
-        self._next_frame = max(self._next_frame, self._began - length / 4) + length
-        self.show(latest)
-        if self.settled:
-            self._set_running(latest.running)
-        self._painted.start(0)
+        self._clock.begin(time.perf_counter())
+        self._slicer.painting = True
+        try:
+            self.show(latest)
+            if self.settled:
+                self._set_running(latest.running)
+        finally:
+            self._painted.start(0)
 
     def _rest(self) -> None:
-        """However slow the painting, training gets some time between frames."""
-        if self.running:
-            now = time.perf_counter()
-            self._next_frame = max(self._next_frame, now + (now - self._began) / 5)
+        self._slicer.painting = False
+        self._clock.end(time.perf_counter(), self.pace if self.running else None)
+        self.worker.next_frame = self._clock.due

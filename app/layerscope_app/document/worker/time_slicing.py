@@ -15,6 +15,8 @@ class TimeSlicer(QObject):
         super().__init__(parent)
         self._waiting: deque[threading.Event] = deque()
         self._closed = False
+        self.painting = False
+        """Qt may say that it is about to sleep in the middle of a frame. Nobody is released then."""
         self._dispatcher = QAbstractEventDispatcher.instance()
         self._dispatcher.aboutToBlock.connect(self._idle)
         # Left alone, Python would collect cycles, and destroy widgets, on whichever thread runs.
@@ -33,6 +35,8 @@ class TimeSlicer(QObject):
         self._release()
 
     def _idle(self) -> None:
+        if self.painting:
+            return
         counts, thresholds = gc.get_count(), gc.get_threshold()
         if counts[0] > thresholds[0]:
             gc.collect(2 if counts[2] > 10 else 1 if counts[1] > 10 else 0)
