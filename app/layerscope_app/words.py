@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from layerscope.analysis.node_sum import Parameter
 from layerscope.analysis.scores import SHARES, Coverage, Score
@@ -19,6 +20,7 @@ UNKNOWN = "?"
 
 def fixed(value: float, decimals: int = 2) -> str:
     """With a true minus sign, and in powers of ten where it would grow wide."""
+    value = float(value)  # NumPy's own numbers are far slower to compare and to print
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
     size = abs(value)
@@ -74,6 +76,7 @@ def score_interval(found: Score) -> str:
     return f"{score(found.name, found.low, 3)} to {score(found.name, found.high, 3)}"
 
 
+@lru_cache(4096)
 def pretty(name: str) -> str:
     """x1 as x₁, and x1^2 as x₁²."""
     name = re.sub(r"\b([xy])(\d+)\b", lambda m: m[1] + m[2].translate(_SUBSCRIPTS), name)

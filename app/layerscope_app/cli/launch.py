@@ -39,6 +39,8 @@ def start_qt() -> "QApplication":
 
     if isinstance(running := QApplication.instance(), QApplication):
         return running
+    # Qt would share each large fill among threads, and waiting for them costs more than it saves.
+    os.environ.setdefault("QT_NO_GUI_THREADPOOL", "1")
     qInstallMessageHandler(explain_instead_of_aborting)
     application = QApplication(["layerscope"])
     qInstallMessageHandler(None)

@@ -1,14 +1,15 @@
 """Lines of mathematics with stacked indices, fractions and matrices. They wrap between groups."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
-from functools import lru_cache
+from dataclasses import dataclass
 
-from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
+from PySide6.QtCore import QLineF, QRectF, Qt
+from PySide6.QtGui import QColor, QPainter
 
 from layerscope.arrays import Array
-from layerscope_app.theme.look import font, look
+from layerscope_app.controls.labels import Labels, advance, face
+from layerscope_app.theme.colours import pen
+from layerscope_app.theme.look import look
 from layerscope_app.words import worked
 
 
@@ -82,14 +83,9 @@ def matrix(
     return Matrix(cells, f"{values.shape[0]:,} × {values.shape[1]:,}" if shape else "")
 
 
-@lru_cache(8192)
-def _advance(text: str, size: int, bold: bool = False, italic: bool = False) -> float:
-    return QFontMetricsF(font(size, bold, italic)).horizontalAdvance(text)
-
-
 class Typesetter:
     def __init__(self, size: int) -> None:
-        self.size, self._index = size, round(size * 0.72)
+        self.size, self._index = size, face(round(size * 0.72))
         self.line_height = round(size * 1.75)
 
     def lay_out(self, lines: Sequence[Sequence[Group]], width: float) -> Placed:
@@ -99,12 +95,12 @@ class Typesetter:
             line: Placed = []
             x = 0.0
             for group in groups:
-                parts, advance = self._side_by_side(group)
-                if x + advance > width and x > self.size * 2:
+                parts, length = self._side_by_side(group)
+                if x + length > width and x > self.size * 2:
                     top = self._place_line(line, top, placed)
                     line, x = [], self.size * 2
                 line += [(atom, box.translated(x, 0)) for atom, box in parts]
-                x += advance
+                x += length
             top = self._place_line(line, top, placed)
         return placed
 
@@ -167,28 +163,30 @@ class Typesetter:
         return placed, width
 
     def paint(self, painter: QPainter, placed: Placed, highlighted: object = None) -> None:
+        labels = Labels()
         for atom, box in placed:
             if highlighted is not None and atom.link == highlighted:
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(QColor(look.colours.line))
                 painter.drawRoundedRect(box.adjusted(-1, 2, 1, -2), 4, 4)
-            painter.setPen(QPen(QColor(atom.colour or look.colours.ink), 1))
+            colour = atom.colour or look.colours.ink
             if atom.drawn:
+                painter.setPen(pen(colour, 1))
                 side = box.left() if atom.text == "[" else box.right()
                 ends = [QLineF(box.left(), y, box.right(), y) for y in {box.top(), box.bottom()}]
                 painter.drawLines([*ends, QLineF(side, box.top(), side, box.bottom())])
                 continue
             x, base = box.left(), box.top() + self.size * 1.22
-            painter.setFont(font(self.size, atom.bold, atom.italic))
-            painter.drawText(QPointF(x, base), atom.text)
+            own = face(self.size, atom.bold, atom.italic)
+            labels.at(x, base, atom.text, own, colour)
             if atom.over or atom.under:
-                x += self._width(replace(atom, over="", under=""))
-                painter.setFont(font(self._index))
-                painter.drawText(QPointF(x + 1, base - self.size * 0.42), atom.over)
-                painter.drawText(QPointF(x, base + self.size * 0.3), atom.under)
+                x += advance(atom.text, own)
+                labels.at(x + 1, base - self.size * 0.42, atom.over, self._index, colour)
+                labels.at(x, base + self.size * 0.3, atom.under, self._index, colour)
+        labels.paint(painter)
 
     def _width(self, atom: Atom) -> float:
-        width = _advance(atom.text, self.size, atom.bold, atom.italic)
+        width = advance(atom.text, face(self.size, atom.bold, atom.italic))
         if atom.over or atom.under:
-            width += 2 + max(_advance(index, self._index) for index in (atom.over, atom.under))
+            width += 2 + max(advance(atom.over, self._index), advance(atom.under, self._index))
         return width

@@ -4,6 +4,7 @@ import html
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import TypeVar
+from functools import lru_cache
 
 from PySide6.QtCore import QEvent, QPoint, QSize, Qt, SignalInstance
 from PySide6.QtGui import (
@@ -50,6 +51,7 @@ def as_caption(text: str) -> str:
     return " ".join(text.replace("&", "&&").split())
 
 
+@lru_cache(4096)
 @lru_cache(4096)
 def elided(text: str, size: int, width: int, bold: bool = False) -> str:
     """The text, shortened to `width`. In "name = value", only the name is shortened."""

@@ -1,24 +1,23 @@
 """Nodes as cards, tiles and folds."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from PySide6.QtCore import QPointF, QRectF, Qt
-from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
+from PySide6.QtGui import QColor, QPainter, QPen
 
 from layerscope.analysis.health import InactiveNodes
 from layerscope.analysis.node_sum import NodeRef
 from layerscope.arrays import Array
+from layerscope_app.controls.labels import CENTRE, LEFT, RIGHT, Labels, advance, face
 from layerscope_app.controls.widgets import elided
 from layerscope_app.diagram.layout import Card, Column, Fold, Layout
 from layerscope_app.diagram.node_text import NodeText
 from layerscope_app.diagram.thumbnails import Thumbnails
 from layerscope_app.diagram.tile_painting import node_box, paint_tiles
-from layerscope_app.theme.colours import image
+from layerscope_app.theme.colours import image, pen
 from layerscope_app.theme.look import font, look
 
-_LEFT = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextDontClip
-_RIGHT = _LEFT | Qt.AlignmentFlag.AlignRight
-_CENTRE = _LEFT | Qt.AlignmentFlag.AlignHCenter
+_CENTRE = Qt.AlignmentFlag.AlignCenter | Qt.TextFlag.TextDontClip
 _SMALLEST_PICTURE = 16
 _SMALLEST_WITH_A_WORD = 22
 
@@ -43,7 +42,7 @@ def line_boxes(card: Card, box: QRectF, count: int = 3) -> list[QRectF]:
 
 
 def pill_box(text: str, centre: QPointF, size: int) -> QRectF:
-    box = QRectF(0, 0, QFontMetricsF(font(size)).horizontalAdvance(text) + size, size * 1.55)
+    box = QRectF(0, 0, advance(text, face(size)) + size, size * 1.55)
     box.moveCenter(centre)
     return box
 
@@ -77,6 +76,7 @@ class NodePainter:
     selected: NodeRef | None
     inactive: InactiveNodes | None
     off: frozenset[NodeRef]
+    labels: Labels = field(default_factory=Labels)
 
     def paint(self, width: float) -> None:
         hints = QPainter.RenderHint
@@ -114,6 +114,7 @@ class NodePainter:
                 self._contents(box, index, node, float(biases[index - 1][node]) if index else 0)
             if column.card.numbered and index and out_of_place:
                 self._number(box, node)
+        self.labels.paint(self.painter)
 
     def _states(self, column: Column, mask: Array | None) -> None:
         """Mark the nodes that are inactive, dropped or switched off, and a selected tile."""
@@ -131,9 +132,7 @@ class NodePainter:
 
     def _frame(self, box: QRectF, fill: QColor, selected: bool) -> None:
         colours = look.colours
-        self.painter.setPen(
-            QPen(QColor(colours.ink), 2) if selected else QPen(QColor(colours.line), 1)
-        )
+        self.painter.setPen(pen(colours.ink, 2) if selected else pen(colours.line, 1))
         self.painter.setBrush(fill)
         radius = min(5, box.height() / 4)
         self.painter.drawRoundedRect(box.adjusted(0.5, 0.5, -0.5, -0.5), radius, radius)
@@ -161,20 +160,15 @@ class NodePainter:
             if in_words:  # a category's picture is one colour, and its name needs the room
                 place.setLeft(box.left() + 11)
             if not letter:
-                painter.setPen(QColor(colours.ink))
-                painter.setFont(font(card.text, bold=True, tabular=False))
-                painter.drawText(
-                    place, _LEFT, elided(value, card.text, int(place.width()) + 3, True)
-                )
+                name = elided(value, card.text, int(place.width()) + 3, True)
+                heading = face(card.text, bold=True, tabular=False)
+                self.labels.within(place, LEFT, name, heading, colours.ink)
                 continue
-            strong = letter in ("y", "scaled", "δ")
-            painter.setPen(QColor(colours.muted))
-            painter.setFont(font(card.text))
             if len(letter) == 1 or place.width() > card.text * 6.2:
-                painter.drawText(place, _LEFT, letter)
-            painter.setPen(QColor(colours.signed(bias) if letter == "b" else colours.ink))
-            painter.setFont(font(card.text, bold=strong))
-            painter.drawText(place, _RIGHT, value)
+                self.labels.within(place, LEFT, letter, face(card.text), colours.muted)
+            colour = colours.signed(bias) if letter == "b" else colours.ink
+            strong = letter in ("y", "scaled", "δ")
+            self.labels.within(place, RIGHT, value, face(card.text, strong), colour)
         if index == len(self.layout.columns) - 1:
             self._caption(box, self.text.caption(node))
 
@@ -182,21 +176,18 @@ class NodePainter:
         size = self.layout.card.text
         if self.layout.captions_below:
             room = max(box.width() + 20, size * 12)
-            place, flags = (
-                QRectF(box.center().x() - room / 2, box.bottom(), room, size * 1.6),
-                _CENTRE,
-            )
+            place = QRectF(box.center().x() - room / 2, box.bottom(), room, size * 1.6)
+            side = CENTRE
         else:
-            place, flags = QRectF(box.right() + 4, box.top(), size * 8.8, box.height()), _LEFT
-        self.painter.setPen(QColor(look.colours.ink))
-        self.painter.setFont(font(size, bold=True, tabular=False))
-        self.painter.drawText(place, flags, elided(text, size, int(place.width()), True))
+            place, side = QRectF(box.right() + 4, box.top(), size * 8.8, box.height()), LEFT
+        text, heading = elided(text, size, int(place.width()), True), face(size, True, tabular=False)
+        self.labels.within(place, side, text, heading, look.colours.ink)
 
     def _number(self, box: QRectF, node: int) -> None:
         """Draw a node's number, where its position does not reveal it."""
-        self.painter.setPen(QColor(look.colours.ink))
-        self.painter.setFont(font(self.layout.card.text - 2, tabular=False))
-        self.painter.drawText(box.topLeft() + QPointF(4, self.layout.card.text), str(node + 1))
+        size = self.layout.card.text
+        small = face(size - 2, tabular=False)
+        self.labels.at(box.left() + 4, box.top() + size, str(node + 1), small, look.colours.ink)
 
     def _mark(self, box: QRectF, card: Card, ailment: str) -> None:
         painter, colours = self.painter, look.colours

@@ -20,6 +20,10 @@ class Thumbnails:
         self._pictures: dict[tuple[int, int], QImage | Array] = {}
         self._tiles: dict[tuple[int, int], Array] = {}
         self._extents: dict[int, float] = {}
+        self._axes = [
+            (axis, float(ticks[0]), float(ticks[-1] - ticks[0]) or 1)
+            for axis, ticks in zip(response.axes, response.ticks, strict=True)
+        ]
 
     def fills(self, column: int, y: Array) -> Array:
         """A pixel for each node, for where there is no room for pictures."""
@@ -68,10 +72,7 @@ class Thumbnails:
 
     def place_of(self, probe: Array) -> list[float]:
         """The probe's share of the way along each axis."""
-        return [
-            min(1, max(0, (probe[axis] - ticks[0]) / ((ticks[-1] - ticks[0]) or 1)))
-            for axis, ticks in zip(self.response.axes, self.response.ticks, strict=True)
-        ]
+        return [min(1, max(0, (probe.item(axis) - low) / length)) for axis, low, length in self._axes]
 
     def paint(self, painter: QPainter, box: QRectF, column: int, node: int, probe: Array) -> None:
         picture, colours = self._pictures[column, node], look.colours

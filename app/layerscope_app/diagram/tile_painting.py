@@ -18,9 +18,8 @@ _SMALLEST_WITH_A_DOT = 24
 def node_box(column: Column, node: int) -> QRectF:
     """Of a card or a tile."""
     width, height = column.card.width, column.card.height
-    return QRectF(
-        round(column.xs[node] - width / 2), column.y[node] - height / 2, round(width), height
-    )
+    x, y = column.xs.item(node), column.y.item(node)
+    return QRectF(round(x - width / 2), y - height / 2, round(width), height)
 
 
 def mosaic(pictures: Array, across: int, gap: int) -> QImage:

@@ -1,6 +1,9 @@
 """The selected node's activation, with the point (z, y) and the tangent there."""
 
+from typing import Any
+
 import numpy as np
+from pyqtgraph.functions import arrayToQPolygonF
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
@@ -40,9 +43,14 @@ class ActivationGraph(QWidget):
         if not np.isfinite([z, y, slope, low, high]).all():
             return
 
+        left, bottom = box.left(), box.bottom()
+        across, up = box.width() / float(zs[-1] - zs[0]), box.height() / (high - low)
+
+        def in_box(z: Any, y: Any) -> tuple[Any, Any]:
+            return left + across * (z - zs[0]), bottom - up * (y - low)
+
         def place(z: float, y: float) -> QPointF:
-            across, up = (z - zs[0]) / (zs[-1] - zs[0]), (y - low) / (high - low)
-            return QPointF(box.left() + across * box.width(), box.bottom() - up * box.height())
+            return QPointF(*in_box(z, y))
 
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
@@ -64,7 +72,7 @@ class ActivationGraph(QWidget):
                 [QLineF(place(zs[0], 0), place(zs[-1], 0)), QLineF(place(0, low), place(0, high))]
             )
             painter.setPen(QPen(QColor(colours.ink), 1.5))
-            painter.drawPolyline(list(map(place, zs.tolist(), ys.tolist())))
+            painter.drawPolyline(arrayToQPolygonF(*in_box(zs, ys)))
             if concealed.signal(layer):
                 return
             reach = 0.45 * zs[-1]

@@ -7,10 +7,11 @@ from PySide6.QtWidgets import QWidget
 
 from layerscope.arrays import Array
 from layerscope.model.images import inked
+from layerscope_app.controls.labels import LEFT, RIGHT, Labels, face
 from layerscope_app.controls.widgets import elided, explained
 from layerscope_app.document.document import Document
 from layerscope_app.theme.colours import channels, image, pixels
-from layerscope_app.theme.look import font, look
+from layerscope_app.theme.look import look
 
 _SIDE = 128
 _MOST_BARS = 10
@@ -77,7 +78,7 @@ class Pad(QWidget):
         size, left, height = look.px(10), pad.right() + 8, pad.height() / _MOST_BARS
         name_width = look.px(12 if max(map(len, names)) < 3 else 34)
         room = self.width() - left - name_width - look.px(30)
-        painter.setFont(font(size))
+        labels, small = Labels(), face(size)
         for place, index in enumerate(likeliest.tolist()):
             line = QRectF(left, place * height, self.width() - left, height)
             share = float(np.nan_to_num(values[index]).clip(0, 1))
@@ -85,15 +86,10 @@ class Pad(QWidget):
                 QRectF(left + name_width, line.top() + 2, max(1, room * share), height - 4),
                 QColor(colours.of_class(index)),
             )
-            painter.setPen(QColor(colours.ink if index == chosen else colours.muted))
-            painter.drawText(
-                line, Qt.AlignmentFlag.AlignVCenter, elided(names[index], size, name_width)
-            )
-            painter.drawText(
-                line,
-                Qt.AlignmentFlag.AlignVCenter | Qt.AlignmentFlag.AlignRight,
-                f"{values[index]:.2f}",
-            )
+            colour = colours.ink if index == chosen else colours.muted
+            labels.within(line, LEFT, elided(names[index], size, name_width), small, colour)
+            labels.within(line, RIGHT, f"{values[index]:.2f}", small, colour)
+        labels.paint(painter)
 
     def _picture(self) -> Array:
         shares: Array = (self._probe.values - self._low) / (self._high - self._low)

@@ -35,7 +35,7 @@ class Toolbar(QToolBar):
         self._step = self._step_button()
         self._counter = label()
         self._counter.setFont(font(look.px(14), bold=True))
-        self._counter.setFixedWidth(look.px(118))
+        self._counter.setFixedSize(look.px(118), look.px(27))  # or each epoch asks for a layout
         self._counter.setIndent(look.px(8))
         explained(self._counter, "Epoch", "An epoch is one pass through all the training rows.")
         self._commands = row(

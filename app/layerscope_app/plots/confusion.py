@@ -11,6 +11,7 @@ from layerscope.arrays import Array
 from layerscope.settings import Spec
 from layerscope.training.examples import EVEN_ODDS
 from layerscope_app.controls.fields import ChoiceBox
+from layerscope_app.controls.labels import CENTRE, Labels, face
 from layerscope_app.controls.widgets import Readout, Slot, column, elided, explained, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.inspection.scoring import Scoring
@@ -87,10 +88,11 @@ class Matrix(QWidget):
             QPointF(0, whole.bottom() + size + 3),
             "precision" if whole.left() > 4.6 * size else "prec.",
         )
+        labels, small = Labels(), face(size, tabular=False)
         for k, (name, precision, recall) in enumerate(
             zip(names, *precision_and_recall(counts), strict=True)
         ):
-            box = self.cell(k, k)
+            box = first.translated(k * first.width(), k * first.height())
             for place, text in (
                 (QRectF(box.left(), whole.top() - look.px(17), box.width(), look.px(16)), name),
                 (QRectF(0, box.top(), whole.left() - 2, box.height()), name),
@@ -103,11 +105,13 @@ class Matrix(QWidget):
                     _percent(precision, box.width()),
                 ),
             ):
-                painter.drawText(place, _CENTRE, elided(text, size, int(place.width())))
-        painter.setPen(QColor(colours.ink))
-        painter.setFont(font(look.px(14 if count < 6 else 11), tabular=False))
+                shortened = elided(text, size, int(place.width()))
+                labels.within(place, CENTRE, shortened, small, colours.muted)
+        digits = face(look.px(14 if count < 6 else 11), tabular=False)
         for true, called in np.argwhere(counts if count > 5 else counts + 1).tolist():
-            painter.drawText(self.cell(true, called), _CENTRE, str(counts[true, called]))
+            box = first.translated(called * first.width(), true * first.height())
+            labels.within(box, CENTRE, str(counts[true, called]), digits, colours.ink)
+        labels.paint(painter)
 
 
 def _percent(share: float, room: float) -> str:

@@ -1,4 +1,4 @@
-"""What is drawn on and behind curves: marks at epochs, and bands."""
+"""Curves, and what is drawn on and behind them: marks at epochs, and bands."""
 
 import math
 from typing import Any
@@ -27,6 +27,26 @@ class _Overlay(pg.GraphicsObject):  # type: ignore[misc]
         to_screen = painter.transform()
         painter.setTransform(QTransform())
         self.paint_on_page(painter, to_screen, to_screen.mapRect(self.boundingRect()))
+
+
+class Curve(pg.PlotCurveItem):  # type: ignore[misc]
+    """A line that changes in every frame. It claims the whole plot, to save measuring it."""
+
+    def __init__(self, **options: Any) -> None:
+        super().__init__(antialias=True, **options)
+        self._stroke: tuple[str, float] | None = None
+
+    def set_stroke(self, colour: str, width: float) -> None:
+        if (colour, width) != self._stroke:
+            self._stroke = colour, width
+            self.setPen(colour, width=width)
+
+    def boundingRect(self) -> QRectF:
+        area: QRectF = self.viewRect() or QRectF()
+        return area
+
+    def viewRangeChanged(self) -> None:
+        self.prepareGeometryChange()
 
 
 class Band(_Overlay):

@@ -6,7 +6,6 @@ from itertools import chain, pairwise
 from typing import Any
 
 import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QShowEvent
 
@@ -18,7 +17,7 @@ from layerscope_app.controls.widgets import Slot, as_tip, button, column, row, t
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits.rewinding import rewind
 from layerscope_app.plot_table import plots_at
-from layerscope_app.plots.curve_items import Band, MarksItem
+from layerscope_app.plots.curve_items import Band, Curve, MarksItem
 from layerscope_app.plots.curve_sets import PARTS, CurveSet, CurveSource, Line
 from layerscope_app.plots.plot import Key, Plot
 from layerscope_app.plots.printing import PlotFigure
@@ -57,6 +56,7 @@ class Curves(PlotFigure):
         self._log.setText("log")
         self._keep = button("Keep", _KEEP, keep, name="Keep the run")
         self._drawn: object = None
+        self._offered: object = None
         self._heights: tuple[float, float] | None = None
         self._setting_limits = False
         self.header = row(self.tabs, None, self._keep, spacing=4)
@@ -85,6 +85,9 @@ class Curves(PlotFigure):
 
     def _offer_tabs(self) -> None:
         setup = self._document.snapshot.setup
+        if setup is self._offered:  # setting a title lays the whole window out again
+            return
+        self._offered = setup
         for index, entry in enumerate(self._entries.values()):
             self.tabs.setTabVisible(index, entry.offered(setup))
         # Titles come last, since setting one is what lays the tabs out again.
@@ -196,14 +199,14 @@ class Curves(PlotFigure):
     def _trace(self, line: Line, heights: Array) -> None:
         if line.label not in self.curves:
             depth = 2 if line.label in PARTS else 1  # the open run lies over the kept ones
-            item = self.plot.put(pg.PlotCurveItem(antialias=True), depth)
+            item = self.plot.put(Curve(), depth)
             item.setSegmentedLineMode("on")  # far quicker than stroking one jagged path
             self.curves[line.label] = item
         item, epochs = self.curves[line.label], line.epochs
         if len(epochs) == 1:  # a short dash, since a line needs two points
             epochs, heights = epochs + np.array([-0.1, 0.1]), heights.repeat(2)
         # A wide pen is slow on a long, jagged line, so long runs get a thin one.
-        item.setPen(line.colour, width=1.6 * look.zoom if len(epochs) < 400 else 1)
+        item.set_stroke(line.colour, 1.6 * look.zoom if len(epochs) < 400 else 1)
         item.setData(epochs, heights, connect="finite")
 
     def _on_axis(self, values: Array) -> Array:

@@ -10,6 +10,7 @@ from layerscope.analysis.decision import balanced_at_threshold, border
 from layerscope.arrays import Array
 from layerscope_app.document.inspection.probe import Probe
 from layerscope_app.plots.colour_bar import ColourBar
+from layerscope_app.plots.curve_items import Curve
 from layerscope_app.plots.map_item import MapItem
 from layerscope_app.plots.output_scale import ColourScale
 from layerscope_app.plots.plot import Plot
@@ -24,7 +25,7 @@ class ResponseMap:
         faint = QColor(look.colours.ink)
         faint.setAlphaF(0.35)
         self.border, self.contours = (
-            plot.put(pg.PlotCurveItem(pen=pen, antialias=True, connect="finite"), z)
+            plot.put(Curve(pen=pen, connect="finite"), z)
             for pen, z in ((pg.mkPen(look.colours.ink, width=1.5), 2), (pg.mkPen(faint), 0))
         )
 

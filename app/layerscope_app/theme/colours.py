@@ -1,10 +1,10 @@
 """Blue is positive and orange negative. Classes, and train and validation, have their own."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
-from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtGui import QColor, QImage, QPainter, QPen
 from PySide6.QtWidgets import QWidget
 
 from layerscope.arrays import Array
@@ -51,8 +51,7 @@ class Palette:
 
     def shades(self, shares: Array) -> Array:
         """Pixels for values from −1 to 1."""
-        with np.errstate(all="ignore"):
-            places = (np.nan_to_num(shares).clip(-1, 1) * 127 + 127.5).astype(np.uint8)
+        places = (np.where(np.isnan(shares), 0, shares).clip(-1, 1) * 127 + 127.5).astype(np.uint8)
         found: Array = self.ramp.take(places)
         return found
 
@@ -60,8 +59,10 @@ class Palette:
         """Pixels for classes × … probabilities: the likeliest class, as strong as it is sure."""
         count = len(probabilities)
         with np.errstate(all="ignore"):
-            sureness = np.nan_to_num((probabilities.max(0) * count - 1) / (count - 1)).clip(0, 1)
-        return self.tints(probabilities.argmax(0), strength * sureness)
+            sureness = np.fmax((probabilities.max(0) * count - 1) / (count - 1), 0).clip(max=1)
+        # Along the first axis, argmax is many times slower than a comparison.
+        likeliest = probabilities[1] > probabilities[0] if count == 2 else probabilities.argmax(0)
+        return self.tints(likeliest, strength * sureness)
 
     def tints(self, classes: Array, strength: Array) -> Array:
         found: Array = self._tints.take(
@@ -126,6 +127,12 @@ def pixels(rgb: Array) -> Array:
 def mixed(colour: str, background: str, share: float) -> QColor:
     rgb = channels(background) + share * (channels(colour) - channels(background))
     return QColor(*rgb.round().astype(int).tolist())
+
+
+@lru_cache(256)
+def pen(colour: str, width: float) -> QPen:
+    """It is shared, so it must not be changed."""
+    return QPen(QColor(colour), width)
 
 
 def image(packed: Array, crisp_for: QPainter | None = None) -> QImage:
