@@ -35,6 +35,10 @@ def texts_of(ui, monkeypatch):
         texts.extend(each for each in arguments if isinstance(each, str))
         return draw(painter, *arguments)
 
+    def record_shaped(painter, place, shaped, draw=QPainter.drawStaticText):
+        texts.append(shaped.text())
+        return draw(painter, place, shaped)
+
     def look():
         ui.settle()
         ui.window.grab()
@@ -46,6 +50,7 @@ def texts_of(ui, monkeypatch):
 
     with monkeypatch.context() as patch:
         patch.setattr(QPainter, "drawText", record)
+        patch.setattr(QPainter, "drawStaticText", record_shaped)
         document.viewing.give_centre_to("neurons")
         for node, edges in zip(nodes, ("signal", "gradient"), strict=True):
             document.select(node)

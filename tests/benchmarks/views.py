@@ -5,7 +5,8 @@ import pandas as pd
 
 from layerscope.api import train
 from layerscope.opening import open_project
-from window import close, opened, repaint_time
+from drawing import repaint_time
+from window import close, opened
 
 VIEWS = (None, "map", "spaces", "effects", "landscape", "importance", "roc", "calibration")
 

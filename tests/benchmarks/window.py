@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tempfile
 import time
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -14,18 +15,29 @@ from PySide6.QtCore import QCoreApplication, QEvent, QEventLoop, QObject, Qt, QT
 from PySide6.QtWidgets import QApplication
 
 from layerscope.opening import open_project
-from layerscope_app.theme.look import apply_theme
+from layerscope_app.cli.launch import start_qt
 from layerscope_app.window import Window
 
 os.environ["LAYERSCOPE_HOME"] = (HOME := tempfile.TemporaryDirectory()).name
+# The program calls gc.freeze just before its event loop. Nothing is imported ahead of its turn.
 UNTIL_PAINTED = """
-import os, sys
+import gc, os
+def leave_once_painted(freeze=gc.freeze):
+    from layerscope_app.diagram.canvas import Canvas
+    from PySide6.QtCore import QEvent, QObject, QTimer
+    from PySide6.QtWidgets import QApplication
+    class Leave(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Paint:
+                QTimer.singleShot(0, lambda: os._exit(0))
+            return False
+    for widget in QApplication.allWidgets():
+        if isinstance(widget, Canvas):
+            widget.installEventFilter(Leave(widget))
+    freeze()
+gc.freeze = leave_once_painted
 from layerscope_app.cli.main import main
-from layerscope_app.diagram.canvas import Canvas
-from PySide6.QtCore import QTimer
-paint = Canvas.paintEvent
-Canvas.paintEvent = lambda *a: (paint(*a), QTimer.singleShot(0, lambda: os._exit(0)))[0]
-main(sys.argv[1:])
+main([])
 """
 BARE_QT = """
 import os
@@ -34,40 +46,16 @@ import pyqtgraph
 app = QApplication([]); plot = pyqtgraph.PlotWidget(); plot.show(); app.processEvents(); os._exit(0)
 """
 SPIRAL = {"hidden": [8, 8], "batch_size": 10}
-PANELS = ("matrix", "backward", "health")
 BIG = {"hidden": [1024, 256], "batch_size": 64, "early_stop": "off"}
-# name, source, pace, settings, how the network is shown
+# name, source, pace, settings
 CASES = [
-    ("default, Slow", "circle", "slow", {}, {}),
-    ("default, Watch", "circle", "watch", {}, {}),
-    ("default, Max", "circle", "max", {}, {}),
-    ("spiral 8,8, batch 10", "spiral", "max", SPIRAL, {}),
-    ("digits 200,100, batch 64", "digits", "max", {"hidden": [200, 100]}, {}),
-    ("784-1024-256-10", "pictures", "max", BIG, {}),
-    ("  its matrices", "pictures", "max", BIG, {"view": "matrices"}),
-    ("  its blocks", "pictures", "max", BIG, {"view": "blocks"}),
-    ("  its signals, sorted", "pictures", "max", BIG, {"edges": "signal", "sort": True}),
-    ("  its gradients", "pictures", "max", BIG, {"edges": "gradient"}),
-    ("  with Backward", "pictures", "max", BIG, {"panel": "backward"}),
-    ("  with Health", "pictures", "max", BIG, {"panel": "health"}),
-    *((f"default, Watch, {p}", "circle", "watch", {}, {"panel": p}) for p in PANELS),
-    *((f"spiral 8,8, {p}", "spiral", "max", SPIRAL, {"panel": p}) for p in PANELS),
-    *(
-        (f"digits 200,100, {p}", "digits", "max", {"hidden": [200, 100]}, {"panel": p})
-        for p in PANELS
-    ),
-    ("concrete 32,32, Watch", "concrete", "watch", {"optimizer": "adam"}, {}),
-    *(
-        (f"concrete, lm, {p}", "concrete", "max", {"epochs": 9999}, {"panel": p})
-        for p in ("forward", *PANELS)
-    ),
-    ("circle 12,12,12, Watch", "circle", "watch", {"hidden": [12] * 3}, {}),
-    ("circle, 63 layers of 6", "circle", "max", {"hidden": [6] * 63}, {}),
-    ("  its matrices", "circle", "max", {"hidden": [6] * 63}, {"view": "matrices"}),
-    ("  its blocks", "circle", "max", {"hidden": [6] * 63}, {"view": "blocks"}),
-    ("circle 4096,16", "circle", "max", {"hidden": [4096, 16]}, {}),
-    ("circle 4096,4096", "circle", "max", {"hidden": [4096, 4096]}, {}),
+    ("2-8-8-1, batch 10", "spiral", "max", SPIRAL),
+    ("8-32-32-1", "concrete", "max", {"optimizer": "adam", "early_stop": "off"}),
+    ("64-200-100-10", "digits", "max", {"hidden": [200, 100], "early_stop": "off"}),
+    ("784-1024-256-10", "pictures", "max", BIG),
+    ("default, Watch", "circle", "watch", {}),
 ]
+SECONDS = 4
 
 
 class Watcher(QObject):
@@ -78,7 +66,7 @@ class Watcher(QObject):
         self.paints, self.ticks = 0, []
         widget.installEventFilter(self)
 
-    def eventFilter(self, checks_health, event):
+    def eventFilter(self, watched, event):
         self.paints += event.type() == QEvent.Paint
         return False
 
@@ -100,7 +88,7 @@ class Watcher(QObject):
 
 def opened(project, **choices):
     if not QApplication.instance():
-        apply_theme(QApplication([]))
+        start_qt()
         gc.freeze()
     window = Window(project)
     window.show()
@@ -128,18 +116,6 @@ def launch_time(code):
     return statistics.median(times[1:])
 
 
-def repaint_time(act):
-    """Median milliseconds from an action to the end of all the painting that it causes."""
-    times = []
-    for count in range(60):
-        start = time.perf_counter()
-        act(count)
-        for _ in range(3):
-            QApplication.processEvents()
-        times.append(time.perf_counter() - start)
-    return 1000 * statistics.median(times)
-
-
 def project_for(source, settings):
     if source != "pictures":
         return open_project(source, **settings)
@@ -150,33 +126,53 @@ def project_for(source, settings):
     )
 
 
-def train(name, project, pace, choices):
-    alone = project.copy().trainer
-    start = time.perf_counter()
-    alone.run(10**6, lambda: time.perf_counter() - start < 1)
-    rows = project.setup.train_rows
-    full_speed = (alone.state.epoch + alone.state.row / rows) / (time.perf_counter() - start)
+def speed_alone(project, seconds):
+    """Epochs a second without a window."""
+    trainer, start = project.copy().trainer, time.perf_counter()
+    trainer.run(10**6, lambda: time.perf_counter() - start < seconds)
+    epochs = trainer.state.epoch + trainer.state.row / project.setup.train_rows
+    return epochs / (time.perf_counter() - start)
 
-    window, watcher = opened(project, **choices)
-    view = window.diagrams.shown
-    zooming = repaint_time(lambda count: view.zoom_by(1.1 if count < 30 else 1 / 1.1))
-    view.fit()
-    probing = repaint_time(lambda count: window.document.probe.move({0: count / 30}))
-    connection = window.document.connection
+
+def speed_in_window(window, watcher, pace, seconds):
+    """Frames a second, the longest stall, and the epochs a second that reach the screen."""
+    connection, start = window.document.connection, time.perf_counter()
     connection.set_pace(pace)
     connection.play()
-    frames, stall = watcher.watch(4)
-    epochs = (connection.snapshot.epoch + connection.snapshot.row / rows) / 4
-    print(
-        f"{name:26} {probing:8.1f} {zooming:8.1f} {frames:9.0f} {stall:9.0f} "
-        f"{epochs:9.1f} {epochs / full_speed:15.0%}"
-    )
-    close(window)
+    frames, stall = watcher.watch(seconds)
+    shown = connection.snapshot
+    epochs = shown.epoch + shown.row / shown.setup.train_rows
+    return frames, stall, epochs / (time.perf_counter() - start)
+
+
+def print_rows(cores):
+    """The speed without a window is taken before and after, in case the machine's load changes."""
+    for name, source, pace, settings in CASES:
+        project = project_for(source, settings)
+        before = speed_alone(project, SECONDS / 4)
+        window, watcher = opened(project.copy())
+        busy = time.thread_time()
+        frames, stall, epochs = speed_in_window(window, watcher, pace, SECONDS)
+        cost = 1000 * (time.thread_time() - busy) / max(1, frames * SECONDS)
+        close(window)
+        alone = (before + speed_alone(project, SECONDS / 4)) / 2
+        share = f"{epochs / alone:.0%}" if pace == "max" else "–"
+        print(
+            f"{name:19} {cores:>5} {share:>17} {frames:9.0f} {stall:9.0f} "
+            f"{epochs:9.1f} {cost:12.1f}",
+            flush=True,
+        )
 
 
 def main():
     ours, bare = launch_time(UNTIL_PAINTED), launch_time(BARE_QT)
     print(f"Launch to painted: {ours:.2f} s, {ours / bare:.1f} times an empty pyqtgraph window")
-    print(f"{'':26} probe ms  zoom ms  frames/s  stall ms  epochs/s  of Trainer alone")
-    for name, source, pace, settings, choices in CASES:
-        train(name, project_for(source, settings), pace, choices)
+    print(f"{'':19} cores  of Trainer alone  frames/s  stall ms  epochs/s  CPU ms/frame")
+    print_rows("all")
+    if hasattr(os, "sched_setaffinity"):
+        # In a process of its own, since BLAS counts the cores when NumPy is imported.
+        pinned = (
+            f"import os, sys; os.sched_setaffinity(0, [{max(os.sched_getaffinity(0))}]); "
+            "sys.path.insert(0, sys.argv[1]); import window; window.print_rows('one')"
+        )
+        subprocess.run([sys.executable, "-c", pinned, Path(__file__).parent], check=True)

@@ -1,5 +1,6 @@
 """The `layerscope` program: picks the command, and turns bad input into one message."""
 
+import gc
 import importlib
 import shlex
 import sys
@@ -46,6 +47,8 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _run(command: str, arguments: list[str]) -> int:
     """Imports are here so that Ctrl-C during them is quiet too."""
+    if command == "window":
+        gc.disable()  # start-up makes little garbage, and the window then collects it itself
     from layerscope.errors import LayerscopeError
     from layerscope.formulas.parsing import FormulaError
     from layerscope_app.words import printable

@@ -8,7 +8,6 @@ from PySide6.QtGui import QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QTextBrowser
 
 from layerscope_app.controls.widgets import Popup, column, menu_item
-from layerscope_app.panels.manual import Manual
 from layerscope_app.theme.look import look
 from layerscope_resources import FOLDER
 
@@ -69,6 +68,8 @@ def help_menu(window: QMainWindow, menus: list[QMenu], take_tour: Callable[[], N
         _show(window, "About").setMarkdown(f"# Layerscope {version('layerscope')}\n\n#{credits}")
 
     def show_manual() -> None:
+        from layerscope_app.panels.manual import Manual  # not for start-up
+
         manual = window.findChild(Manual) or Manual(window)
         manual.show()
         manual.raise_()

@@ -11,7 +11,7 @@ import threading
 import time
 from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import AbstractContextManager, nullcontext, suppress
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -21,9 +21,11 @@ from layerscope.project.project import Project
 from layerscope.project.snapshot import Activity, Snapshot, View
 from layerscope.settings import Spec
 from layerscope.training.stopping import AT_THE_LIMIT
+from layerscope.training.threads import blas_threads
 
 TURN = 0.008
 """Seconds of work between hand-overs."""
+_MOST_DELAY = 0.5
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,14 @@ PACE = Spec(
 )
 
 
+@dataclass(frozen=True)
+class NextFrame:
+    due: float = 0.0
+    """On the clock of `time.perf_counter`."""
+    work: float = 0.0
+    """Seconds of the processor that training gets first, so a busy machine has fewer frames."""
+
+
 class Worker:
     """Every public method returns at once, but `close`, which waits for the step under way."""
 
@@ -62,13 +72,13 @@ class Worker:
         self._last_epoch, self._paced = math.inf, True
         self._due = self._last_yield = 0.0
         self._step_time = TURN
-        self._threads: AbstractContextManager[object] = nullcontext()
         self._masks: list[Array | None] | None = None
         self._stopped: str | None = None
         self._problem: str | None = None
         self._view = View()
-        self.next_frame = 0.0
-        """The window sets it, on `perf_counter`'s clock. Max pace publishes nothing sooner."""
+        self.next_frame = NextFrame()
+        """The window sets it. At Max pace no snapshot comes sooner, except to answer a message."""
+        self._worked = 0.0
         self.latest = self._snapshot()
         self._thread = threading.Thread(target=self._work, name="layerscope-worker", daemon=True)
         self._thread.start()
@@ -151,16 +161,19 @@ class Worker:
                 if not isinstance(error, LayerscopeError | MemoryError):
                     sys.excepthook(type(error), error, error.__traceback__)
             if self._snapshot_is_wanted():
-                self.latest = self._snapshot()
+                self.latest, self._worked = self._snapshot(), time.thread_time()
                 self._published()
-            with self._threads:  # the window's products get no more threads than training does
+            # On a busy machine, each of the window's products would wait long for a second thread.
+            with blas_threads(0, 0):
                 self._hand_over()
 
     def _snapshot_is_wanted(self) -> bool:
         """A snapshot copies the weights, so none is made that no frame would show."""
-        flat_out = self._running and not self._pace.beat
-        answered = self.latest.revision == self._handled
-        return not (flat_out and answered) or time.perf_counter() >= self.next_frame
+        if not self._running or self._pace.beat or self.latest.revision != self._handled:
+            return True
+        late = time.perf_counter() - self.next_frame.due
+        has_worked = time.thread_time() - self._worked >= self.next_frame.work
+        return late >= (0 if has_worked else _MOST_DELAY)
 
     def _take_a_turn(self) -> None:
         with suppress(queue.Empty):
@@ -174,13 +187,12 @@ class Worker:
         if self._running and self._last_epoch == math.inf and self._project.state.epoch >= limit:
             self._running, self._stopped = False, AT_THE_LIMIT
         if self._running and time.perf_counter() >= self._due:
-            self._threads = self._project.trainer.threads()
-            with self._threads:
+            with self._project.trainer.threads():
                 self._train(until=self._end_of_turn())
 
     def _end_of_turn(self) -> float:
         now = time.perf_counter()
-        return min(now + TURN, max(now + TURN / 4, self.next_frame))
+        return min(now + TURN, max(now + TURN / 4, self.next_frame.due))
 
     def _train(self, until: float) -> None:
         state = self._project.state

@@ -104,7 +104,7 @@ class WorkerConnection(QObject):
 
     def _schedule(self) -> None:
         if not self._timer.isActive():
-            wait = self._clock.due - time.perf_counter()
+            wait = self.worker.next_frame.due - time.perf_counter()
             if wait > 0 and self.running:
                 self._timer.start(round(1000 * wait))
             else:
@@ -114,7 +114,7 @@ class WorkerConnection(QObject):
         latest = self.worker.latest
         if latest is self.snapshot or latest.revision < self._oldest_wanted:
             return
-        self._clock.begin(time.perf_counter())
+        self._clock.begin(time.perf_counter(), time.thread_time())
         self._slicer.painting = True
         try:
             self.show(latest)
@@ -125,5 +125,5 @@ class WorkerConnection(QObject):
 
     def _rest(self) -> None:
         self._slicer.painting = False
-        self._clock.end(time.perf_counter(), self.pace if self.running else None)
-        self.worker.next_frame = self._clock.due
+        pace = self.pace if self.running else None
+        self.worker.next_frame = self._clock.end(time.perf_counter(), time.thread_time(), pace)
