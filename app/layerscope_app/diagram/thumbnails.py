@@ -62,9 +62,9 @@ class Thumbnails:
             if self.shows_weights(column):
                 shades = self._weight_shades(nodes)
             else:
-                values = self._normalised(column, self.response.columns[column][nodes])
+                values = self._normalised(column, self.response.columns[column][nodes], side)
                 if values.ndim == 2:
-                    values = _filled_curves(values[:, _nearest(values.shape[1], side)])
+                    values = _filled_curves(values)
                 shades = look.colours.shades(values[:, ::-1])
             picked = _nearest(shades.shape[1], side)
             self._tiles[column, side] = shades.take(picked, 1).take(picked, 2)
@@ -96,20 +96,25 @@ class Thumbnails:
         weights = self._model.network.weights[0][: side**2, nodes].T.reshape(-1, side, side)
         return look.colours.shades(weights / np.abs(weights).max((1, 2), keepdims=True).clip(1e-30))
 
-    def _normalised(self, column: int, values: Array) -> Array:
+    def _normalised(self, column: int, values: Array, side: int | None = None) -> Array:
+        """With `side`, only that many samples along each axis, or fewer if a map has no more."""
+        axes, kept = tuple(range(1, values.ndim)), values
+        if side and (values.ndim == 2 or side < values.shape[1]):
+            for axis in axes:
+                kept = kept.take(_nearest(values.shape[axis], side), axis)
         if self._bounded(column):
-            return values
+            return kept
         with np.errstate(all="ignore"):
-            largest = np.abs(values).max(tuple(range(1, values.ndim)), keepdims=True)
-            shares: Array = np.nan_to_num(values / np.maximum(1, largest))
-        return shares
+            largest = np.abs(values).max(axes, keepdims=True)
+            shares: Array = kept / np.maximum(1, largest)
+        return np.where(np.isnan(shares), 0, shares)
 
     def _shades(self, column: int, nodes: list[int], values: Array) -> Array:
         classes, layers = self._model.preparation.classes, self._model.network.layers
         gives_probabilities = layers[-1].activation in ("sigmoid", "softmax")
         if not (classes and column == len(layers) and gives_probabilities):
             return look.colours.shades(values)
-        values = np.nan_to_num(values)
+        values = np.where(np.isnan(values), 0, values)
         if layers[-1].size == 1:
             return look.colours.class_shades(np.stack([1 - values, values]), 0.7)
         return look.colours.tints(np.array(nodes)[:, None, None], 0.7 * values)

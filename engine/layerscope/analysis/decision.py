@@ -25,6 +25,8 @@ def border(probabilities: Array, xs: Array, ys: Array) -> Array:
     """The lines between the likeliest classes, for probabilities indexed [class, y, x]."""
     # Logarithms are nearly linear between grid points, where probabilities jump from 0 to 1.
     scores = np.log(probabilities)
+    if len(scores) == 2 and (scores[0] < scores[1]).any():  # the usual case, and far quicker
+        return contour_lines(scores[0] - scores[1], xs, ys, 0)
     likeliest = np.flatnonzero(np.bincount(scores.argmax(0).ravel()))
     leads = (scores[k] - np.delete(scores, k, 0).max(0) for k in likeliest[:-1])
     return joined([contour_lines(lead, xs, ys, 0) for lead in leads])

@@ -171,9 +171,12 @@ class Worker:
         """A snapshot copies the weights, so none is made that no frame would show."""
         if not self._running or self._pace.beat or self.latest.revision != self._handled:
             return True
-        late = time.perf_counter() - self.next_frame.due
-        has_worked = time.thread_time() - self._worked >= self.next_frame.work
-        return late >= (0 if has_worked else _MOST_DELAY)
+        return self._time_to_frame() <= 0
+
+    def _time_to_frame(self) -> float:
+        until_due = self.next_frame.due - time.perf_counter()
+        work_left = self.next_frame.work - (time.thread_time() - self._worked)
+        return min(max(until_due, work_left), until_due + _MOST_DELAY)
 
     def _take_a_turn(self) -> None:
         with suppress(queue.Empty):
@@ -188,11 +191,8 @@ class Worker:
             self._running, self._stopped = False, AT_THE_LIMIT
         if self._running and time.perf_counter() >= self._due:
             with self._project.trainer.threads():
-                self._train(until=self._end_of_turn())
-
-    def _end_of_turn(self) -> float:
-        now = time.perf_counter()
-        return min(now + TURN, max(now + TURN / 4, self.next_frame.due))
+                turn = min(TURN, max(TURN / 4, self._time_to_frame()))
+                self._train(until=time.perf_counter() + turn)
 
     def _train(self, until: float) -> None:
         state = self._project.state

@@ -7,13 +7,17 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer, Signal
 
 from layerscope.project.project import Project
 from layerscope.project.snapshot import Snapshot, View
 from layerscope.project.worker import Worker
 from layerscope_app.document.worker.frame_clock import FrameClock
 from layerscope_app.document.worker.time_slicing import TimeSlicer
+
+_FIRST_PASS, _SECOND_PASS = (QEvent.Type(QEvent.registerEventType()) for _ in range(2))
+_AFTER_PAINTING = Qt.EventPriority.LowEventPriority.value - 1
+"""Qt posts its requests to paint at low priority. A timer could fire before them."""
 
 
 
@@ -36,7 +40,8 @@ class WorkerConnection(QObject):
         """How many orders so far have changed the project."""
         self._oldest_wanted = 0
         self._slicer, self._clock = slicer, FrameClock()
-        self._timer, self._painted = (self._single_shot(s) for s in (self._take, self._rest))
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._take)
         self._published.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
         self.worker = Worker(project, self._published.emit, slicer.hand_over)
         self.snapshot = self.worker.latest
@@ -92,11 +97,6 @@ class WorkerConnection(QObject):
         self.worker.close()
         self._oldest_wanted = self.worker.sent + 1
 
-    def _single_shot(self, slot: Callable[[], None]) -> QTimer:
-        timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
-        timer.timeout.connect(slot)
-        return timer
-
     def _set_running(self, running: bool) -> None:
         if running != self.running:
             self.running = running
@@ -121,9 +121,13 @@ class WorkerConnection(QObject):
             if self.settled:
                 self._set_running(latest.running)
         finally:
-            self._painted.start(0)
+            QCoreApplication.postEvent(self, QEvent(_FIRST_PASS), _AFTER_PAINTING)
 
-    def _rest(self) -> None:
+    def customEvent(self, event: QEvent) -> None:
+        """Ends the frame. A plot whose axes have moved asks for a second pass of painting."""
+        if event.type() == _FIRST_PASS:
+            QCoreApplication.postEvent(self, QEvent(_SECOND_PASS), _AFTER_PAINTING)
+            return
         self._slicer.painting = False
         pace = self.pace if self.running else None
         self.worker.next_frame = self._clock.end(time.perf_counter(), time.thread_time(), pace)
