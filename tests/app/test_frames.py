@@ -1,9 +1,12 @@
 """What a frame costs, and how painting and training share the time."""
 
+import time
+
 import pytest
 from PySide6.QtCore import QEvent, QObject, QRectF, Qt
 from PySide6.QtGui import QImage, QPainter
 
+from layerscope.project.worker import NextFrame
 from layerscope_app.controls.labels import CENTRE, LEFT, RIGHT, Labels, face
 from layerscope_app.document.worker.frame_clock import FrameClock
 from layerscope_app.theme.look import font
@@ -32,13 +35,25 @@ def test_watch_pace_has_a_frame_for_each_epoch_while_painting_can_keep_up():
     assert simulated(0.014, "watch")[0] > 60
 
 
-def test_training_lays_nothing_out(ui):
+def test_an_edit_is_shown_without_waiting_for_the_next_frame(launch, qtbot, monkeypatch):
+    ui = launch()
+    monkeypatch.setattr(FrameClock, "end", lambda *_: NextFrame(time.perf_counter() + 1000))
+    connection = ui.document.connection
+    connection.play()
+    qtbot.waitUntil(lambda: connection.settled)
+    connection.edit(lambda project: project)
+    qtbot.waitUntil(lambda: connection.settled)
+    assert ui.snapshot.running
+
+
+def test_training_lays_nothing_out(launch):
     class Requests(QObject):
         def eventFilter(self, watched, event):
             if event.type() == QEvent.LayoutRequest:
                 layouts.append(watched)
             return False
 
+    ui = launch()
     layouts, connection = [], ui.document.connection
     for epochs in range(4):
         connection.play(1, paced=False)
@@ -52,7 +67,8 @@ def test_training_lays_nothing_out(ui):
 @pytest.mark.parametrize(
     ("side", "flag"), [(LEFT, Qt.AlignLeft), (CENTRE, Qt.AlignHCenter), (RIGHT, Qt.AlignRight)]
 )
-def test_a_label_looks_as_qt_draws_it_and_markup_stays_text(ui, side, flag):
+def test_a_label_looks_as_qt_draws_it_and_markup_stays_text(launch, side, flag):
+    launch()  # for its fonts
     box, text = QRectF(3, 2.3, 150, 21), "<b>x₁</b> −0.25"
     ours, qts = (QImage(160, 30, QImage.Format_RGB32) for _ in range(2))
     ours.fill(Qt.white), qts.fill(Qt.white)

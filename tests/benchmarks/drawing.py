@@ -4,6 +4,7 @@ import statistics
 import time
 
 from PySide6.QtWidgets import QApplication
+
 from window import BIG, SPIRAL, close, opened, project_for, speed_alone, speed_in_window
 
 PANELS = ("matrix", "backward", "health")

@@ -3,9 +3,9 @@
 import numpy as np
 import pandas as pd
 
+from drawing import repaint_time
 from layerscope.api import train
 from layerscope.opening import open_project
-from drawing import repaint_time
 from window import close, opened
 
 VIEWS = (None, "map", "spaces", "effects", "landscape", "importance", "roc", "calibration")

@@ -29,11 +29,9 @@ class Labels:
 
     def within(self, box: QRectF, side: float, text: str, face: Face, colour: str) -> None:
         """At LEFT, CENTRE or RIGHT, and halfway down."""
-        left, top, width, height = box.getRect()  # type: ignore[misc]
-        if side:
-            left += side * (width - advance(text, face))
-        ascent, own_height = _heights(face)
-        self.at(left, top + (height - own_height) / 2 + ascent, text, face, colour)
+        left = box.left() + side * (box.width() - advance(text, face))
+        ascent, height = _heights(face)
+        self.at(left, box.center().y() - height / 2 + ascent, text, face, colour)
 
     def paint(self, painter: QPainter) -> None:
         for (face, colour), texts in self._texts.items():

@@ -180,7 +180,10 @@ class NodePainter:
             side = CENTRE
         else:
             place, side = QRectF(box.right() + 4, box.top(), size * 8.8, box.height()), LEFT
-        text, heading = elided(text, size, int(place.width()), True), face(size, True, tabular=False)
+        text, heading = (
+            elided(text, size, int(place.width()), True),
+            face(size, True, tabular=False),
+        )
         self.labels.within(place, side, text, heading, look.colours.ink)
 
     def _number(self, box: QRectF, node: int) -> None:

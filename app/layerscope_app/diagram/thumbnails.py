@@ -72,7 +72,9 @@ class Thumbnails:
 
     def place_of(self, probe: Array) -> list[float]:
         """The probe's share of the way along each axis."""
-        return [min(1, max(0, (probe.item(axis) - low) / length)) for axis, low, length in self._axes]
+        return [
+            min(1, max(0, (probe.item(axis) - low) / length)) for axis, low, length in self._axes
+        ]
 
     def paint(self, painter: QPainter, box: QRectF, column: int, node: int, probe: Array) -> None:
         picture, colours = self._pictures[column, node], look.colours

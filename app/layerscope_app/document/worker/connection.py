@@ -20,7 +20,6 @@ _AFTER_PAINTING = Qt.EventPriority.LowEventPriority.value - 1
 """Qt posts its requests to paint at low priority. A timer could fire before them."""
 
 
-
 class WorkerConnection(QObject):
     frame = Signal()
     running_changed = Signal()
@@ -103,12 +102,13 @@ class WorkerConnection(QObject):
             self.running_changed.emit()
 
     def _schedule(self) -> None:
-        if not self._timer.isActive():
-            wait = self.worker.next_frame.due - time.perf_counter()
-            if wait > 0 and self.running:
-                self._timer.start(round(1000 * wait))
-            else:
-                self._take()
+        """The answer to an order is shown at once, however slow the frames are."""
+        wait = self.worker.next_frame.due - time.perf_counter()
+        if wait <= 0 or not self.running or self.worker.latest.revision != self.snapshot.revision:
+            self._timer.stop()
+            self._take()
+        elif not self._timer.isActive():
+            self._timer.start(round(1000 * wait))
 
     def _take(self) -> None:
         latest = self.worker.latest

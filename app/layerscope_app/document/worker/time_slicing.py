@@ -16,7 +16,7 @@ class TimeSlicer(QObject):
         self._waiting: deque[threading.Event] = deque()
         self._closed = False
         self.painting = False
-        """Qt may say that it is about to sleep in the middle of a frame. Nobody is released then."""
+        """Nobody is released meanwhile, though Qt may say that it is about to sleep."""
         self._dispatcher = QAbstractEventDispatcher.instance()
         self._dispatcher.aboutToBlock.connect(self._idle)
         # Left alone, Python would collect cycles, and destroy widgets, on whichever thread runs.
