@@ -51,6 +51,7 @@ def as_caption(text: str) -> str:
 
 
 @lru_cache(4096)
+@lru_cache(4096)
 def elided(text: str, size: int, width: int, bold: bool = False) -> str:
     """The text, shortened to `width`. In "name = value", only the name is shortened."""
     metrics, text = QFontMetricsF(font(size, bold, tabular=False)), " ".join(text.split())
