@@ -4,41 +4,23 @@ import math
 import re
 
 from layerscope.analysis.node_sum import Parameter
-from layerscope.analysis.scores import SHARES, Coverage, Score
+from layerscope.analysis.scores import Coverage
+from layerscope.analysis.scores import score as score
+from layerscope.analysis.scores import score_interval as score_interval
 from layerscope.data.table import Column, Table, spelled
-from layerscope.experiments.sweep import Row
+from layerscope.experiments.sweep import swept_score as swept_score
 from layerscope.network.graph import Graph
 from layerscope.network.layer import INPUT
 from layerscope.project.snapshot import Snapshot
+from layerscope.spelling import counted as counted
+from layerscope.spelling import fixed as fixed
+from layerscope.spelling import printable as printable
+from layerscope.spelling import significant as significant
 
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _SUPERSCRIPTS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 UNKNOWN = "?"
 """In place of a number that the reader is to work out."""
-
-
-def fixed(value: float, decimals: int = 2) -> str:
-    """With a true minus sign, and in powers of ten where it would grow wide."""
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    size = abs(value)
-    if size >= 1e5:
-        return (
-            f"{value:.{max(0, decimals - 2)}e}".replace("e+0", "e")
-            .replace("+", "")
-            .replace("-", "−")
-        )
-    if decimals <= 2:  # a card has room for three digits
-        decimals = 0 if size >= 99.95 else 1 if size >= 9.995 else decimals
-    return f"{value:z.{decimals}f}".replace("-", "−")
-
-
-def significant(value: float, digits: int = 4) -> str:
-    if not math.isfinite(value):
-        return "n/a" if math.isnan(value) else fixed(value)
-    if 10**digits <= abs(value) < 1e7:
-        return f"{value:.0f}".replace("-", "−")
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:z.{digits}g}").replace("-", "−")
 
 
 def percent(share: float) -> str:
@@ -61,27 +43,10 @@ def within(value: float, extent: float) -> str:
     return significant(rounded, min(15, max(1, digits)))
 
 
-def score(name: str, value: float, digits: int = 4) -> str:
-    if name == "R²" and 0.99 < value < 1:  # so that a good fit does not read as a perfect one
-        digits = min(8, 2 - math.floor(math.log10(1 - value)) - 1)
-    return f"{value:.1%}" if name in SHARES else significant(value, digits)
-
-
-def score_interval(found: Score) -> str:
-    """Empty where there are too few rows for one."""
-    if math.isnan(found.low):
-        return ""
-    return f"{score(found.name, found.low, 3)} to {score(found.name, found.high, 3)}"
-
-
 def pretty(name: str) -> str:
     """x1 as x₁, and x1^2 as x₁²."""
     name = re.sub(r"\b([xy])(\d+)\b", lambda m: m[1] + m[2].translate(_SUBSCRIPTS), name)
     return " ".join(re.sub(r"\^2\b", "²", name).replace("*", "·").split())
-
-
-def counted(count: int, noun: str, plural: str = "") -> str:
-    return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
 def parameters_counted(count: int, concealed: bool) -> str:
@@ -101,11 +66,6 @@ def parameter_name(graph: Graph, parameter: Parameter) -> str:
     if parameter.source is None:
         return f"b{layer}{to}"
     return f"w{layer}{str(parameter.row(graph) + 1).translate(_SUBSCRIPTS)},{to}"
-
-
-def printable(text: str) -> str:
-    """Without control characters, which a terminal would act on."""
-    return re.sub(r"[\x00-\x09\x0b-\x1f\x7f-\x9f]", " ", text)
 
 
 def column_values(column: Column) -> str:
@@ -159,15 +119,6 @@ def worked(value: float, concealed: bool = False) -> str:
 def coverage(found: Coverage) -> str:
     width = significant(found.width, 3)
     return f"The {found.level}% interval covers {found.covered:.1%}; it is {width} wide"
-
-
-def swept_score(measure: str, row: Row) -> str:
-    if row.score is None:
-        return row.status
-    text = score(measure, row.score)
-    if row.deviation is not None:
-        text += f" ± {score(measure, row.deviation, 2)}"
-    return text if row.status == "finished" else f"{text} ({row.status})"
 
 
 def coverage_in_full(found: Coverage) -> str:

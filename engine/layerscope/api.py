@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from layerscope.analysis.importance import Importance, importance
-from layerscope.analysis.scores import PartScores, score_parts
+from layerscope.analysis.scores import Scores, score_parts
 from layerscope.data.roles import unused_notice
 from layerscope.data.split import PARTS
 from layerscope.errors import LayerscopeError
@@ -51,6 +51,13 @@ def data_notices(dataset: Dataset) -> list[str]:
     return [*dataset.notices, *map(str, dataset.split_choices), *filter(None, [unused])]
 
 
+def asks_no_training(settings: dict[str, Any]) -> bool:
+    """Whether they hold epochs=0. That is no setting of a run, so it is taken out."""
+    if found := settings.get("epochs") == 0:
+        del settings["epochs"]
+    return bool(found)
+
+
 def ready_to_run(source: "Source | Project | Model", **settings: Any) -> tuple[Project, list[str]]:
     """A project that will stop by itself, and what its user should hear first."""
     if isinstance(source, Project | Model):
@@ -76,11 +83,13 @@ def ready_to_run(source: "Source | Project | Model", **settings: Any) -> tuple[P
 
 
 def train(source: "Source | Project | Model", **settings: Any) -> Project:
-    """Train as `layerscope train` does, and return the whole project."""
+    """Train as `layerscope train` does, and return the whole project. `epochs=0` trains none."""
+    untrained = asks_no_training(settings)
     project, notices = ready_to_run(source, **settings)
     for notice in filter(None, [*notices, all_train_notice(project.setup)]):
         logging.getLogger("layerscope").warning(notice)
-    project.trainer.run()
+    if not untrained:
+        project.trainer.run()
     return project
 
 
@@ -94,8 +103,10 @@ def solve(target: str | Iterable[str], range: Ranges, **settings: Any) -> Projec
 
     It does not judge the solution, which can take as long again: `verdict` does.
     """
+    unsolved = asks_no_training(settings)
     project = ready_to_solve(target, range, **settings)
-    project.trainer.run()
+    if not unsolved:
+        project.trainer.run()
     return project
 
 
@@ -171,14 +182,17 @@ def best_of(sweep: Sweep) -> Project:
     return replace(project, experiments=Experiments(sweep=sweep))
 
 
-def scores(project: Project, test: bool = False) -> dict[str, PartScores]:
+def scores(project: Project, test: bool = False) -> Scores:
     if not isinstance(project, Project):
-        raise LayerscopeError("Scores need a project with its rows: open_project gives one.")
+        raise LayerscopeError(
+            "Scores need a project with its rows. For a model, "
+            "train(model, table=…, target=…, epochs=0) gives one."
+        )
     if project.setup.physics.standalone:
         raise LayerscopeError("An equation has no rows to score. Its verdict says how good it is.")
     parts = PARTS if test else PARTS[:2]
     with blas_threads(project.setup.graph.length, _SCORED_AT_ONCE):
-        return score_parts(project.model, project.dataset, parts)
+        return Scores(score_parts(project.model, project.dataset, parts))
 
 
 def importance_of(project: Project) -> Importance:
@@ -214,7 +228,7 @@ def as_project(what: Any) -> Project:
 
 
 def convert(what: Any) -> Model:
-    """A fitted scikit-learn MLP, alone or after scalers, or a torch.nn.Sequential, as a model."""
+    """A fitted scikit-learn MLP, Regressor or Classifier, or a torch.nn.Sequential, as a model."""
     from layerscope.exchange.objects import converted  # start-up does not need it
 
     if isinstance(what, Network):

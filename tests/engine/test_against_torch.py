@@ -24,6 +24,7 @@ THEIR_OPTIMIZERS = {
 }
 THEIR_ACTIVATIONS = {
     "linear": lambda z: z,
+    "gelu_erf": functional.gelu,
     "gelu": lambda z: functional.gelu(z, approximate="tanh"),
     "softmax": lambda z: z.softmax(1),
     "sin": torch.sin,

@@ -62,6 +62,17 @@ def agrees(path, x=X):
         ("n = Neg(z) e = Exp(n) d = Add(e, #1) h = Reciprocal(d)", "sigmoid", None),
         ("a = Mul(z, #3) h = Sin(a)", "sin", None),
         ("h = Selu(z)", "elu", 1.673263),
+        ("h = Gelu(z)", "gelu_erf", None),
+        (
+            "d = Div(z, #1.41421356) e = Erf(d) o = Add(e, #1) m = Mul(z, o) h = Mul(m, #0.5)",
+            "gelu_erf",
+            None,
+        ),
+        (
+            "f = Mul(#0.5, z) d = Mul(z, #0.70710678) e = Erf(d) o = Add(#1, e) h = Mul(f, o)",
+            "gelu_erf",
+            None,
+        ),
         ('h = Gelu<approximate="tanh">(z)', "gelu", None),
         (
             "c3 = Pow(z, #3) a = Mul(#0.044715, c3) i = Add(z, a) j = Mul(#0.79788456, i) "
@@ -159,8 +170,7 @@ def test_a_classifiers_tail_gives_its_labels(tmp_path, scores):
     [
         ("h = Conv(z, W)", "Conv"),
         ("h = LayerNormalization(z, b)", "LayerNormalization"),
-        ("h = Gelu(z)", "Gelu"),
-        ("d = Div(z, #1.41421356) e = Erf(d) o = Add(e, #1) h = Mul(z, o)", "Erf"),
+        ("d = Div(z, #1.5) e = Erf(d) o = Add(e, #1) h = Mul(z, o)", "Erf"),
         ("h = Clip(z, #0, #6)", "Clip"),
         ("h = Clip(z, #0, #1e9)", "Clip"),
         ("s = Softplus(z) g = Greater(z, #5) h = Where(g, z, s)", "Where"),
@@ -325,3 +335,38 @@ def test_a_zipmap_must_have_the_predicted_labels(tmp_path):
     assert model.preparation.classes == ("7", "3", "5")
     with pytest.raises(ls.LayerscopeError, match="ZipMap"):
         ls.load(written(tmp_path, body.format([3, 5, 7]), signature))
+
+
+COLUMNS = "a = Gather<axis=1>(x, #[0]) k = Gather<axis=1>(x, #[1]) r = Gather<axis=1>(x, #[2,3]) "
+ONE_HOT = (
+    "i = Cast<to=7>(k) o = ai.onnx.ml.OneHotEncoder<cats_int64s=[10,3,5,-1,7]>(i) e = Flatten(o) "
+)
+
+
+def test_a_one_hot_column_of_numbers_becomes_categories_in_its_place(tmp_path):
+    path = written(tmp_path, f"{COLUMNS} {ONE_HOT} j = Concat<axis=1>(e, r, a) y = MatMul(j, V8)")
+    x = X.copy()
+    x[:, 1] = [3, 5, 10, -1, 7, 3, 4]
+    found = ls.load(path).predict(x)
+    (theirs,) = onnxruntime.InferenceSession(str(path)).run(None, {"x": x})
+    assert_allclose(found.iloc[:, :3], theirs, rtol=1e-5, atol=1e-5)
+    assert found["flags"].tolist() == [""] * 6 + ["unseen category: x2"]
+
+
+def test_an_input_cannot_be_both_a_number_and_categories(tmp_path):
+    path = written(tmp_path, f"{COLUMNS} {ONE_HOT} j = Concat<axis=1>(e, r, k) y = MatMul(j, V8)")
+    with pytest.raises(ls.LayerscopeError, match="both as a number and as categories"):
+        ls.load(path)
+
+
+def test_an_ordinal_encoder_gives_each_category_its_number(tmp_path):
+    encoder = "LabelEncoder<keys_floats=[0.1,2.0,7.0], values_int64s=[2,0,1], default_int64=-4>"
+    body = f"i = ai.onnx.ml.{encoder}(k) e = Cast<to=1>(i) j = Concat<axis=1>(r, e, a)"
+    path = written(tmp_path, f"{COLUMNS} {body} y = MatMul(j, V)")
+    proto = onnx.load(path)
+    proto.opset_import[1].version = 2
+    onnx.save(proto, path)
+    x = X.astype(float)
+    x[:, 1] = [0.1, 2, 7, 7, 2, 0.1, 3]
+    (theirs,) = onnxruntime.InferenceSession(str(path)).run(None, {"x": x.astype(np.float32)})
+    assert_allclose(ls.load(path).predict(x).iloc[:, :3], theirs, rtol=1e-5, atol=1e-5)

@@ -1,3 +1,5 @@
+import math
+
 import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
@@ -54,6 +56,7 @@ CLOSED_FORMS = {
     "softplus": lambda z: np.logaddexp(0, z),
     "silu": lambda z: z * sigmoid(z),
     "gelu": lambda z: z / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (z + 0.044715 * z**3))),
+    "gelu_erf": lambda z: z / 2 * (1 + np.vectorize(math.erf)(z / math.sqrt(2))),
     "sin": np.sin,
     "softmax": sigmoid,
 }
@@ -70,7 +73,7 @@ def test_activation_equals_its_closed_form(name):
 def test_activations_stay_finite_far_out(name, dtype):
     y, slope = ACTIVATIONS[name].curve(np.array([-1000, 1000], dtype))
     assert np.isfinite([y, slope]).all()
-    if name in ("softplus", "silu", "gelu"):
+    if name in ("softplus", "silu", "gelu", "gelu_erf"):
         assert (list(y), list(slope)) == ([0, 1000], [0, 1])
 
 

@@ -7,10 +7,20 @@ import safetensors.torch
 import skl2onnx
 import torch
 from numpy.testing import assert_allclose
+from sklearn.compose import make_column_transformer
+from sklearn.decomposition import PCA
+from sklearn.impute import SimpleImputer
 from sklearn.inspection import permutation_importance
 from sklearn.neural_network import MLPClassifier, MLPRegressor
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import MinMaxScaler, PolynomialFeatures, RobustScaler, StandardScaler
+from sklearn.preprocessing import (
+    MinMaxScaler,
+    OneHotEncoder,
+    OrdinalEncoder,
+    PolynomialFeatures,
+    RobustScaler,
+    StandardScaler,
+)
 from torch import nn
 from torch.nn.utils import prune
 
@@ -25,6 +35,7 @@ Y = X[:, 0] * X[:, 1]
 def sequential():
     torch.manual_seed(0)
     between = [nn.GELU("tanh"), nn.SiLU(), nn.Softplus(2.0), nn.ELU(0.5), nn.LeakyReLU(0.2)]
+    between += [nn.GELU(), nn.SELU(), nn.CELU(0.7), nn.PReLU()]
     module = nn.Sequential(
         nn.Flatten(),
         nn.BatchNorm1d(4),
@@ -45,7 +56,7 @@ def test_a_sequential(tmp_path, how):
     if how:
         torch.onnx.export(module, (x,), tmp_path / "m.onnx", **how)
     model = ls.load(tmp_path / "m.onnx") if how else ls.convert(module)
-    assert str(model.network.graph) == "4-4-4-4-4-4-3"
+    assert str(model.network.graph) == "4-" * 10 + "3"
     assert_allclose(model.outputs(X), module(x).detach(), rtol=1e-5, atol=1e-5)
 
 
@@ -61,7 +72,7 @@ def test_what_a_sequential_cannot_be_is_refused():
     hooked.register_forward_hook(lambda module, x, y: y**2)
     for module, message in (
         (nn.Sequential(nn.Conv1d(1, 1, 1), nn.Linear(2, 2)), "Conv1d"),
-        (nn.Sequential(nn.Linear(2, 2), nn.GELU()), "GELU in its erf form"),
+        (nn.Sequential(nn.Linear(2, 2), nn.PReLU(2)), "PReLU"),
         (hooked, "does not compute"),
         (make_pipeline(PolynomialFeatures(), MLPRegressor(max_iter=1)).fit(X, Y), "Polynomial"),
         (MLPRegressor(), "not fitted"),
@@ -109,3 +120,57 @@ def test_importance_is_scikit_learns(scoring):
     errors = np.abs([each["value"] for each in found] - expected.importances_mean)
     assert (errors < 3 * expected.importances_std * (1 / 10 + 1 / 50) ** 0.5).all()
     assert_allclose([each["spread"] for each in found], expected.importances_std, rtol=0.6)
+
+
+def by_column(encoder):
+    numbers = make_pipeline(SimpleImputer(), StandardScaler())
+    return make_column_transformer((encoder, ["k", "s"]), (numbers, ["p"]), remainder="passthrough")
+
+
+@pytest.mark.parametrize(
+    ("steps", "columns"),
+    [
+        ([by_column(OneHotEncoder())], "pksq"),
+        ([by_column(OneHotEncoder(drop="first"))], "pksq"),
+        ([by_column(OrdinalEncoder()), StandardScaler()], "pksq"),
+        ([make_column_transformer((OneHotEncoder(), ["k"]), (RobustScaler(), ["q"]))], "qk"),
+        ([OneHotEncoder()], "sk"),
+        ([OrdinalEncoder()], "k"),
+        ([OrdinalEncoder()], "ks"),
+        ([SimpleImputer(), MinMaxScaler()], "pq"),
+        ([StandardScaler(), PCA(1, whiten=True)], "pq"),
+    ],
+)
+def test_a_pipeline_that_is_sent_to_onnx_opens_from_there(tmp_path, steps, columns):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(
+        {"p": X[:, 0], "q": X[:, 1], "k": rng.choice([3, 5, 10], 40), "s": rng.choice([*"uvw"], 40)}
+    ).astype({"s": object})[list(columns)]
+    pipeline = make_pipeline(*steps, MLPRegressor(hidden_layer_sizes=(5,), max_iter=20))
+    with pytest.raises(ls.LayerscopeError, match="skl2onnx"):
+        ls.convert(pipeline.fit(table, Y))
+    (tmp_path / "m.onnx").write_bytes(skl2onnx.to_onnx(pipeline, table).SerializeToString())
+    model = ls.load(tmp_path / "m.onnx")
+    assert_allclose(model.predict(table).y, pipeline.predict(table), rtol=1e-5, atol=1e-5)
+    tuned = ls.train(model, table=table.assign(y=Y), target="y", epochs=0)
+    assert_allclose(tuned.model.predict(table).y, pipeline.predict(table), rtol=1e-5, atol=1e-5)
+
+
+class Residual(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.inner, self.last = nn.Linear(4, 4), nn.Linear(4, 1)
+
+    def forward(self, x):
+        return self.last(x + nn.functional.gelu(self.inner(x)))
+
+
+def test_the_routes_that_refusals_advise_for_a_module_work(tmp_path):
+    module, x, path = Residual().eval().half(), torch.from_numpy(X), tmp_path / "m.onnx"
+    with pytest.raises(ls.LayerscopeError, match=r"torch\.onnx\.export"):
+        ls.convert(module)
+    torch.onnx.export(module, (x.half(),), path)
+    with pytest.raises(ls.LayerscopeError, match="as float32"):
+        ls.load(path)
+    torch.onnx.export(module.float(), (x,), path)
+    assert_allclose(ls.load(path).outputs(X), module(x).detach(), rtol=1e-5, atol=1e-5)

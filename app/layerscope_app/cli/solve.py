@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from layerscope.api import ready_to_solve
+from layerscope.api import asks_no_training, ready_to_solve
 from layerscope.opening import ENDING
 from layerscope.settings import specs
 from layerscope.training.settings import Training
@@ -35,8 +35,7 @@ def main(arguments: list[str]) -> int:
     wants_json, out = values.pop("json", False), values.pop("out", None)
     force = values.pop("force", False)
     destination = Destination(out, force) if out else None
-    if only_setting_up := values.get("epochs") == 0:
-        del values["epochs"]
+    only_setting_up = asks_no_training(values)
     project = ready_to_solve(values.pop("target", ()), values.pop("range", ()), **values)
     if destination:
         destination.check(project)

@@ -13,7 +13,6 @@ from rich.progress import MofNCompleteColumn, Progress
 
 from layerscope.api import best_of, data_notices, planned_sweep
 from layerscope.errors import LayerscopeError
-from layerscope.experiments.axes import spelled, title
 from layerscope.experiments.sweep import Sweep
 from layerscope.experiments.sweeping import JOBS, outcomes
 from layerscope.opening import ENDING
@@ -23,7 +22,6 @@ from layerscope_app.cli.destination import Destination, add_force
 from layerscope_app.cli.interrupts import Interrupts
 from layerscope_app.cli.options import Parser, Varied, add_settings, add_spec
 from layerscope_app.cli.summary import as_json, print_table, tell
-from layerscope_app.words import counted, swept_score
 
 _EXAMPLES = """examples:
   layerscope sweep spiral --hidden 8 --hidden 8,8 --lr 0.01 --lr 0.03 --repeats 3
@@ -136,21 +134,6 @@ def _report(sweep: Sweep) -> dict[str, Any]:
 
 
 def _print(sweep: Sweep) -> None:
-    spread = " ± is the standard deviation between runs." * (sweep.runs_a_point > 1)
-    print(
-        f"{len(sweep.outcomes):,} of {counted(sweep.planned, 'run')}, ranked on "
-        f"{sweep.ranked_on}.{spread}\n"
-    )
-    print_table(
-        [*map(title, sweep.axes), sweep.measure, "epochs"],
-        (
-            [
-                *(spelled(name, value) for name, value in row.values.items()),
-                swept_score(sweep.measure, row),
-                f"{row.epochs:,}",
-            ]
-            for row in sweep.rows
-        ),
-        left=len(sweep.axes),
-    )
-    tell(*dict.fromkeys(row.problem for row in sweep.rows if row.status == "failed"))
+    print(sweep.headline, end="\n\n")
+    print_table(*sweep.ranking)
+    tell(*sweep.failures)

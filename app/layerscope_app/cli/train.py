@@ -8,7 +8,7 @@ from pathlib import Path
 from rich import progress
 from rich.console import Console
 
-from layerscope.api import importance_of, ready_to_run, scores
+from layerscope.api import asks_no_training, importance_of, ready_to_run, scores
 from layerscope.data.builtin import SETS
 from layerscope.errors import DivergedError, LayerscopeError
 from layerscope.opening import ENDING
@@ -55,8 +55,7 @@ def main(arguments: list[str]) -> int:
     if keep is not None and (no_data or not out):
         raise LayerscopeError("--keep-run needs --out, and the rows.")
 
-    if only_scoring := values.get("epochs") == 0:
-        del values["epochs"]
+    only_scoring = asks_no_training(values)
     project, notices = ready_to_run(source, **values)
     if destination:
         destination.check(project, source)

@@ -8,11 +8,13 @@ import numpy as np
 
 from layerscope.analysis.baselines import constant_output, linear_model
 from layerscope.arrays import Array
+from layerscope.display import Displayed, Grid
 from layerscope.model.dataset import Dataset
 from layerscope.model.model import Model
 from layerscope.names import listed
 from layerscope.progress import Progress, between, unwatched
 from layerscope.randomness import Purpose, stream
+from layerscope.spelling import counted, significant
 
 RESAMPLES = 400
 _BLOCKS = 1000
@@ -59,8 +61,8 @@ class Coverage:
     """Two standard deviations of that share, from the few rows that size and test the interval."""
 
 
-@dataclass(frozen=True)
-class PartScores:
+@dataclass(frozen=True, repr=False)
+class PartScores(Displayed):
     rows: int
     scores: list[Score]
     confusion: list[list[int]] | None
@@ -72,6 +74,50 @@ class PartScores:
     def __getitem__(self, name: str) -> Score:
         """The first target's score of this name."""
         return next(score for score in self.scores if score.name == name)
+
+    def display(self) -> list[str | Grid]:
+        heads = ["target", "score", "network", "95% CI", "linear"]
+        rows = [
+            [
+                each.target,
+                each.label,
+                score(each.name, each.value),
+                score_interval(each),
+                score(each.name, each.linear),
+                score(each.name, each.constant),
+            ]
+            for each in self.scores
+        ]
+        covered = [
+            f"The {each.level}% interval of {each.target} covers {each.covered:.1%}."
+            for each in self.intervals
+        ]
+        grid = Grid([*heads, "commonest" if self.confusion else "mean"], rows, left=2)
+        return [counted(self.rows, "row"), grid, *self.remarks, *covered]
+
+
+class Scores(Displayed, dict[str, PartScores]):
+    """By part: train, validation and test."""
+
+    def display(self) -> list[str | Grid]:
+        found: list[str | Grid] = []
+        for name, part in self.items():
+            rows, *rest = part.display()
+            found += [f"{name.capitalize()}: {rows}", *rest]
+        return found
+
+
+def score(name: str, value: float, digits: int = 4) -> str:
+    if name == "R²" and 0.99 < value < 1:  # so that a good fit does not read as a perfect one
+        digits = min(8, 2 - math.floor(math.log10(1 - value)) - 1)
+    return f"{value:.1%}" if name in SHARES else significant(value, digits)
+
+
+def score_interval(found: Score) -> str:
+    """Empty where there are too few rows for one."""
+    if math.isnan(found.low):
+        return ""
+    return f"{score(found.name, found.low, 3)} to {score(found.name, found.high, 3)}"
 
 
 def score_parts(

@@ -5,7 +5,7 @@ becomes the preparation of the columns, so that the original units go in and com
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -32,6 +32,8 @@ class _Inputs:
     fills: Array
     settled: Array
     """Whether a node's scaling is fixed, because a weight already depends on it."""
+    encoded: dict[int, int] = field(default_factory=dict)
+    """For each node that turned out to hold categories, the group that takes its place."""
 
 
 class Assembly:
@@ -53,6 +55,25 @@ class Assembly:
             place, variables, np.zeros(size), np.ones(size), fills, coded
         )
         return Signal.of(source, size)
+
+    def is_one_input(self, signal: Signal) -> bool:
+        """Whether it is one number input, just as it came."""
+        if signal.width != 1 or len(signal.projections) != 1 or signal.shift[0]:
+            return False
+        (projection,) = signal.projections
+        group = self._inputs.get(projection.source)
+        is_number = group is not None and group.variables[0].categories is None
+        return is_number and projection.factors.tolist() == [1] and not projection.filled
+
+    def as_categories(self, column: Signal, variable: Variable) -> Signal:
+        """The one-hot nodes that replace a signal which `is_one_input`."""
+        (projection,) = column.projections
+        group, node = self._inputs[projection.source], int(projection.nodes[0])
+        if node in group.encoded:
+            raise LayerscopeError("It uses OneHotEncoder or LabelEncoder twice on one input.")
+        signal = self.take([replace(variable, name=group.variables[node].name)], group.place)
+        group.encoded[node] = signal.projections[0].source
+        return signal
 
     def fill_gaps(self, signal: Signal, values: Array) -> Signal | None:
         """None unless the signal is plain inputs, and each is left with one value for its gaps."""
@@ -163,8 +184,7 @@ class Assembly:
             if len({*classes}) < len(classes) or len(classes) != max(2, output.width):
                 raise LayerscopeError("Its class labels do not fit its outputs.")
             targets = (Variable("class", categories=tuple(classes), low=0, high=len(classes) - 1),)
-        groups = dict(sorted(self._inputs.items(), key=lambda pair: pair[1].place))
-        inputs = [each for group in groups.values() for each in _variables(group)]
+        inputs, places = self._input_layer()
         if not named:
             inputs = [replace(each, name=f"x{number}") for number, each in enumerate(inputs, 1)]
         preparation = Preparation(
@@ -175,24 +195,45 @@ class Assembly:
             node_for_each_class=classes is not None and output.width == 2,
             log_softmax=log_softmax,
         )
-        return Model(preparation, self._network(list(groups), dtype))
+        return Model(preparation, self._network(places, dtype))
 
-    def _network(self, groups: list[int], dtype: str) -> Network:
+    def _input_layer(self) -> tuple[list[Variable], dict[int, Array]]:
+        """The inputs in order, and each group's places in the layer; −1 for a replaced node."""
+        replacing = {source for group in self._inputs.values() for source in group.encoded.values()}
+        places = {source: np.full(self._sizes[source], -1) for source in self._inputs}
+        inputs, start = [], 0
+        for source in sorted(self._inputs, key=lambda source: self._inputs[source].place):
+            group = self._inputs[source]
+            if source in replacing:
+                continue
+            if group.settled[list(group.encoded)].any():
+                raise LayerscopeError("It uses one input both as a number and as categories.")
+            for node, variable in enumerate(_variables(group)):
+                owner, first = (group.encoded[node], 0) if node in group.encoded else (source, node)
+                inputs.append(variable if owner == source else self._inputs[owner].variables[0])
+                size = len(inputs[-1].labels) or 1
+                places[owner][first : first + size] = np.arange(start, start + size)
+                start += size
+        return inputs, places
+
+    def _network(self, places: dict[int, Array], dtype: str) -> Network:
         layers = []
         for number, (layer, weights, _) in enumerate(self._layers, 1):
             skips = {max(source, INPUT) for source in weights} - {number - 1}
             layers.append(replace(layer, skips=tuple(skips)))
-        ends = np.cumsum([self._sizes[source] for source in groups]).tolist()
-        starts = {s: end - self._sizes[s] for s, end in zip(groups, ends, strict=True)}
-        graph = Graph(ends[-1], tuple(layers))
+        graph = Graph(sum(int((each >= 0).sum()) for each in places.values()), tuple(layers))
         network = Network.around(graph, np.zeros(graph.length, dtype))
         for (_, weights, bias), sources, block in zip(
             self._layers, graph.sources, graph.blocks(network.parameters), strict=True
         ):
             block[-1] = bias
             for source, values in weights.items():
-                start = sources[max(source, INPUT)].start + starts.get(source, 0)
-                block[start : start + len(values)] = values
+                rows = block[sources[max(source, INPUT)]]
+                if source in places:
+                    kept = places[source] >= 0
+                    rows[places[source][kept]] = values[kept]
+                else:
+                    rows[...] = values
         if not np.isfinite(network.parameters).all():
             raise LayerscopeError("Some of its weights are not finite numbers.")
         return network

@@ -2,7 +2,7 @@
 
 A chain of operators that treats each node alone is a function of one number. It is worked out on
 a grid from −10⁶ to 10⁶ and beside each of its constants, and must equal one of our activations
-there to rounding. So the erf form of GELU, which is 0.0005 from ours, is refused.
+there to rounding. So the two forms of GELU, which differ by 0.0005, are told apart.
 """
 
 from collections.abc import Callable
@@ -122,4 +122,6 @@ def _match(z: Array, values: Array) -> tuple[str, float | None, float, float] | 
             scale = float(np.sign(scale)) if abs(abs(scale) - 1) < _ROUNDING else scale
             shift = round(shift) if abs(shift - round(shift)) < _ROUNDING * abs(scale) else shift
             found.append((name, None if alpha == entry.alpha else alpha, scale, shift))
-    return min(found, key=lambda each: abs(each[2]) != 1, default=None)
+            if abs(scale) == 1:
+                return found[-1]
+    return found[0] if found else None

@@ -66,6 +66,8 @@ class OnnxFile:
 
 def unsupported_type(kind: int) -> str:
     name = TensorProto.DataType.Name(kind).lower()
+    if "float" not in name:
+        return f"It holds {name} values. Layerscope reads only floats, int32, int64 and text."
     return (
         f"It holds {name} numbers, which Layerscope would only approximate. Export it as float32."
     )

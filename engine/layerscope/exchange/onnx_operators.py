@@ -10,6 +10,7 @@ import numpy as np
 from onnx import TensorProto
 
 from layerscope.arrays import Array
+from layerscope.data.table import spelled
 from layerscope.exchange.assembly import Assembly
 from layerscope.exchange.curve import LONGEST, Curve
 from layerscope.exchange.onnx_file import FLOATS, WHOLE
@@ -18,13 +19,14 @@ from layerscope.exchange.onnx_values import (
     ELEMENTWISE,
     REARRANGING,
     Gaps,
+    IntegerInput,
     PredictedLabel,
     Rows,
     Size,
     TextInput,
 )
 from layerscope.exchange.signal import Signal
-from layerscope.model.variable import Variable
+from layerscope.model.variable import GAP, Variable
 
 
 class UnfitError(Exception):
@@ -156,6 +158,8 @@ class Operators:
             whole = all(label.removeprefix("-").isdecimal() for label in value.labels or ())
             need(to == TensorProto.STRING or (to in WHOLE and whole))
             return value
+        if to in WHOLE and self.assembly.is_one_input(self.signal(value)):
+            return IntegerInput(value)
         truth = isinstance(value, Rows) and value.curve.operator in COMPARISONS
         need(isinstance(value, Rows) and (to in FLOATS or (truth and to == TensorProto.BOOL)))
         return value
@@ -231,17 +235,42 @@ class Operators:
             raise UnfitError
         return self.rows(filled, value.shape)
 
-    def on_OneHotEncoder(self, value: Any, cats_strings: Any = None) -> Rows:
-        need(
-            isinstance(value, TextInput)
-            and cats_strings
-            and len({*cats_strings}) == len(cats_strings)
-        )
-        variable = Variable(
-            value.name, categories=tuple(cats_strings), low=0, high=len(cats_strings) - 1
-        )
-        signal = self.assembly.take([variable], value.place)
+    def _one_hot(self, value: Any, texts: Any, numbers: Any) -> Signal:
+        """An input becomes one of categories, which are either texts or numbers."""
+        labels = tuple(texts or (GAP if math.isnan(n) else spelled(n) for n in numbers))
+        need(labels and len({*labels}) == len(labels))
+        variable = Variable("", categories=labels, low=0, high=len(labels) - 1)
+        if texts:
+            need(isinstance(value, TextInput))
+            return self.assembly.take([replace(variable, name=value.name)], value.place)
+        column = self.signal(value.of if isinstance(value, IntegerInput) else value)
+        need(self.assembly.is_one_input(column))
+        return self.assembly.as_categories(column, variable)
+
+    def on_OneHotEncoder(self, value: Any, cats_strings: Any = (), cats_int64s: Any = ()) -> Rows:
+        signal = self._one_hot(value, cats_strings, cats_int64s)
         return self.rows(signal, (self._rows, 1, signal.width))
+
+    def on_LabelEncoder(
+        self,
+        value: Any,
+        *,
+        keys_strings: Any = (),
+        keys_int64s: Any = (),
+        keys_floats: Any = (),
+        values_int64s: Any = (),
+        values_floats: Any = (),
+        default_int64: int,
+        default_float: float,
+    ) -> Rows:
+        """A number for each category is a weighted sum of its one-hot nodes."""
+        as_typed = [float(str(np.float32(key))) for key in keys_floats]  # 0.1, not 0.100000001
+        hot = self._one_hot(value, keys_strings, keys_int64s or as_typed)
+        values = np.array(values_int64s or values_floats, np.float64)
+        default = default_int64 if values_int64s else default_float
+        need(len(values) == hot.width)
+        rows = self.rows(hot.affine(values - default, 0).summed().affine(1, default))
+        return replace(rows, whole=bool(values_int64s))
 
     def on_Concat(self, *parts: Any, axis: int) -> Rows:
         signals = [self._across(part, axis) for part in parts]

@@ -37,7 +37,14 @@ _ANY_ROWS = 1_000_003
 _DOMAINS = ("", "ai.onnx", "ai.onnx.ml")
 _ROUNDING = ("Div", "Pow", "Gemm")
 """On integers these drop a fraction, which no layer does."""
-_LEAVING_INTEGERS = ("Cast", "CastLike", "Scaler", "FeatureVectorizer", *COMPARISONS)
+_LEAVING_INTEGERS = (
+    "Cast",
+    "CastLike",
+    "Scaler",
+    "FeatureVectorizer",
+    "OneHotEncoder",
+    *COMPARISONS,
+)
 _DAMAGE = (
     *(DecodeError, onnx.checker.ValidationError, UnfitError, ValueError, TypeError),
     *(LookupError, ArithmeticError, AttributeError, RuntimeError),
@@ -116,7 +123,7 @@ class _GraphReader:
                     f"It uses {node.op_type} in a way that no network of dense layers does."
                 ) from None
             whole = whole and node.op_type not in _LEAVING_INTEGERS
-            if isinstance(found, Rows) and found.whole != whole:
+            if isinstance(found, Rows) and found.whole != whole and node.op_type != "LabelEncoder":
                 found = replace(found, whole=whole)
             self._values[node.output[0]] = found
         return self._finish([self._values[each.name] for each in self._graph.output])
@@ -127,6 +134,11 @@ class _GraphReader:
         limits.NODES.check(width, "The input layer")
         if kind == TensorProto.STRING and width == 1:
             return TextInput(value.name, place)
+        if kind == TensorProto.STRING:
+            raise LayerscopeError(
+                f"Its input “{value.name}” holds several columns of text. Export it with one input "
+                "for each column, as skl2onnx does when given a data frame."
+            )
         if kind not in (*FLOATS, *WHOLE):
             raise LayerscopeError(unsupported_type(kind))
         names = [value.name] if width == 1 else [f"{value.name} {n + 1}" for n in range(width)]
@@ -216,7 +228,7 @@ class _GraphReader:
         )
         model = assembly.model(output, dtype, named=named, classes=classes, log_softmax=logarithm)
         if len({each.name for each in model.preparation.inputs}) < len(model.preparation.inputs):
-            raise LayerscopeError("It uses OneHotEncoder twice on one input.")
+            raise LayerscopeError("It uses OneHotEncoder or LabelEncoder twice on one input.")
         return model
 
 

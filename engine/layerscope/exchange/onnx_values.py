@@ -41,6 +41,13 @@ class TextInput:
 
 
 @dataclass(frozen=True, eq=False)
+class IntegerInput:
+    """A column of the input, cast to integers. It can only go to an encoder of categories."""
+
+    of: Rows
+
+
+@dataclass(frozen=True, eq=False)
 class PredictedLabel:
     """The label of the largest of some scores; without labels, whether each is above a half."""
 
@@ -55,7 +62,7 @@ class Gaps:
     of: Rows
 
 
-Value = Rows | Size | TextInput | PredictedLabel | Gaps | np.ndarray[Any, Any] | None
+Value = Rows | Size | TextInput | IntegerInput | PredictedLabel | Gaps | np.ndarray[Any, Any] | None
 
 
 def _activation_values(name: str, z: Array, alpha: float | None = None) -> Array:
@@ -68,11 +75,7 @@ def _erf(z: Array) -> Array:
 
 
 def _gelu(z: Array, approximate: str) -> Array:
-    return (
-        _activation_values("gelu", z)
-        if approximate == "tanh"
-        else z / 2 * (1 + _erf(z / math.sqrt(2)))
-    )
+    return _activation_values("gelu" if approximate == "tanh" else "gelu_erf", z)
 
 
 def _clip(z: Array, low: Any = None, high: Any = None, **ends: float) -> Array:

@@ -126,6 +126,8 @@ class _Writer:
         """Operands that are not names become constants of the present type."""
         if self._dtype == "float64" and name in _FOR_DOUBLES:
             return _FOR_DOUBLES[name](self.op, *operands, **attributes)
+        if self._dtype == "float64" and name == "Erf":  # for floats only, and no others spell it
+            return self._cast(self.op(name, self._cast(operands[0], "float32")), "float64")
         names = [
             x if isinstance(x, str) else self._constant(np.array(x, self._dtype)) for x in operands
         ]

@@ -81,6 +81,15 @@ class Signal:
                 projections.append(replace(projection.part(found[kept]), columns=kept))
         return Signal(self.shift[columns], tuple(projections))
 
+    def summed(self) -> "Signal":
+        """One column: the sum of those of a signal without weights."""
+        projections = (
+            replace(projection.part(np.array([place])), columns=np.zeros(1, int))
+            for projection in self.projections
+            for place in range(len(projection.nodes))
+        )
+        return Signal(self.shift.sum(keepdims=True), tuple(projections))
+
     def lone_projections(self) -> list[Projection]:
         """The part of each projection that has its columns to itself."""
         counts = np.zeros(self.width, int)

@@ -27,7 +27,7 @@ list of rows, each a dict or the values in that order. None, NaN, GAPS and GAP_C
 {returns}
 """
 
-import re
+{math}import re
 from numbers import Real
 from unicodedata import normalize
 
@@ -268,8 +268,9 @@ def _file(model: Model, needs: str, imports: str, xp: str, body: str) -> bytes:
         if network.members > 1
         else f"A {network.graph} network"
     )
+    import_math = "import math\n" if "math." in body else ""
     parts = [
-        _HEAD.format(what=what, needs=needs, returns=returns) + imports + "\n",
+        _HEAD.format(what=what, needs=needs, returns=returns, math=import_math) + imports + "\n",
         *(f"{name} = {value!a}\n" for name, value in constants.items()),
         "\n",
         _function("predict(rows)", [f"return {answer}"]),

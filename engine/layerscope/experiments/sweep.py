@@ -10,13 +10,17 @@ from typing import Any
 import numpy as np
 
 from layerscope import limits
+from layerscope.analysis.scores import score
 from layerscope.analysis.validation_score import ValidationScore, check_rankable
 from layerscope.arrays import Array
+from layerscope.display import Displayed, Grid
 from layerscope.errors import LayerscopeError
+from layerscope.experiments.axes import spelled, title
 from layerscope.settings import Settings, Spec, setting
 from layerscope.setup.changes import start_for
 from layerscope.setup.options import configured_afresh, stopping_by_itself
 from layerscope.setup.setup import Setup
+from layerscope.spelling import counted
 
 OF_THE_ROWS = ("shares", "sigma")
 """The settings of the data that a sweep can vary."""
@@ -77,8 +81,17 @@ class Row:
         return self.score is None, len(self.outcomes) < self.planned, total
 
 
-@dataclass(frozen=True, eq=False)
-class Sweep(Settings):
+def swept_score(measure: str, row: Row) -> str:
+    if row.score is None:
+        return row.status
+    text = score(measure, row.score)
+    if row.deviation is not None:
+        text += f" ± {score(measure, row.deviation, 2)}"
+    return text if row.status == "finished" else f"{text} ({row.status})"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sweep(Settings, Displayed):
     base: Setup
     axes: dict[str, list[Any]]
     fixed: dict[str, Any] = field(default_factory=dict)
@@ -148,6 +161,34 @@ class Sweep(Settings):
             by_point.setdefault(number // self.runs_a_point, []).append(self.outcomes[number])
         found = [Row(self.points[p], each, self.runs_a_point) for p, each in by_point.items()]
         return sorted(found, key=lambda row: row.rank_key)
+
+    @property
+    def headline(self) -> str:
+        done = f"{len(self.outcomes):,} of {counted(self.planned, 'run')}"
+        text = f"{done}, ranked on {self.ranked_on}."
+        return (
+            f"{text} ± is the standard deviation between runs." if self.runs_a_point > 1 else text
+        )
+
+    @property
+    def ranking(self) -> Grid:
+        rows = [
+            [
+                *(spelled(name, value) for name, value in row.values.items()),
+                swept_score(self.measure, row),
+                f"{row.epochs:,}",
+            ]
+            for row in self.rows
+        ]
+        return Grid([*map(title, self.axes), self.measure, "epochs"], rows, len(self.axes))
+
+    @property
+    def failures(self) -> list[str]:
+        problems = (row.problem for row in self.rows if row.status == "failed")
+        return list(dict.fromkeys(filter(None, problems)))
+
+    def display(self) -> list[str | Grid]:
+        return [self.headline, self.ranking, *self.failures]
 
     def having(self, outcomes: dict[int, RunResult]) -> "Sweep":
         return replace(self, outcomes=self.outcomes | outcomes)

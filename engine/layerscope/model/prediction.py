@@ -19,7 +19,7 @@ from layerscope.model.predictor import Predictor
 from layerscope.model.preparation import REWEIGHTED, Preparation, by_position
 from layerscope.model.uncertainty import INTERVAL
 from layerscope.model.variable import UNSEEN
-from layerscope.network.passes import comfortable_rows
+from layerscope.network.passes import quickest_rows
 from layerscope.progress import Progress, between, unwatched
 from layerscope.training.settings import checked_threshold
 
@@ -63,7 +63,7 @@ def predict_for(
 
 def _as_frame(rows: Array | list[Any], names: list[str]) -> pd.DataFrame:
     try:
-        return pd.DataFrame(rows, columns=names)
+        return pd.DataFrame(rows, columns=names, copy=False)
     except ValueError:
         raise LayerscopeError(f"The rows must be N × {len(names):,}, as the inputs are.") from None
 
@@ -71,27 +71,27 @@ def _as_frame(rows: Array | list[Any], names: list[str]) -> pd.DataFrame:
 def predict_table(
     model: Predictor, table: Table, progress: Progress, spread: bool, level: int | None
 ) -> pd.DataFrame:
-    """It runs in float64, so that a row's prediction does not hang on the rows around it."""
-    preparation, network, exact = model.preparation, model.network, model.in_float64()
+    preparation, network, one = model.preparation, model.network, model.for_new_rows()
+    members = model.in_float64() if spread or level else model
     uncertainty = model.uncertainty(between(progress, 0, 0)) if level else None
     sigmas = _sigmas(model, table) if level else None
     # One row without a logarithm gets no prediction, and must not cost the others theirs.
     pairs = zip(preparation.inputs, preparation.input_columns(table), strict=True)
-    columns = [replace(variable, log=False).read(column) for variable, column in pairs]
+    columns = [(replace(v, log=False) if v.log else v).read(column) for v, column in pairs]
     logs = np.array([variable.log for variable in preparation.inputs])
-    stride = 4 * comfortable_rows(network.graph, network.members)
+    stride = quickest_rows(network.graph, network.members)
     outputs, deviations, flags, ends = [], [], [], []
     for start in range(0, len(table), stride):
         progress(start / len(table))
         raw = np.array([values[start : start + stride] for values in columns]).T
-        x, blank = preparation.encode(raw), np.where((logs & (raw <= 0)).any(1), np.nan, 0)[:, None]
-        outputs.append(exact.mean_for(x) + blank)
+        x, blank = preparation.encode(raw), np.where((raw[:, logs] <= 0).any(1), np.nan, 0)[:, None]
+        outputs.append(one.mean_for(x) + blank)
         if spread:
-            deviations.append(exact.each_for(x).std(0, ddof=1) + blank)
+            deviations.append(members.each_for(x).std(0, ddof=1) + blank)
         if level:
             own = None if sigmas is None else sigmas[start : start + stride]
-            ends.append(model.bounds(uncertainty, raw, level, own).whole + blank)
-        flags.append(flags_for(preparation, model.support, raw))
+            ends.append(members.bounds(uncertainty, raw, level, own, x=x).whole + blank)
+        flags.append(flags_for(preparation, model.support, raw, x))
     values = np.concatenate(outputs)
     names = quantities = [target.name for target in preparation.targets]
     found = list(values.T)

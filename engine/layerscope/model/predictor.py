@@ -1,5 +1,6 @@
 """A network with the preparation of its columns. It works on arrays, and without the data."""
 
+import math
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Self
@@ -15,8 +16,10 @@ from layerscope.model.support import Support
 from layerscope.model.uncertainty import Uncertainty
 from layerscope.network.merging import can_merge, merged
 from layerscope.network.network import Network, Signals
-from layerscope.network.passes import comfortable_rows
+from layerscope.network.passes import comfortable_rows, quickest_rows
 from layerscope.progress import Progress, unwatched
+
+_MOST_IN_FLOAT64 = 100_000
 
 
 @dataclass(frozen=True)
@@ -71,7 +74,10 @@ class Predictor:
 
     def outputs(self, raw: Array) -> Array:
         """For raw rows: the targets in their own units, or each class's probability."""
-        return self.mean_for(self.preparation.encode(raw))
+        one, stride = self.as_one(), quickest_rows(self.network.graph, self.network.members)
+        raw = np.asarray(raw)
+        blocks = np.array_split(raw, math.ceil(len(raw) / stride) or 1) if raw.ndim > 1 else [raw]
+        return np.concatenate([one.mean_for(self.preparation.encode(each)) for each in blocks])
 
     def each_for(self, x: Array) -> Array:
         """Likewise for encoded rows, and for each member."""
@@ -91,9 +97,10 @@ class Predictor:
 
     def outputs_at(self, dataset: Dataset, rows: Array, progress: Progress = unwatched) -> Array:
         stride, pieces = 4 * comfortable_rows(self.network.graph, self.network.members), []
+        one = self.as_one()
         for start in range(0, len(rows), stride):
             progress(start / len(rows))
-            pieces.append(self.outputs(dataset.raw_inputs(rows[start : start + stride])))
+            pieces.append(one.outputs(dataset.raw_inputs(rows[start : start + stride])))
         return np.concatenate(pieces)
 
     @property
@@ -128,15 +135,16 @@ class Predictor:
         level: int,
         sigmas: Array | None = None,
         progress: Progress = unwatched,
+        x: Array | None = None,
     ) -> Bounds:
-        """Around the predictions for raw rows, with their σ where they have any."""
+        """Around the predictions for raw rows, with their σ and their encoding `x`, if known."""
         if uncertainty is None:
             raise LayerscopeError(
                 "An interval is for a regression, and is sized on its rows. "
                 "This model has none for its present weights."
             )
         preparation, exact = self.preparation, self.in_float64()
-        x = preparation.encode(raw)
+        x = preparation.encode(raw) if x is None else x
         with np.errstate(all="ignore"):
             if sigmas is not None:
                 sigmas = preparation.scaled_sigmas(sigmas, exact.mean_for(x))
@@ -146,6 +154,12 @@ class Predictor:
             return Bounds(
                 *(preparation.decode(band.centre + sides * w) for w in (band.whole, band.curve))
             )
+
+    def for_new_rows(self) -> Self:
+        """Merged once and for all. A small network runs in float64, so that rounding does not make
+        a row's prediction hang on the rows around it. For a large one that doubles the time."""
+        small = self.network.parameters.size <= _MOST_IN_FLOAT64
+        return (self.in_float64() if small else self).as_one()
 
     def in_float64(self) -> Self:
         if self.network.dtype == np.float64:

@@ -269,7 +269,7 @@ class Preparation:
                 values[:, logs] = np.log(values[:, logs])
             values -= centres
             values /= spreads
-        if not np.abs(values).max(initial=0) <= FARTHEST:
+        if not -FARTHEST <= values.min(initial=0) <= values.max(initial=0) <= FARTHEST:
             values = np.nan_to_num(values).clip(-FARTHEST, FARTHEST)
         if numbers.all():
             return values
@@ -319,7 +319,10 @@ class Preparation:
             raise ValueError("the columns do not fit the network")
 
     def _filled(self, raw: Array) -> Array:
-        return np.where(np.isnan(raw), self.typical, raw)
+        values = np.array(raw, np.float64)
+        if (gaps := np.isnan(raw)).any():
+            np.copyto(values, self.typical, where=gaps)
+        return values
 
     @cached_property
     def formulas(self) -> list[Formula]:

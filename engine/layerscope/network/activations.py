@@ -231,9 +231,9 @@ def _gelu_in_onnx(op: Callable[..., str], z: str, alpha: float) -> str:
 
 
 @_activation(
-    "GELU",
+    "GELU (tanh)",
     "½z (1 + tanh(√(2/π) (z + 0.044715z³)))",
-    "The smooth ReLU of transformers.",
+    "A quicker form of GELU, within 0.0005 of the exact one.",
     ExportForms(
         "z / 2 * (1 + np.tanh(np.sqrt(2 / np.pi) * (z + 0.044715 * z**3)))",
         'nn.GELU(approximate="tanh")',
@@ -260,6 +260,38 @@ def gelu(do: Plan, z: Array, y: Array, alpha: float) -> Back:
     return _times_slope(slope)
 
 
+def _gelu_erf_in_onnx(op: Callable[..., str], z: str, alpha: float) -> str:
+    return op("Mul", op("Mul", z, 0.5), op("Add", op("Erf", op("Div", z, math.sqrt(2))), 1))
+
+
+@_activation(
+    "GELU (erf)",
+    "½z (1 + erf(z / √2))",
+    "The smooth ReLU of transformers, as PyTorch and Keras have it.",
+    ExportForms(
+        "z / 2 * (1 + np.vectorize(math.erf, otypes=[z.dtype])(z / math.sqrt(2)))",
+        "nn.GELU()",
+        _gelu_erf_in_onnx,
+    ),
+    "he",
+)
+def gelu_erf(do: Plan, z: Array, y: Array, alpha: float) -> Back:
+    from scipy.special import ndtr  # slow to import
+
+    cdf = do(ndtr, z)  # the formula equals z Φ(z), with Φ the normal distribution function
+    do(multiply, z, cdf, out=y)
+
+    def slope(do: Plan) -> Array:  # Φ(z) + z exp(−z²/2) / √(2π)
+        out = do(square, z)
+        do(multiply, out, -0.5, out=out)
+        do(exp, out, out=out)
+        do(multiply, out, z, out=out)
+        do(divide, out, math.sqrt(2 * math.pi), out=out)
+        return do(add, out, cdf, out=out)
+
+    return _times_slope(slope)
+
+
 @_activation(
     "sin",
     "sin z",
@@ -275,7 +307,7 @@ def sin(do: Plan, z: Array, y: Array, alpha: float) -> Back:
 @_activation(
     "softmax",
     "eᶻ / Σ eᶻ",
-    "TimeSlicer a layer into probabilities that sum to 1.",
+    "Turns a layer into probabilities that sum to 1.",
     ExportForms(
         "np.exp(z - np.logaddexp.reduce(z, axis=1, keepdims=True))",
         "nn.Softmax(dim=1)",

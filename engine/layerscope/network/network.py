@@ -1,5 +1,6 @@
 """A graph together with its weights."""
 
+import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any, Self
@@ -11,7 +12,7 @@ from layerscope.arrays import Array, rows_of
 from layerscope.errors import LayerscopeError
 from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
-from layerscope.network.passes import Workspace, comfortable_rows
+from layerscope.network.passes import Workspace, quickest_rows
 from layerscope.settings import ENSEMBLE, SEED
 
 
@@ -143,9 +144,8 @@ class Network:
         """Members × rows × outputs."""
         rows = self._accept(x)
         output = np.empty((self.members, len(rows), self.graph.outputs), self.dtype)
-        size = max(
-            1, min(len(rows), max(256 // self.members, comfortable_rows(self.graph, self.members)))
-        )
+        blocks = math.ceil(len(rows) / quickest_rows(self.graph, self.members))
+        size = math.ceil(len(rows) / blocks) if blocks else 1  # so that the last is nearly full
         space = Workspace(self.graph, self.parameters, size)
         for start in range(0, len(rows), size):
             part = rows[start : start + size]

@@ -113,3 +113,9 @@ class Workspace:
 def comfortable_rows(graph: Graph, members: int = 1) -> int:
     """How many rows to pass at once where any number would do: quick, and a few megabytes."""
     return max(32, min(2048, min(2**19 // graph.nodes, 2**29 // graph.length) // members))
+
+
+def quickest_rows(graph: Graph, members: int = 1) -> int:
+    """Likewise, where only speed counts. BLAS rearranges the weights for every product, which
+    takes a large network's time unless each product has many rows."""
+    return max(comfortable_rows(graph, members), min(1024, 2**23 // graph.nodes) // members)

@@ -17,6 +17,7 @@ from typing import Any
 import numpy as np
 
 from layerscope.arrays import Array
+from layerscope.display import Displayed, Grid
 from layerscope.names import listed
 from layerscope.network.network import Network
 from layerscope.physics.conflicts import conflict_in
@@ -26,6 +27,7 @@ from layerscope.physics.linear_analysis import LinearAnalysis
 from layerscope.physics.row_misfit import exceeds_given_noise, systematic_misfit
 from layerscope.physics.second_start import Solved, second_start
 from layerscope.physics.terms import Terms
+from layerscope.spelling import significant
 from layerscope.training.examples import Examples
 
 HEADLINES = {
@@ -47,8 +49,8 @@ _SHIFT = 0.03
 """The other start's constants differ by what moves the terms this much, and have to come back."""
 
 
-@dataclass(frozen=True)
-class Verdict:
+@dataclass(frozen=True, repr=False)
+class Verdict(Displayed):
     status: str
     """One of `HEADLINES`. Bounds and trends, which define no solution, hold or are violated."""
     reason: str
@@ -76,6 +78,10 @@ class Verdict:
     def __str__(self) -> str:
         constants = [f"{name} = {each}" for name, each in self.constants.items()]
         return "\n".join([f"{self.headline} {self.reason}", *constants])
+
+    def display(self) -> list[str | Grid]:
+        rows = [[t.formula, significant(t.mean, 2), significant(t.worst, 2)] for t in self.terms]
+        return [*str(self).splitlines(), Grid(["term", "mean residual", "worst"], rows)]
 
     def as_values(self) -> dict[str, Any]:
         return {

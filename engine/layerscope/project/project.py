@@ -7,6 +7,7 @@ import numpy as np
 from layerscope.analysis.node_sum import Parameter
 from layerscope.analysis.traced_step import TracedStep
 from layerscope.arrays import Array
+from layerscope.display import Displayed, Grid
 from layerscope.errors import LayerscopeError
 from layerscope.experiments.kept_runs import Experiments, KeptRun
 from layerscope.model.dataset import Dataset
@@ -18,18 +19,33 @@ from layerscope.setup.changes import Effect, carried, restart_from
 from layerscope.setup.recipes import TO_TUNE
 from layerscope.setup.run import Run
 from layerscope.setup.setup import Setup
+from layerscope.spelling import counted
 from layerscope.training.checkpoints import Checkpoints
 from layerscope.training.examples import Examples
 from layerscope.training.losses import LOSSES
 
 
 @dataclass(frozen=True, eq=False)
-class Project(Run):
+class Project(Run, Displayed):
     experiments: Experiments = field(default_factory=Experiments)
     summary: Summary = field(default_factory=Summary)
     """For a model without its rows. An edit of the weights voids its uncertainty."""
     lesson: LessonProgress | None = None
     """As it was opened, or is to be saved. Meanwhile the window keeps it apart from the run."""
+
+    __repr__ = Displayed.__repr__
+
+    def display(self) -> list[str | Grid]:
+        setup, subject = self.setup, "Project"
+        if setup.dataset:
+            rows = (f"{len(each):,} {part}" for part, each in setup.dataset.rows.items())
+            subject += f" on {setup.dataset.table.name} (rows: {', '.join(rows)})"
+        epochs = counted(self.state.epoch, "epoch")
+        found = [f"{subject}: {epochs} of {setup.training.optimizer.label}"]
+        found += [f"Term: {term.formula}" for term in setup.physics.terms]
+        if runs := self.experiments.runs:
+            found.append(counted(len(runs), "kept run"))
+        return [*found, *self.model.display()]
 
     @classmethod
     def around(cls, model: Model) -> "Project":

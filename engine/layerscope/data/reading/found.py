@@ -46,6 +46,7 @@ def assembled(
     reading: Reading,
     lines: Array,
     progress: Progress,
+    training: bool,
 ) -> ReadResult:
     """`lines` has each row's line. A column with neither a name nor a value is padding."""
 
@@ -61,7 +62,9 @@ def assembled(
     questions = [question for collector in collectors for question in collector.questions]
     codes = suspected_gaps(columns, reading.keep)
     settled = (*reading.keep, *(question.answers[0].value for question in codes))
-    questions += [*codes, *suspected_typos(columns, lines, settled)]
+    questions += codes
+    if training:  # in a table to predict for, a far value is only flagged
+        questions += suspected_typos(columns, lines, settled)
     notices = [notice for collector in collectors for notice in collector.notices]
     if len(notices) > _MOST_NOTICES:
         notices[_MOST_NOTICES:] = [f"So were {len(notices) - _MOST_NOTICES:,} more spellings."]

@@ -15,7 +15,9 @@ from layerscope.errors import LayerscopeError
 from layerscope.progress import Progress, between
 
 
-def from_frame(name: str, frame: pd.DataFrame, reading: Reading, progress: Progress) -> ReadResult:
+def from_frame(
+    name: str, frame: pd.DataFrame, reading: Reading, progress: Progress, training: bool = True
+) -> ReadResult:
     limits.COLUMNS.check(frame.shape[1], "The data frame")
     limits.CELLS.check(frame.size, "The data frame")
     if frame.empty:
@@ -42,7 +44,7 @@ def from_frame(name: str, frame: pd.DataFrame, reading: Reading, progress: Progr
         plans[place] = plan = replace(plan, kind=kind, decimal=plan.decimal or "point")
         collectors.append(collector_for(plan, reading, marks, len(frame)))
         collectors[-1].add(cells, lines)
-    found = assembled(name, plans, collectors, reading, lines, between(progress, 0.5, 1))
+    found = assembled(name, plans, collectors, reading, lines, between(progress, 0.5, 1), training)
     dates = {plan.name for plan, is_date in zip(plans, dated, strict=True) if is_date}
     typed = tuple(replace(c, kind="date") if c.name in dates else c for c in found.table.columns)
     return replace(found, table=replace(found.table, columns=typed))

@@ -3,6 +3,7 @@
 import codecs
 import re
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from layerscope.data.table import KINDS
@@ -108,8 +109,11 @@ class Reading(Settings):
         super().__post_init__()
 
     def kind_of(self, name: str, number: int) -> str | None:
-        wanted = {plain(column): kind for column, kind in self.kinds}
-        return wanted.get(plain(name)) or wanted.get(plain(str(number)))
+        return self._plain_kinds.get(plain(name)) or self._plain_kinds.get(plain(str(number)))
+
+    @cached_property
+    def _plain_kinds(self) -> dict[str, str]:
+        return {plain(column): kind for column, kind in self.kinds}
 
 
 @dataclass(frozen=True)

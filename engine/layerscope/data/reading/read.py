@@ -41,9 +41,9 @@ def read(
 
     It is for a table to predict for, which therefore loses no row without a label that says why.
     """
-    reading = reading or Reading()
+    reading, expected = reading or Reading(), list(expected)
     if isinstance(source, pd.DataFrame):
-        return from_frame("the data frame", source, reading, progress)
+        return from_frame("the data frame", source, reading, progress, training=not expected)
     if not isinstance(source, str | os.PathLike | Pasted):
         raise LayerscopeError("A table must be a file's path or a pandas DataFrame.")
     origin = source if isinstance(source, Pasted) else Path(source)
@@ -52,8 +52,8 @@ def read(
             if reading.sheet is not None and not (isinstance(file, Opened) and file.sheet):
                 raise LayerscopeError("Only a workbook has sheets.")
             if isinstance(file, pd.DataFrame):
-                return from_frame(origin.name, file, reading, progress)
-            return _from_text(origin.name, file, reading, progress, list(expected))
+                return from_frame(origin.name, file, reading, progress, training=not expected)
+            return _from_text(origin.name, file, reading, progress, expected)
     except LayerscopeError as error:
         raise LayerscopeError(f"{origin.name} cannot be read. {error}") from None
 
@@ -88,7 +88,9 @@ def _from_text(
         raise LayerscopeError("It has no rows of data.")
 
     stretch = between(progress, 0.9, 1)
-    found = assembled(name, layout.columns, collectors, reading, np.concatenate(row_lines), stretch)
+    found = assembled(
+        name, layout.columns, collectors, reading, np.concatenate(row_lines), stretch, not expected
+    )
     understood = replace(
         wanted,
         sheet=file.sheet,
