@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import onnxruntime
+import pandas as pd
 
 import layerscope as ls
 from experiments import timed
@@ -17,6 +18,10 @@ from window import close, opened
 
 SIZES = [(13, 64, 64, 1), (784, 1024, 256, 10), (784, 4096, 2048, 10)]
 PEER = "import sys, onnxruntime; onnxruntime.InferenceSession(sys.argv[1])"
+PEER_COMMAND = """import sys, onnxruntime, pandas as pd
+rows = pd.read_csv(sys.argv[2], dtype="float32").to_numpy()
+(outputs,) = onnxruntime.InferenceSession(sys.argv[1]).run(None, {"input": rows})
+pd.DataFrame(outputs).to_csv(sys.stdout, index=False)"""
 OURS = "import sys, layerscope; layerscope.load(sys.argv[1])"
 
 
@@ -38,11 +43,24 @@ def measure(sizes, folder):
     print(f"  open in a new Python: {ours:.2f} s, {ours / peer:.1f} times onnxruntime")
     x = np.random.default_rng(0).normal(size=(5000, sizes[0])).astype(np.float32)
     model, session = ls.load(path), onnxruntime.InferenceSession(str(path))
+    calls = {
+        "onnxruntime": (session.run, None, {"input": x}),
+        "outputs": (model.outputs, x),
+        "predict": (model.predict, x),
+    }
+    seconds = {
+        name: statistics.median(timed(*call) for _ in range(5)) for name, call in calls.items()
+    }
+    peer = seconds.pop("onnxruntime")
+    for name, ours in seconds.items():
+        print(f"  5,000 rows, {name}: {ours:.3f} s, {ours / peer:.1f} times onnxruntime")
+    names = [each.name for each in model.preparation.inputs]
+    pd.DataFrame(x, columns=names).to_csv(table := folder / "rows.csv", index=False)
     ours, peer = (
-        statistics.median(timed(*call) for _ in range(5))
-        for call in ((model.outputs, x), (session.run, None, {"input": x}))
+        timed(subprocess.check_output, [sys.executable, *words, path, table])
+        for words in (("-m", "layerscope_app", "predict"), ("-c", PEER_COMMAND))
     )
-    print(f"  5,000 rows: {ours:.3f} s, {ours / peer:.1f} times onnxruntime")
+    print(f"  5,000 rows, command: {ours:.2f} s, {ours / peer:.1f} times pandas and onnxruntime")
 
     window, watcher = opened(ls.open_project("circle"))
     document = window.document

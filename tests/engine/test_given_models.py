@@ -205,3 +205,14 @@ def test_heavy_tails_are_not_asked_about(stress):
                 question.only_for_training for question in read(pd.DataFrame(values)).questions
             )
     assert asked <= 0.003 * 20 * columns
+
+
+def test_a_large_network_predicts_in_blocks_what_it_gives_in_float64():
+    model = ls.convert(ls.Network(300, [ls.Layer(400, "gelu_erf"), ls.Layer(2)]))
+    x = np.random.default_rng(0).normal(size=(1100, 300))
+    x[1099, 7] = np.nan
+    expected = model.in_float64().network.forward(np.nan_to_num(x)).output
+    found = model.predict(x)
+    np.testing.assert_allclose(found[["y1", "y2"]], expected, atol=1e-4)
+    np.testing.assert_allclose(model.outputs(x), expected, atol=1e-4)
+    assert found["flags"].tolist() == [""] * 1099 + ["gap filled: x8"]

@@ -61,6 +61,7 @@ def agrees(path, x=X):
         ("a = Mul(z, #2) s = Softplus(a) h = Div(s, #2)", "softplus", None),
         ("n = Neg(z) e = Exp(n) d = Add(e, #1) h = Reciprocal(d)", "sigmoid", None),
         ("a = Mul(z, #3) h = Sin(a)", "sin", None),
+        ("h = Celu<alpha=0.7>(z)", "elu", None),
         ("h = Selu(z)", "elu", 1.673263),
         ("h = Gelu(z)", "gelu_erf", None),
         (

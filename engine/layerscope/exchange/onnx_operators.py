@@ -58,6 +58,10 @@ class Operators:
         if isinstance(first, Gaps) and name == "Where" and operands[2] is first.of:
             return self.on_Imputer(first.of, operands[1], math.nan)
         need(all(isinstance(each, Rows | np.ndarray | None) for each in operands))
+        if name == "Celu":  # α ELU(z / α), in steps, so that the weights can take in the 1 / α
+            alpha = np.array(attributes["alpha"])
+            elu = self.elementwise("Elu", self.elementwise("Div", first, alpha), alpha=1.0)
+            return self.elementwise("Mul", elu, alpha)
         if (
             name in ("Log", "Exp")
             and first.logarithm == (name == "Exp")

@@ -1,6 +1,7 @@
 """A fitted scikit-learn MLP, with the steps around it, as a model. Scikit-learn is not imported."""
 
 import math
+import warnings
 from dataclasses import replace
 from typing import Any
 
@@ -131,7 +132,7 @@ def _inverse(transformer: Any, targets: int) -> tuple[Array, Array, bool]:
     for log, farthest in ((False, 1e6), (True, 20)):
         y = rng.uniform(-1, 1, (200, targets)) * np.geomspace(0.01, farthest, 200)[:, None]
         y[0], y[1] = 0, 1
-        with np.errstate(all="ignore"):
+        with np.errstate(all="ignore"), warnings.catch_warnings(action="ignore"):
             try:
                 values = np.asarray(transformer.inverse_transform(y), np.float64).reshape(y.shape)
             except ValueError:  # it overflows, or changes the number of targets

@@ -91,7 +91,7 @@ def swept_score(measure: str, row: Row) -> str:
 
 
 @dataclass(frozen=True, eq=False, repr=False)
-class Sweep(Settings, Displayed):
+class Sweep(Displayed, Settings):
     base: Setup
     axes: dict[str, list[Any]]
     fixed: dict[str, Any] = field(default_factory=dict)
