@@ -3,9 +3,10 @@
 import sys
 from pathlib import Path
 
+from layerscope.exchange.formats import read_model
 from layerscope.model.prediction import flag_notice, predict_for, write_csv
 from layerscope.model.uncertainty import INTERVAL
-from layerscope.opening import load_any
+from layerscope.opening import is_model, load_any
 from layerscope.training.settings import THRESHOLD
 from layerscope_app.cli.options import Parser, add_reading, add_repeated, add_spec
 from layerscope_app.cli.summary import tell
@@ -33,7 +34,9 @@ def main(arguments: list[str]) -> int:
     add_repeated(parser, "--ignore", "COL", "A column to leave out, where they go by position.")
     add_reading(parser)
     values = parser.values(arguments)
-    model = load_any(Path(values.pop("model"))).model
+    path = Path(values.pop("model"))
+    # A project around a large model would hold several copies of its weights, for training.
+    model = read_model(path) if is_model(path) else load_any(path).model
     predictions = predict_for(model, values.pop("table"), **values)
     write_csv(predictions, sys.stdout)
     tell(*predictions.attrs["notices"], flag_notice(predictions))
