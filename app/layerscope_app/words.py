@@ -24,34 +24,6 @@ UNKNOWN = "?"
 """In place of a number that the reader is to work out."""
 
 
-<<<<<<< HEAD
-def fixed(value: float, decimals: int = 2) -> str:
-    """With a true minus sign, and in powers of ten where it would grow wide."""
-    value = float(value)  # NumPy's own numbers are far slower to compare and to print
-    if not math.isfinite(value):
-        return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
-    size = abs(value)
-    if size >= 1e5:
-        return (
-            f"{value:.{max(0, decimals - 2)}e}".replace("e+0", "e")
-            .replace("+", "")
-            .replace("-", "−")
-        )
-    if decimals <= 2:  # a card has room for three digits
-        decimals = 0 if size >= 99.95 else 1 if size >= 9.995 else decimals
-    return f"{value:z.{decimals}f}".replace("-", "−")
-
-
-def significant(value: float, digits: int = 4) -> str:
-    if not math.isfinite(value):
-        return "n/a" if math.isnan(value) else fixed(value)
-    if 10**digits <= abs(value) < 1e7:
-        return f"{value:.0f}".replace("-", "−")
-    return re.sub(r"e\+?(-?)0*", r"e\1", f"{value:z.{digits}g}").replace("-", "−")
-
-
-=======
->>>>>>> python
 def percent(share: float) -> str:
     """To two digits, however small."""
     return "–" if math.isnan(share) else f"{significant(100 * share, 2)}%"
@@ -72,23 +44,7 @@ def within(value: float, extent: float) -> str:
     return significant(rounded, min(15, max(1, digits)))
 
 
-<<<<<<< HEAD
-def score(name: str, value: float, digits: int = 4) -> str:
-    if name == "R²" and 0.99 < value < 1:  # so that a good fit does not read as a perfect one
-        digits = min(8, 2 - math.floor(math.log10(1 - value)) - 1)
-    return f"{value:.1%}" if name in SHARES else significant(value, digits)
-
-
-def score_interval(found: Score) -> str:
-    """Empty where there are too few rows for one."""
-    if math.isnan(found.low):
-        return ""
-    return f"{score(found.name, found.low, 3)} to {score(found.name, found.high, 3)}"
-
-
 @lru_cache(4096)
-=======
->>>>>>> python
 def pretty(name: str) -> str:
     """x1 as x₁, and x1^2 as x₁²."""
     name = re.sub(r"\b([xy])(\d+)\b", lambda m: m[1] + m[2].translate(_SUBSCRIPTS), name)

@@ -6,6 +6,7 @@ import re
 
 def fixed(value: float, decimals: int = 2) -> str:
     """With a true minus sign, and in powers of ten where it would grow wide."""
+    value = float(value)  # NumPy's own numbers are far slower to compare and to print
     if not math.isfinite(value):
         return "NaN" if math.isnan(value) else "∞" if value > 0 else "−∞"
     size = abs(value)
