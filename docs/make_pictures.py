@@ -59,7 +59,7 @@ def close(window):
 
 
 def save(name, image):
-    image = image.convert("RGB").quantize(dither=Image.Dither.NONE)
+    image = image.convert("RGB").quantize(method=Image.Quantize.MEDIANCUT)
     image.save(PICTURES / f"{name}.png", optimize=True)
 
 
@@ -68,6 +68,11 @@ def still(name, window):
     QTest.qWait(600)  # some texts and the status bar follow on a timer
     save(name, shot(window))
     close(window)
+
+
+def first_block(page, language):
+    text = PICTURES.with_name(page).read_text("utf-8")
+    return text.split(f"```{language}\n")[1].split("```")[0]
 
 
 def animation():
@@ -82,7 +87,7 @@ def animation():
         document.probe.move({0: radius * math.cos(angle), 1: radius * math.sin(angle)}, snap=True)
         frames.append(shot(window))
     close(window)
-    palette = frames[-1].quantize()
+    palette = frames[-1].quantize(method=Image.Quantize.MEDIANCUT)
     first, *rest = (frame.quantize(palette=palette, dither=Image.Dither.NONE) for frame in frames)
     durations = [900, *[130] * (len(rest) - 1), 2000]
     first.save(
@@ -128,8 +133,7 @@ def table_pictures():
 
 def reading_picture():
     """Of the file that the page itself prints."""
-    page = PICTURES.with_name("reading.md").read_text("utf-8")
-    Path("tea.txt").write_text(page.split("```text\n")[1].split("```")[0], "utf-8")
+    Path("tea.txt").write_text(first_block("reading.md", "text"), "utf-8")
     window = opened(ls.open_project("circle"))
     window.files.open(Path("tea.txt"))
     preview = window.findChild(Preview)
@@ -177,12 +181,21 @@ def model_picture():
     still("model", window)
 
 
-def exported_pictures():
-    """What the examples of the command line and of Python write."""
+def exported_picture():
+    """What the first example of the command line writes."""
     ls.save(ls.train("penguins", epochs=100), "penguins.layerscope")
     run_command(["export", "penguins.layerscope", "importance.png", "--view", "importance"])
     with Image.open("importance.png") as figure:
         save("importance", figure.resize((figure.width // 2, figure.height // 2)))
+
+
+def python_picture():
+    """What `ls.show` opens after the page's first example."""
+    names = {}
+    exec(first_block("python.md", "python"), names)
+    window = opened(names["project"])
+    window.document.viewing.show_plot("map")
+    still("python", window)
 
 
 MAKERS = (
@@ -195,7 +208,8 @@ MAKERS = (
     equation_pictures,
     lesson_picture,
     model_picture,
-    exported_pictures,
+    exported_picture,
+    python_picture,
 )
 
 
