@@ -11,7 +11,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from PIL import Image, ImageQt
+from PIL import Image, ImageOps, ImageQt
 from PySide6.QtCore import QEventLoop, qInstallMessageHandler
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import QApplication, QSplitter
@@ -59,7 +59,9 @@ def close(window):
 
 
 def save(name, image):
-    image = image.convert("RGB").quantize(method=Image.Quantize.MEDIANCUT)
+    """With a thin frame, since the window is as white as the page."""
+    image = ImageOps.expand(image.convert("RGB"), 2, "#b8c0cc")
+    image = image.quantize(method=Image.Quantize.MEDIANCUT)
     image.save(PICTURES / f"{name}.png", optimize=True)
 
 
