@@ -204,8 +204,7 @@ class ExpectedSignal(LessonFigure):
             return
         network = document.snapshot.model.network
         bias = Parameter(NodeRef(network.graph.ids[1], 0))
-        # While an earlier move is on its way, the screen is behind the slider.
-        if self._base is None or document.connection.settled:
+        if document.connection.settled:  # otherwise the screen is behind the slider
             self._bias_in_spreads = bias.value(network) / before
         with document.notices.refusing():
             document.set_value(bias, value * self._bias_in_spreads, self)
