@@ -29,6 +29,9 @@ def start() -> int:
         case ["--multiprocessing-fork", pipe]:  # how joblib starts a bundled worker on Windows
             from joblib.externals.loky.backend import popen_loky_win32
 
+            # The window program's workers have no streams, and joblib's fault handler needs one.
+            nowhere = open(os.devnull, "w")  # noqa: PTH123, SIM115
+            sys.stdout, sys.stderr = sys.stdout or nowhere, sys.stderr or nowhere
             popen_loky_win32.main(int(pipe), os.getppid())
         case _:
             return main() if sys.stderr else _main_without_console()
