@@ -1,6 +1,7 @@
 """The step of the open lesson, at the top of the sidebar."""
 
 from functools import partial
+from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer
 from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QWidget
@@ -8,11 +9,12 @@ from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QWidget
 from layerscope_app.controls.widgets import Slot, button, column, holding, label, row, scrolling
 from layerscope_app.document.document import Document
 from layerscope_app.document.lesson_player import LessonPlayer
-from layerscope_app.lessons.figures import figure_for
-from layerscope_app.lessons.question_box import QuestionBox
-from layerscope_app.lessons.rich_text import RichText
 from layerscope_app.plots.results import Results
 from layerscope_app.theme.look import look
+
+if TYPE_CHECKING:  # start-up has no lesson, so these are imported when one opens
+    from layerscope_app.lessons.question_box import QuestionBox
+    from layerscope_app.lessons.rich_text import RichText
 
 
 class LessonPane(Slot):
@@ -58,7 +60,7 @@ class LessonPane(Slot):
         self.setVisible(lesson_player.lesson is not None)
         if self._figure != (lesson_player.figure, id(lesson_player.lesson)):
             self._figure = lesson_player.figure, id(lesson_player.lesson)
-            self._results.show_figure(figure_for(self._document, lesson_player))
+            self._results.show_figure(self._make_figure())
         self._live, self._notice, self._question = [], None, None
         if lesson_player.lesson is None:
             return
@@ -79,6 +81,8 @@ class LessonPane(Slot):
         if step.do:
             layout.addWidget(self._section("Do", self._rich(step.do)))
         if step.ask:
+            from layerscope_app.lessons.question_box import QuestionBox
+
             self._question = QuestionBox(lesson_player.answering, self._rich)
             self._question.replied.connect(self._scroll_soon.start)
             layout.addWidget(self._section("Question", self._question))
@@ -103,6 +107,13 @@ class LessonPane(Slot):
         else:
             (forward if forward.isEnabled() else frame).setFocus()
 
+    def _make_figure(self) -> QWidget | None:
+        if self._lesson_player.lesson is None:
+            return None
+        from layerscope_app.lessons.figures import figure_for
+
+        return figure_for(self._document, self._lesson_player)
+
     def _buttons(self) -> tuple[QLayout, QPushButton]:
         """Their row, and the one for the next step."""
         lesson_player, place = self._lesson_player, self._lesson_player.place
@@ -126,7 +137,9 @@ class LessonPane(Slot):
     def _section(self, title: str, content: QWidget) -> QWidget:
         return holding(column(label(title, "heading"), content, spacing=2))
 
-    def _rich(self, text: str) -> RichText:
+    def _rich(self, text: str) -> "RichText":
+        from layerscope_app.lessons.rich_text import RichText
+
         lesson_player = self._lesson_player
         assert lesson_player.lesson
         rich = RichText(lesson_player.answering.filled_in(text), lesson_player.lesson.source.files)
