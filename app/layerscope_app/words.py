@@ -2,6 +2,7 @@
 
 import math
 import re
+from functools import lru_cache
 
 from layerscope.analysis.node_sum import Parameter
 from layerscope.analysis.scores import Coverage
@@ -43,6 +44,7 @@ def within(value: float, extent: float) -> str:
     return significant(rounded, min(15, max(1, digits)))
 
 
+@lru_cache(4096)
 def pretty(name: str) -> str:
     """x1 as x₁, and x1^2 as x₁²."""
     name = re.sub(r"\b([xy])(\d+)\b", lambda m: m[1] + m[2].translate(_SUBSCRIPTS), name)

@@ -21,9 +21,11 @@ from layerscope.project.project import Project
 from layerscope.project.snapshot import Activity, Snapshot, View
 from layerscope.settings import Spec
 from layerscope.training.stopping import AT_THE_LIMIT
+from layerscope.training.threads import blas_threads
 
-TURN = 0.004
+TURN = 0.008
 """Seconds of work between hand-overs."""
+_MOST_DELAY = 0.5
 
 
 @dataclass(frozen=True)
@@ -48,6 +50,14 @@ PACE = Spec(
 )
 
 
+@dataclass(frozen=True)
+class NextFrame:
+    due: float = 0.0
+    """On the clock of `time.perf_counter`."""
+    work: float = 0.0
+    """Seconds of the processor that training gets first, so a busy machine has fewer frames."""
+
+
 class Worker:
     """Every public method returns at once, but `close`, which waits for the step under way."""
 
@@ -66,6 +76,9 @@ class Worker:
         self._stopped: str | None = None
         self._problem: str | None = None
         self._view = View()
+        self.next_frame = NextFrame()
+        """The window sets it. At Max pace no snapshot comes sooner, except to answer a message."""
+        self._worked = 0.0
         self.latest = self._snapshot()
         self._thread = threading.Thread(target=self._work, name="layerscope-worker", daemon=True)
         self._thread.start()
@@ -147,9 +160,23 @@ class Worker:
                 self._running, self._problem = False, str(error) or "The memory ran out."
                 if not isinstance(error, LayerscopeError | MemoryError):
                     sys.excepthook(type(error), error, error.__traceback__)
-            self.latest = self._snapshot()
-            self._published()
-            self._hand_over()
+            if self._snapshot_is_wanted():
+                self.latest, self._worked = self._snapshot(), time.thread_time()
+                self._published()
+            # On a busy machine, each of the window's products would wait long for a second thread.
+            with blas_threads(0, 0):
+                self._hand_over()
+
+    def _snapshot_is_wanted(self) -> bool:
+        """A snapshot copies the weights, so none is made that no frame would show."""
+        if not self._running or self._pace.beat or self.latest.revision != self._handled:
+            return True
+        return self._time_to_frame() <= 0
+
+    def _time_to_frame(self) -> float:
+        until_due = self.next_frame.due - time.perf_counter()
+        work_left = self.next_frame.work - (time.thread_time() - self._worked)
+        return min(max(until_due, work_left), until_due + _MOST_DELAY)
 
     def _take_a_turn(self) -> None:
         with suppress(queue.Empty):
@@ -164,7 +191,8 @@ class Worker:
             self._running, self._stopped = False, AT_THE_LIMIT
         if self._running and time.perf_counter() >= self._due:
             with self._project.trainer.threads():
-                self._train(until=time.perf_counter() + TURN)
+                turn = min(TURN, max(TURN / 4, self._time_to_frame()))
+                self._train(until=time.perf_counter() + turn)
 
     def _train(self, until: float) -> None:
         state = self._project.state
