@@ -192,7 +192,7 @@ def test_everything_fits_at_1280_by_720(launch, presenting):
     ui.window.resize(1280, 720)
     ui.settle()
     assert (ui.window.width(), ui.window.height()) == (1280, 720)
-    assert ui.control("View").isVisible()
+    ui.wait_until(lambda: ui.control("View").isVisible())  # a resize may build the views again
     assert not any(
         each.isVisible() for each in ui.window.findChildren(QToolButton, "qt_toolbar_ext_button")
     )

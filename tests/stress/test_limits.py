@@ -39,7 +39,7 @@ def lesson(size, path):
 
 
 def line(size, path):
-    path.write_text("#" * (size - 1) + "\nx,y\n1,2\n3,4\n")
+    path.write_text("#" * (size - 1) + "\nx,y\n1,2\n3,4\n", newline="\r\n")
     return read(path)
 
 

@@ -116,6 +116,7 @@ def _layout_of(file: Opened, reading: Reading, expected: list[str], progress: Pr
             if is_whole := not raw:
                 break
             line = raw.decode(errors="strict" if raw.endswith(b"\n") else "ignore")
+            line = line.replace("\r\n", "\n")  # so that the limit is the same on Windows
             limits.LINE.check(len(line), f"Line {len(lines) + 1:,}")
             lines.append(line.rstrip("\r\n").removeprefix("\ufeff"))
             size += len(line)
