@@ -230,3 +230,11 @@ def test_each_example_is_ready_to_solve(example):
     setup = example.setup()
     assert setup.trainable
     assert setup.equations
+
+
+def test_after_an_edit_the_focus_is_in_no_field_that_space_would_overwrite(launch):
+    ui = launch(ls.open_project("oscillator", physics="d(x,t,2) + 4*x = 0"))
+    ui.control("Range").setFocus()
+    ui.type("Range", "t=0:8")
+    assert ui.document.setup.physics.ranges
+    assert not isinstance(ui.window.focusWidget(), QLineEdit)

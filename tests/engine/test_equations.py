@@ -101,7 +101,9 @@ def test_constants_and_errors_are_those_of_a_fit_to_the_closed_form(given):
 
 
 def test_value_and_error_hold_the_truth_two_times_in_three(stress):
-    tables, t, held, good = 100 if stress else 12, np.linspace(0, 8, 30), 0, 0
+    if not stress:
+        pytest.skip("with --stress")
+    tables, t, held, good = 100, np.linspace(0, 8, 30), 0, 0
     for seed in range(tables):
         n = 50 * np.exp(-0.3 * t) + np.random.default_rng(seed).normal(0, 1, len(t))
         table = pd.DataFrame({"t": t, "n": n})

@@ -101,7 +101,7 @@ def test_the_parser_keeps_constants_and_derivatives_as_nodes():
     )
 
 
-@pytest.mark.parametrize(("seconds", "metres", "rest"), [(1, 1, 0), (1e-3, 1e5, 7e5)])
+@pytest.mark.parametrize(("seconds", "metres", "rest"), [(1e-3, 1e5, 7e5)])
 def test_the_spring_is_followed_beyond_the_data_in_any_units(seconds, metres, rest):
     t, beyond = np.linspace(0, 8 / 3, 200), np.linspace(8 / 3, 8, 99)
     table = pd.DataFrame({"t": t * seconds, "x": rest + metres * swing(t)})

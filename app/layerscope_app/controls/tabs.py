@@ -30,10 +30,13 @@ class Tabs(QWidget):
     def offer(self, titles: dict[str, str], current: str, rare: Collection[str] = ()) -> None:
         if (titles, current, rare) != (self.titles, self.current, self._rare):
             self.titles, self.current, self._rare = titles, current, rare
+            self.updateGeometry()
             self._arrange()
 
     def sizeHint(self) -> QSize:
-        return QSize(look.px(120), look.px(27))
+        """There is always room for the current tab, and for the menu of the others."""
+        needed = self._width_of([self.current]) if self.current in self.titles else 0
+        return QSize(max(look.px(120), needed), look.px(27))
 
     def minimumSizeHint(self) -> QSize:
         return self.sizeHint()
@@ -41,15 +44,16 @@ class Tabs(QWidget):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._arrange()
 
-    def _fitting(self) -> list[str]:
+    def _width_of(self, names: list[str]) -> int:
         metrics = QFontMetrics(font(look.px(13), bold=True, tabular=False))
+        width = sum(metrics.horizontalAdvance(self.titles[name]) + look.px(17) for name in names)
+        return width + (self._more.sizeHint().width() if len(names) < len(self.titles) else 0)
+
+    def _fitting(self) -> list[str]:
         names = [name for name in self.titles if name == self.current or name not in self._rare]
         while True:
-            width = sum(metrics.horizontalAdvance(self.titles[n]) + look.px(17) for n in names)
-            if len(names) < len(self.titles):
-                width += self._more.sizeHint().width()
             others = [name for name in names if name != self.current]
-            if width <= self.width() or not others:
+            if self._width_of(names) <= self.width() or not others:
                 return names
             names.remove(others[-1])
 

@@ -103,12 +103,18 @@ class TermsForm(QWidget):
         if (physics, _functions(setup)) == self._built:
             return
         self._built, self._values = (physics, _functions(setup)), {}
+        focused = self.window().focusWidget()
+        adding = focused is not None and focused.accessibleName() == "New term"
+        if focused and self.isAncestorOf(focused):
+            self.setFocus()  # Qt would pass it to some field, where Space would overwrite the text
         self._problem.hide()
         own = physics.standalone == self._standalone
         self._lines.fill(column(*(self._term_lines(setup) if own else ()), spacing=4))
         self._rest.fill(column(*(self._further_lines(physics) if own else ()), spacing=4))
         self._rest.setVisible(own and bool(physics))
         self._show_values()
+        if adding and own and self.hasFocus():
+            self._new_term.setFocus()
 
     def _term_lines(self, setup: Setup) -> list[Item]:
         physics, items = setup.physics, list[Item]()
@@ -128,7 +134,9 @@ class TermsForm(QWidget):
             remove = partial(self._attempt, partial(retype, ""))
             cross = button("×", "Remove this term.", remove, "small", f"Remove term {place + 1}")
             items.append(row(line, cross, spacing=3))
-        new = self._line("New term", _TERM, "", partial(self._retype, len(physics.terms)))
+        self._new_term = new = self._line(
+            "New term", _TERM, "", partial(self._retype, len(physics.terms))
+        )
         x, y = setup.preparation.inputs[0].name, _functions(setup)[0]
         first = f"such as d({y},{x}) = -{y}" if physics.standalone else "such as d(y,x) >= 0"
         new.setPlaceholderText("another term or condition" if physics else first)

@@ -54,9 +54,9 @@ def _is_code(value: float, column: Column) -> bool:
 def _question(code: float, columns: list[Column]) -> Question:
     text, names = spelled(code), tuple(column.name for column in columns)
     count = sum(int((column.values == code).sum()) for column in columns)
-    times = "times" if count > 1 else "time"
+    often = f"{count:,} times" if count > 1 else "once"
     return Question(
-        f"{text} stands {count:,} {times} far outside the rest of "
+        f"{text} appears {often}, far outside the rest of "
         f"{listed((f'“{name}”' for name in names), 3)}. Does it mark a missing value?",
         (Answer("It is a gap", "missing", text), Answer("It is a real value", "keep", text)),
         names,
