@@ -9,7 +9,7 @@ from scipy.optimize import curve_fit
 
 from layerscope.analysis.node_sum import NodeRef, Parameter
 from layerscope.experiments.landscape import TrainingCost
-from layerscope.opening import NamedSettings, open_project
+from layerscope.opening import NamedSettings
 from layerscope_app.document.edits import data_edits, rewinding
 from layerscope_app.document.edits.equation_examples import EXAMPLES
 from layerscope_app.export.figures import as_image
@@ -234,7 +234,7 @@ def test_each_example_is_ready_to_solve(example):
 
 
 def test_after_an_edit_the_focus_is_in_no_field_that_space_would_overwrite(launch):
-    ui = launch(open_project("oscillator", physics="d(x,t,2) + 4*x = 0"))
+    ui = launch("oscillator", physics="d(x,t,2) + 4*x = 0")
     ui.control("Range").setFocus()
     ui.type("Range", "t=0:8")
     assert ui.document.setup.physics.ranges
