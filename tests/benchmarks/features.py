@@ -20,6 +20,8 @@ from window import close, opened
 
 ROWS, EPOCHS = (20_000, 200_000), 20
 GRID, TREND = {"lr": [0.003, 0.01], "l2": [0, 1e-4]}, "d(y,c1) >= 0"
+SPRING = "d(x,t,2)+g*d(x,t)+k*x=0"
+OF_SPRING = {"target": "x", "physics": SPRING, "constant": ["g", "k"]}
 TRAIN = f"train t.csv --target y --epochs {EPOCHS} --optimizer adam"
 COMMANDS = {
     "open a table": "describe t.csv",
@@ -33,6 +35,9 @@ COMMANDS = {
     "sweep of 4": f"sweep t.csv --target y --epochs {EPOCHS} --lr .003 --lr .01 --l2 0 --l2 1e-4",
     "ensemble of 8": f"{TRAIN} --ensemble 8 --interval 90",
     "a physics term": f"{TRAIN} --physics {TREND.replace(' ', '')}",
+    "importance": "explain c.layerscope",
+    "report": "export c.layerscope c.html",
+    "two constants": f"train s.csv --target x --physics {SPRING} --constant g --constant k",
 }
 
 
@@ -43,6 +48,9 @@ def write_table(rows):
     table["y"] = (table.c1 + np.sin(table.c2 * table.c3) + rng.normal(0, 0.1, rows)).round(4)
     table.loc[::11, "c5"] = np.nan
     table.to_csv("t.csv", index=False)
+    t = np.linspace(0, 10, rows // 100)
+    x = np.exp(-0.2 * t) * np.cos(2 * t) + rng.normal(0, 0.05, len(t))
+    pd.DataFrame({"t": t, "x": x}).to_csv("s.csv", index=False)
 
 
 def in_python():
@@ -62,6 +70,8 @@ def in_python():
         "sweep of 4": lambda: ls.sweep("t.csv", GRID, target="y", epochs=EPOCHS),
         "ensemble of 8": lambda: train(ensemble=8, interval=90),
         "a physics term": lambda: train(physics=TREND),
+        "importance": lambda: ls.explain(project),
+        "two constants": lambda: ls.verdict(ls.train("s.csv", **OF_SPRING)),
     }
     return {name: f"{timed(call):.2f}" for name, call in calls.items()}
 
@@ -114,6 +124,7 @@ def in_the_window():
         "predict": (lambda: predict_to_file(document, Path("t.csv"), Path("w.csv")),),
         "export ONNX": (lambda: storage.export_model(Path("w.onnx"), "onnx"),),
         "export a figure": (lambda: figures.rendered(window.results.pages["fit"], "svg"),),
+        "importance": (document.importance.request,),
         "save": (lambda: storage.save(saved),),
         "reopen": (lambda: storage.open(saved),),
         "keep and rewind": (experiment_commands.keep, lambda: rewind(document, 8)),
@@ -122,6 +133,10 @@ def in_the_window():
         "a physics term": (lambda: train(ensemble=1, physics=TREND),),
     }
     found = {name: measured(*acts) for name, acts in features.items()}
+    spring = ls.open_project("s.csv", **OF_SPRING)
+    measured(lambda: document.begin("Spring", spring.setup, lambda _: spring, True))
+    found["two constants"] = measured(connection.play)
+    assert document.verdicts.good
     close(window)
     return found
 
