@@ -132,6 +132,7 @@ def trials(stress):
     """Seeded generators, under a cap on the memory beyond what is in use now."""
     import resource
 
+    pd.Series(["text"])  # Arrow reserves a gigabyte of addresses at its first use
     old = resource.getrlimit(resource.RLIMIT_AS)
     used = int(Path("/proc/self/statm").read_text().split()[0]) * resource.getpagesize()
     resource.setrlimit(resource.RLIMIT_AS, (used + MEMORY, old[1]))

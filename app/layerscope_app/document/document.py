@@ -365,4 +365,5 @@ class Document(QObject):
             self.probe.columns_changed.emit()
             self.viewing.changed.emit()
         self.frame.emit()
+        self.ablation.announce()  # a notice resizes the views, so they must have the frame by now
         self.frame_shown.emit()

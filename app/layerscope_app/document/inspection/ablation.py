@@ -18,7 +18,6 @@ class Ablation(QObject):
         self._connection, self._notices = connection, notices
         self._member = connection.view.member
         connection.view_changed.connect(self._follow_member)
-        connection.frame.connect(self._announce)
 
     @property
     def off(self) -> frozenset[NodeRef]:
@@ -44,7 +43,7 @@ class Ablation(QObject):
             self._member = self._connection.view.member
             self.switch_all_on()
 
-    def _announce(self) -> None:
+    def announce(self) -> None:
         snapshot = self._connection.snapshot
         if not snapshot.view.off:
             self._notices.clear(_TOPIC)
