@@ -451,10 +451,8 @@ class Machine:
         verdict, now = self.document.verdicts.verdict, self.ui.snapshot
         old, then = self.judged
         if verdict and verdict is old:
-            assert (now.setup.physics, now.setup.dataset) == (
-                then.setup.physics,
-                then.setup.dataset,
-            )
+            assert now.setup.physics == then.setup.physics
+            assert now.setup.dataset is then.setup.dataset
             assert_array_equal(now.predictor.network.parameters, then.predictor.network.parameters)
         self.judged = verdict, now
 

@@ -5,6 +5,7 @@ from numpy.testing import assert_allclose
 
 import layerscope as ls
 from layerscope.analysis.node_sum import NodeRef
+from layerscope_app.document.edits import data_edits
 from layerscope_app.document.files.predicting import predict_to_file
 from layerscope_app.plots.score_line import ScoreLine
 
@@ -43,3 +44,14 @@ def test_the_map_shows_the_output_while_the_pointer_rests_on_a_node_that_is_off(
     ui.document.ablation.toggle(node)
     ui.settle()
     assert [text for text, *_ in key.entries][:2] == of_output
+
+
+def test_its_notice_comes_only_once_the_probe_has_the_new_network(launch):
+    """A notice resizes the views, which then read the probe."""
+    ui = launch("circle")
+    document, inputs = ui.document, []
+    data_edits.new_network(document, "5-3-1")
+    document.ablation.toggle(NodeRef(1, 0))
+    document.notices.changed.connect(lambda: inputs.append(len(document.probe.values)))
+    ui.settle()
+    assert set(inputs) == {5}

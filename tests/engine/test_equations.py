@@ -181,3 +181,14 @@ def test_conditions_that_conflict_at_a_corner_are_named():
     assert (
         "u = 1 at t=0 and u = 0 at x=0 ask for different values at x = 0, t = 0" in verdict.reason
     )
+
+
+@pytest.mark.parametrize(("ends", "reason"), [("0:1e308", "lie within"), ("0:1e-300", "too short")])
+def test_a_range_that_would_overflow_is_refused(ends, reason):
+    with pytest.raises(ls.LayerscopeError, match=reason):
+        ls.solve("u", f"x={ends}", physics="d(u,x,2) = u", epochs=1)
+
+
+def test_a_huge_coefficient_still_gives_finite_weights():
+    project = ls.solve("u", "x=0:1", physics="d(u,x,2) = 1e300*u", hidden=[3], epochs=1)
+    assert np.isfinite(project.model.network.parameters).all()

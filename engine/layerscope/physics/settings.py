@@ -16,6 +16,9 @@ from layerscope.model.preparation import Preparation
 from layerscope.names import NameIndex, listed, plain
 from layerscope.settings import Settings, Spec, setting
 
+_FARTHEST_END = 1e150
+"""As for a table's numbers: its square is still finite."""
+
 
 @dataclass(frozen=True)
 class Term(Settings):
@@ -42,6 +45,8 @@ class Range:
     def __post_init__(self) -> None:
         if not (self.low <= self.high and math.isfinite(self.high - self.low)):
             raise LayerscopeError(f"The range of “{self.name}” must run from low to high.")
+        if max(-self.low, self.high) > _FARTHEST_END:
+            raise LayerscopeError(f"The range of “{self.name}” must lie within ±{_FARTHEST_END:g}.")
 
     @classmethod
     def parse(cls, text: str) -> "Range":

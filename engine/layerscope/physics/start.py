@@ -1,5 +1,7 @@
 """Layers and fresh weights that suit an equation."""
 
+import math
+
 import numpy as np
 
 from layerscope.arrays import Array
@@ -69,7 +71,7 @@ def _wavenumbers_of_terms(terms: Terms) -> Array:
                 # Beside a lower derivative by another input, as in diffusion, it only smooths.
                 if (highest := np.max(own)) and not ((elsewhere > 0) & (elsewhere < highest)).any():
                     leading = own == highest
-                    ratio = np.linalg.norm(sizes[~leading]) / np.linalg.norm(sizes[leading])
+                    ratio = math.hypot(*sizes[~leading]) / math.hypot(*sizes[leading])
                     slow = np.pi * node.variable.spread / terms.domain.extents[node.column]
                     found[place] = max(found[place], slow * ratio ** (1 / highest))
     return found

@@ -62,6 +62,9 @@ class Terms:
     def check(self) -> None:
         """Refuse a term that has no value. One with constants is judged once they have values."""
         for region, points in zip(self.regions, self.pools, strict=True):
+            with np.errstate(all="ignore"):
+                if not np.isfinite(self.wavenumbers(region, points)).all():
+                    raise LayerscopeError("A range is too short for these derivatives.")
             scales = self.scales(region, points, np.full(len(self.physics.constants), np.nan))
             for place, scale in zip(region.terms, scales, strict=True):
                 if not (law := self.laws[place]).constants and np.isnan(scale).all():
