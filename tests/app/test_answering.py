@@ -175,3 +175,12 @@ def test_a_bracket_around_a_displayed_sum_keeps_its_size(launch):
     launch()
     drawn = formula_image(r"f\left(\sum_i w_i x_i\right)", True, 280, 1.0)
     assert 20 < drawn.image.height() < 60
+
+
+def test_going_on_is_offered_only_while_the_project_has_a_lesson(ui):
+    (item,) = (each for each in ui.window.actions() if each.text().startswith("Go on with"))
+    ui.window.lesson_player.close()
+    assert item.isVisible()
+    ui.document.undo()
+    ui.settle()
+    assert not item.isVisible()

@@ -230,3 +230,18 @@ def test_each_example_is_ready_to_solve(example):
     setup = example.setup()
     assert setup.trainable
     assert setup.equations
+
+
+def test_the_plots_know_of_other_columns_before_a_verdict_is_begun(launch):
+    """The verdict's bar resizes them, which draws them again."""
+    ui = new_equation(launch, "Pendulum")
+    document, told = ui.document, []
+    document.connection.play(1, paced=False)
+    ui.wait_until(lambda: ui.snapshot.epoch)
+    data_edits.new_network(document, "2-3-2")
+    ui.settle()
+    document.undo()
+    document.probe.columns_changed.connect(lambda: told.append("columns"))
+    document.verdicts.changed.connect(lambda: told.append("verdict"))
+    ui.wait_until(lambda: "verdict" in told)
+    assert told[0] == "columns"

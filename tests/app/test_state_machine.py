@@ -36,6 +36,7 @@ from layerscope_app.lessons.step_form import StepForm
 from layerscope_app.panels.manual import Manual
 from layerscope_app.plot_table import CURVES, MATHEMATICS, PLOTS, plots_at
 from layerscope_app.plots.drawing_tools import DrawingTools
+from layerscope_app.plots.effects_view import EffectsView
 from layerscope_app.words import UNKNOWN, fixed
 
 NUMBERS = ["0", "1", "2", "3", "13", "40", "60", "0.5", "-3", "1e30", "1e-30", "abc", ""]
@@ -222,7 +223,7 @@ class Machine:
             self.drag_in(view.plot.viewport())
 
     def find_inputs(self):
-        if view := self.show_in_centre("effects"):
+        if isinstance(view := self.show_in_centre("effects"), EffectsView):  # or it is concealed
             self.drag_in(view.canvas)
             self.ui.control("Find inputs").click()
 
@@ -363,6 +364,9 @@ class Machine:
         self.document.connection.look_at(rewound=None)
         self.window.storage.save(self.folder / "p.layerscope")
         self.ui.settle()
+        if self.popup:  # the file holds kept runs of an earlier project
+            self.ui.answer("Replace")
+            self.ui.settle()
         self.saved, player = self.ui.snapshot, self.window.lesson_player
         if player.lesson:
             marks = mark_file(player.lesson, self.folder / "p.layerscope").by_step

@@ -358,11 +358,12 @@ class Document(QObject):
         for part in (self.probe, self.viewing, self.worksheet):
             with QSignalBlocker(part):  # no view may look before all three have the new snapshot
                 part.follow(snapshot)
+        if self.probe.renewed:  # before a job's bar appears, which resizes and so redraws the plots
+            self.probe.columns_changed.emit()
         self.intervals.follow(snapshot)
         self.verdicts.follow(snapshot)
         self.importance.follow(snapshot)
         if self.probe.renewed:
-            self.probe.columns_changed.emit()
             self.viewing.changed.emit()
         self.frame.emit()
         self.ablation.announce()  # a notice resizes the views, so they must have the frame by now

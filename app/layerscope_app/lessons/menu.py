@@ -36,9 +36,13 @@ def lessons_menu(document: Document, lesson_player: LessonPlayer, files: FileCom
     def refresh() -> None:
         for number, (name, item) in enumerate(items.items(), 1):
             item.setText(f"{number}.  {_title(name)}{_standing(name)}")
+        offer_to_go_on()
+
+    def offer_to_go_on() -> None:
         go_on.setVisible(document.lesson is not None and lesson_player.lesson is None)
 
     menu.aboutToShow.connect(refresh)
+    lesson_player.changed.connect(offer_to_go_on)  # it may change while the menu is open
     refresh()
     menu_item(
         menu,
