@@ -1,5 +1,6 @@
 """The `layerscope` program: picks the command, and turns bad input into one message."""
 
+import gc
 import importlib
 import shlex
 import sys
@@ -35,8 +36,7 @@ def main(arguments: list[str] | None = None) -> int:
         except SystemExit as ending:  # after --help
             status = int(ending.code or 0)
         out.flush()
-        # A closed pipe is no failure: its reader, such as head, has all that it wants.
-        if out.failure and not isinstance(out.failure, BrokenPipeError):
+        if out.failure:
             reason = out.failure.strerror
             print(f"layerscope: the output was not written: {reason}.", file=sys.stderr)
             status = status or 2
@@ -46,6 +46,8 @@ def main(arguments: list[str] | None = None) -> int:
 
 def _run(command: str, arguments: list[str]) -> int:
     """Imports are here so that Ctrl-C during them is quiet too."""
+    if command == "window":
+        gc.disable()  # start-up makes little garbage, and the window then collects it itself
     from layerscope.errors import LayerscopeError
     from layerscope.formulas.parsing import FormulaError
     from layerscope_app.words import printable

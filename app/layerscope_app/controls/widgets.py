@@ -51,6 +51,7 @@ def as_caption(text: str) -> str:
 
 
 @lru_cache(4096)
+@lru_cache(4096)
 def elided(text: str, size: int, width: int, bold: bool = False) -> str:
     """The text, shortened to `width`. In "name = value", only the name is shortened."""
     metrics, text = QFontMetricsF(font(size, bold, tabular=False)), " ".join(text.split())
@@ -123,6 +124,8 @@ def menu_item(
 ) -> QAction:
     item = menu.addAction(text)
     item.setShortcuts([QKeySequence(key) for key in keys])
+    if text not in ("About", "Quit"):  # by its name, macOS would move "Settings panel" away too
+        item.setMenuRole(QAction.MenuRole.NoRole)
     item.setCheckable(checked is not None)
     item.setChecked(bool(checked))
     item.triggered.connect(lambda: action())

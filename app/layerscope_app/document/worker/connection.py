@@ -7,15 +7,17 @@ from concurrent.futures import Future
 from dataclasses import replace
 from typing import Any
 
-from PySide6.QtCore import QObject, Qt, QTimer, Signal
+from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer, Signal
 
 from layerscope.project.project import Project
 from layerscope.project.snapshot import Snapshot, View
 from layerscope.project.worker import Worker
+from layerscope_app.document.worker.frame_clock import FrameClock
 from layerscope_app.document.worker.time_slicing import TimeSlicer
 
-_SECONDS_A_FRAME = {"max": 1 / 32}
-_SHORTEST_FRAME = 1 / 75
+_FIRST_PASS, _SECOND_PASS = (QEvent.Type(QEvent.registerEventType()) for _ in range(2))
+_AFTER_PAINTING = Qt.EventPriority.LowEventPriority.value - 1
+"""Qt posts its requests to paint at low priority. A timer could fire before them."""
 
 
 class WorkerConnection(QObject):
@@ -36,8 +38,9 @@ class WorkerConnection(QObject):
         self.changes = 0
         """How many orders so far have changed the project."""
         self._oldest_wanted = 0
-        self._began = self._next_frame = 0.0
-        self._timer, self._painted = (self._single_shot(s) for s in (self._take, self._rest))
+        self._slicer, self._clock = slicer, FrameClock()
+        self._timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._take)
         self._published.connect(self._schedule, Qt.ConnectionType.QueuedConnection)
         self.worker = Worker(project, self._published.emit, slicer.hand_over)
         self.snapshot = self.worker.latest
@@ -93,38 +96,38 @@ class WorkerConnection(QObject):
         self.worker.close()
         self._oldest_wanted = self.worker.sent + 1
 
-    def _single_shot(self, slot: Callable[[], None]) -> QTimer:
-        timer = QTimer(self, singleShot=True, timerType=Qt.TimerType.PreciseTimer)
-        timer.timeout.connect(slot)
-        return timer
-
     def _set_running(self, running: bool) -> None:
         if running != self.running:
             self.running = running
             self.running_changed.emit()
 
     def _schedule(self) -> None:
-        if not self._timer.isActive():
-            wait = self._next_frame - time.perf_counter()
-            if wait > 0:
-                self._timer.start(round(1000 * wait))
-            else:
-                self._take()
+        """The answer to an order is shown at once, however slow the frames are."""
+        wait = self.worker.next_frame.due - time.perf_counter()
+        if wait <= 0 or not self.running or self.worker.latest.revision != self.snapshot.revision:
+            self._timer.stop()
+            self._take()
+        elif not self._timer.isActive():
+            self._timer.start(round(1000 * wait))
 
     def _take(self) -> None:
         latest = self.worker.latest
         if latest is self.snapshot or latest.revision < self._oldest_wanted:
             return
-        self._began = time.perf_counter()
-        length = _SECONDS_A_FRAME.get(self.pace, _SHORTEST_FRAME) if self.running else 0
-        self._next_frame = max(self._next_frame, self._began - length / 4) + length
-        self.show(latest)
-        if self.settled:
-            self._set_running(latest.running)
-        self._painted.start(0)
+        self._clock.begin(time.perf_counter(), time.thread_time())
+        self._slicer.painting = True
+        try:
+            self.show(latest)
+            if self.settled:
+                self._set_running(latest.running)
+        finally:
+            QCoreApplication.postEvent(self, QEvent(_FIRST_PASS), _AFTER_PAINTING)
 
-    def _rest(self) -> None:
-        """However slow the painting, training gets some time between frames."""
-        if self.running:
-            now = time.perf_counter()
-            self._next_frame = max(self._next_frame, now + (now - self._began) / 5)
+    def customEvent(self, event: QEvent) -> None:
+        """Ends the frame. A plot whose axes have moved asks for a second pass of painting."""
+        if event.type() == _FIRST_PASS:
+            QCoreApplication.postEvent(self, QEvent(_SECOND_PASS), _AFTER_PAINTING)
+            return
+        self._slicer.painting = False
+        pace = self.pace if self.running else None
+        self.worker.next_frame = self._clock.end(time.perf_counter(), time.thread_time(), pace)
