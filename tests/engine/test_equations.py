@@ -192,3 +192,15 @@ def test_a_range_that_would_overflow_is_refused(ends, reason):
 def test_a_huge_coefficient_still_gives_finite_weights():
     project = ls.solve("u", "x=0:1", physics="d(u,x,2) = 1e300*u", hidden=[3], epochs=1)
     assert np.isfinite(project.model.network.parameters).all()
+
+
+def test_a_constant_that_drops_out_of_its_term_is_not_determined():
+    physics = ["d(u + k,x) = 1", "u = 0 at x=0"]
+    project = ls.solve("u", "x=0:1", physics=physics, constant="k", hidden=[3], epochs=20)
+    assert ls.verdict(project).constants["k"].error is None
+
+
+def test_a_huge_start_of_a_constant_overflows_nothing():
+    settings = {"constant": "k=3e300", "optimizer": "adam", "hidden": [3], "epochs": 2}
+    project = ls.solve("u", "x=0:1", physics="u = k*exp(-x)", **settings)
+    assert np.isfinite(project.model.network.parameters).all()

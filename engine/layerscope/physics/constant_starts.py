@@ -118,7 +118,7 @@ def improved_constants(parts: list[Residuals], constants: Array, held: list[int]
             np.linalg.lstsq(finite(slopes / norms), residuals, rcond=1e-8)[0] / norms
         )
         after = sum(np.square(part.values(moved)).sum() for part in parts)
-    return moved if 0 < after < residuals @ residuals else constants
+        return moved if 0 < after < residuals @ residuals else constants
 
 
 def _samples(

@@ -153,10 +153,9 @@ class Terms:
     ) -> tuple[Array, Array]:
         """The formula's value, and its slope by each constant alone."""
         values = formula.evaluate(self.reader(region, points, derivatives, constants))
-        first, found = (
-            self._inputs + len(self.spreads),
-            np.zeros((len(constants), *values[-1].shape)),
-        )
+        # The constants may have dropped out of the formula, as k does from d(u + k,x).
+        shape = np.broadcast_shapes(values[-1].shape, constants.shape[1:])
+        first, found = self._inputs + len(self.spreads), np.zeros((len(constants), *shape))
         for leaf, slope in formula.slopes(values, np.ones(()), formula.dependent_nodes(first)):
             found[leaf.column - first] = slope
         return values[-1], found
