@@ -184,3 +184,9 @@ def test_going_on_is_offered_only_while_the_project_has_a_lesson(ui):
     ui.document.undo()
     ui.settle()
     assert not item.isVisible()
+
+
+def test_a_formula_nested_too_deeply_to_draw_in_time_stays_text(launch):
+    launch()
+    assert formula_image(r"f\left(\sum_{i} w_{i}" * 3 + r"\right)" * 3, True, 280, 1.0)
+    assert formula_image(r"\sqrt{" * 30 + "x+1" + "}" * 30, True, 280, 1.0) is None

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QLineEdit
 from scipy.optimize import curve_fit
 
 from layerscope.analysis.node_sum import NodeRef, Parameter
@@ -245,3 +246,11 @@ def test_the_plots_know_of_other_columns_before_a_verdict_is_begun(launch):
     document.verdicts.changed.connect(lambda: told.append("verdict"))
     ui.wait_until(lambda: "verdict" in told)
     assert told[0] == "columns"
+
+
+def test_after_an_edit_the_focus_is_in_no_field_that_space_would_overwrite(launch):
+    ui = launch("oscillator", physics="d(x,t,2) + 4*x = 0")
+    ui.control("Range").setFocus()
+    ui.type("Range", "t=0:8")
+    assert ui.document.setup.physics.ranges
+    assert not isinstance(ui.window.focusWidget(), QLineEdit)
