@@ -233,6 +233,21 @@ def test_each_example_is_ready_to_solve(example):
     assert setup.equations
 
 
+def test_the_plots_know_of_other_columns_before_a_verdict_is_begun(launch):
+    """The verdict's bar resizes them, which draws them again."""
+    ui = new_equation(launch, "Pendulum")
+    document, told = ui.document, []
+    document.connection.play(1, paced=False)
+    ui.wait_until(lambda: ui.snapshot.epoch)
+    data_edits.new_network(document, "2-3-2")
+    ui.settle()
+    document.undo()
+    document.probe.columns_changed.connect(lambda: told.append("columns"))
+    document.verdicts.changed.connect(lambda: told.append("verdict"))
+    ui.wait_until(lambda: "verdict" in told)
+    assert told[0] == "columns"
+
+
 def test_after_an_edit_the_focus_is_in_no_field_that_space_would_overwrite(launch):
     ui = launch("oscillator", physics="d(x,t,2) + 4*x = 0")
     ui.control("Range").setFocus()

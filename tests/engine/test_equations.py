@@ -183,3 +183,26 @@ def test_conditions_that_conflict_at_a_corner_are_named():
     assert (
         "u = 1 at t=0 and u = 0 at x=0 ask for different values at x = 0, t = 0" in verdict.reason
     )
+
+
+@pytest.mark.parametrize(("ends", "reason"), [("0:1e308", "lie within"), ("0:1e-300", "too short")])
+def test_a_range_that_would_overflow_is_refused(ends, reason):
+    with pytest.raises(ls.LayerscopeError, match=reason):
+        ls.solve("u", f"x={ends}", physics="d(u,x,2) = u", epochs=1)
+
+
+def test_a_huge_coefficient_still_gives_finite_weights():
+    project = ls.solve("u", "x=0:1", physics="d(u,x,2) = 1e300*u", hidden=[3], epochs=1)
+    assert np.isfinite(project.model.network.parameters).all()
+
+
+def test_a_constant_that_drops_out_of_its_term_is_not_determined():
+    physics = ["d(u + k,x) = 1", "u = 0 at x=0"]
+    project = ls.solve("u", "x=0:1", physics=physics, constant="k", hidden=[3], epochs=20)
+    assert ls.verdict(project).constants["k"].error is None
+
+
+def test_a_huge_start_of_a_constant_overflows_nothing():
+    settings = {"constant": "k=3e300", "optimizer": "adam", "hidden": [3], "epochs": 2}
+    project = ls.solve("u", "x=0:1", physics="u = k*exp(-x)", **settings)
+    assert np.isfinite(project.model.network.parameters).all()

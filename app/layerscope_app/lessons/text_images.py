@@ -4,6 +4,7 @@ import math
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import count
+from xml.etree import ElementTree
 
 from PySide6.QtCore import QBuffer, QByteArray, QPointF, QRectF, QSizeF, Qt
 from PySide6.QtGui import QColor, QFont, QFontMetrics, QImage, QImageReader, QPainter
@@ -15,6 +16,8 @@ from layerscope_app.theme.look import font, look
 _FORMULA_SIZE = 15.5
 """Its letters are then as tall as those of the text."""
 _TALLEST = 320
+_MOST_LAYOUTS = 10_000
+"""Of a formula's parts. That many take about a second."""
 
 
 @dataclass(frozen=True)
@@ -83,6 +86,7 @@ def _svg_image(content: bytes, width: int, ratio: float) -> QImage | None:
 @lru_cache(512)
 def _formula_svg(latex: str, display: bool, size: float, colour: str) -> bytes | None:
     from ziamath.config import config  # start-up does not need them
+    from ziamath.tex import tex2mml
     from ziamath.zmath import Latex
 
     config.svg2 = False  # Qt draws no <symbol>
@@ -90,9 +94,16 @@ def _formula_svg(latex: str, display: bool, size: float, colour: str) -> bytes |
     inline = not display or (r"\left" in latex and r"\sum" in latex)
     try:
         limits.FORMULA.check(len(latex), "The formula")
+        if _layouts(ElementTree.fromstring(tex2mml(latex))) > _MOST_LAYOUTS:
+            return None
         return Latex(latex, size=size, inline=inline, color=colour).svg().encode()
     except Exception:  # bad LaTeX raises errors of many kinds, with no common base
         return None
+
+
+def _layouts(part: ElementTree.Element) -> int:
+    """ziamath lays out what a row holds twice, so each nested group doubles its time."""
+    return 1 + (2 if part.tag.endswith("mrow") else 1) * sum(map(_layouts, part))
 
 
 def _fitted(size: QSizeF, width: int) -> QSizeF:

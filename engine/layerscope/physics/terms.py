@@ -62,6 +62,9 @@ class Terms:
     def check(self) -> None:
         """Refuse a term that has no value. One with constants is judged once they have values."""
         for region, points in zip(self.regions, self.pools, strict=True):
+            with np.errstate(all="ignore"):
+                if not np.isfinite(self.wavenumbers(region, points)).all():
+                    raise LayerscopeError("A range is too short for these derivatives.")
             scales = self.scales(region, points, np.full(len(self.physics.constants), np.nan))
             for place, scale in zip(region.terms, scales, strict=True):
                 if not (law := self.laws[place]).constants and np.isnan(scale).all():
@@ -150,10 +153,9 @@ class Terms:
     ) -> tuple[Array, Array]:
         """The formula's value, and its slope by each constant alone."""
         values = formula.evaluate(self.reader(region, points, derivatives, constants))
-        first, found = (
-            self._inputs + len(self.spreads),
-            np.zeros((len(constants), *values[-1].shape)),
-        )
+        # The constants may have dropped out of the formula, as k does from d(u + k,x).
+        shape = np.broadcast_shapes(values[-1].shape, constants.shape[1:])
+        first, found = self._inputs + len(self.spreads), np.zeros((len(constants), *shape))
         for leaf, slope in formula.slopes(values, np.ones(()), formula.dependent_nodes(first)):
             found[leaf.column - first] = slope
         return values[-1], found
