@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 from numpy.testing import assert_array_equal
+from PySide6.QtCore import QMimeData, QUrl
 from PySide6.QtGui import QColor, QImage
 from PySide6.QtWidgets import QMenu
 
@@ -14,6 +15,7 @@ from layerscope.lessons.files import lesson_files
 from layerscope.lessons.lesson import contents_of, load_lesson
 from layerscope.lessons.marking import mark_file
 from layerscope.project.lesson_progress import LessonSource
+from layerscope_app.cli import window as window_command
 from layerscope_app.document.finished_lessons import note_answers
 from layerscope_app.lessons.pane import LessonPane
 from layerscope_app.lessons.rich_text import RichText
@@ -175,3 +177,14 @@ def test_a_bracket_around_a_displayed_sum_keeps_its_size(launch):
     launch()
     drawn = formula_image(r"f\left(\sum_i w_i x_i\right)", True, 280, 1.0)
     assert 20 < drawn.image.height() < 60
+
+
+def test_a_lesson_file_opens_like_any_other_file(ui, tmp_path, monkeypatch):
+    (path := tmp_path / "course" / "next.TOML").write_text(LESSON.replace("Own", "Next"), "utf-8")
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(path)])
+    ui.window.files.take(dropped)
+    ui.settle()
+    assert ui.window.lesson_player.lesson.contents.title == "Next"
+    monkeypatch.setattr(window_command, "open_window", lambda *_, lesson: lesson.contents.title)
+    assert window_command.main([str(path)]) == "Next"

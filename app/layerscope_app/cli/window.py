@@ -6,6 +6,8 @@ from pathlib import Path
 
 from layerscope.data.builtin import SETS
 from layerscope.data.reading.options import QuestionError
+from layerscope.errors import LayerscopeError
+from layerscope.lessons.files import is_lesson
 from layerscope.opening import NamedSettings, is_built_in, is_model, is_project, open_project
 from layerscope.project.worker import PACE
 from layerscope.showing import READY
@@ -30,7 +32,7 @@ def main(arguments: list[str]) -> int:
         "data",
         nargs="?",
         metavar="DATA",
-        help=f"A table, a project, an ONNX model, or one of {', '.join(SETS)}.",
+        help=f"A table, a project, an ONNX model, a lesson file, or one of {', '.join(SETS)}.",
     )
     parser.add_argument("--version", action="store_true", help="Print the version.")
     parser.add_argument("--handed-over", help=argparse.SUPPRESS)
@@ -43,6 +45,13 @@ def main(arguments: list[str]) -> int:
     if handed := values.pop("handed_over", None):  # by layerscope.show, which then deletes the file
         return open_window(open_project(handed), "watch", shown=lambda: print(READY, flush=True))
     pace, source = values.pop("pace", "watch"), values.pop("data", "circle")
+    if is_lesson(source):
+        from layerscope.lessons.lesson import load_lesson  # start-up does not need its library
+
+        if values:
+            raise LayerscopeError("A lesson brings its own settings, so give it none.")
+        lesson = load_lesson(source)
+        return open_window(lesson.prepared(), pace, lesson=lesson)
     path = Path(source)
     is_table = path.is_file() and not (
         is_built_in(source) or is_project(source) or is_model(source)

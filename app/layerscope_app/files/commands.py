@@ -5,12 +5,13 @@ from collections.abc import Callable
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtCore import QMimeData, QObject, Qt
+from PySide6.QtCore import QMimeData, QObject, Qt, Signal
 from PySide6.QtWidgets import QApplication, QFileDialog, QMenu, QWidget
 
 from layerscope.atomic import same_file
 from layerscope.data.reading.options import Pasted
 from layerscope.exchange.formats import FORMATS, READERS
+from layerscope.lessons.files import LESSON_ENDING, is_lesson
 from layerscope.opening import ENDING, NamedSettings, is_model, is_project
 from layerscope_app.controls.widgets import as_caption, button, menu_item
 from layerscope_app.document.document import Document
@@ -32,12 +33,15 @@ _TABLE_ENDINGS = (
 _MODEL_ENDINGS = " ".join(f"*{ending}" for ending in READERS)
 _TABLES = f"Tables ({_TABLE_ENDINGS});;All files (*)"
 _ANYTHING = (
-    f"Tables, projects and models ({_TABLE_ENDINGS} *{ENDING} {_MODEL_ENDINGS});;All files (*)"
+    "Tables, projects, models and lessons "
+    f"({_TABLE_ENDINGS} *{ENDING} {_MODEL_ENDINGS} *{LESSON_ENDING});;All files (*)"
 )
 _PROJECTS = f"Layerscope projects (*{ENDING})"
 
 
 class FileCommands(QObject):
+    lesson_chosen = Signal(Path)
+
     def __init__(
         self, document: Document, storage: Storage, replaced: ReplacedWork, window: QWidget
     ) -> None:
@@ -89,6 +93,8 @@ class FileCommands(QObject):
     def open(self, path: Path, named: NamedSettings | None = None) -> None:
         if is_project(path) or is_model(path):
             self.leaving(lambda: self._storage.open(path))
+        elif is_lesson(path):
+            self.lesson_chosen.emit(path)
         else:
             self.preview(path, named)
 

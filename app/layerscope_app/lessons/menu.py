@@ -5,7 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu
 
-from layerscope.lessons.files import lesson_files
+from layerscope.lessons.files import LESSON_ENDING, lesson_files
 from layerscope_app.controls.widgets import menu_item
 from layerscope_app.document.document import Document
 from layerscope_app.document.finished_lessons import best_so_far
@@ -28,6 +28,7 @@ def lessons_menu(document: Document, lesson_player: LessonPlayer, files: FileCom
         else:
             files.replacing(partial(load, name))
 
+    files.lesson_chosen.connect(choose)
     menu = QMenu("&Lessons")
     items = {name: menu_item(menu, name, partial(choose, name)) for name in lesson_files()}
     menu.addSeparator()
@@ -43,7 +44,7 @@ def lessons_menu(document: Document, lesson_player: LessonPlayer, files: FileCom
     menu_item(
         menu,
         "Open a lesson file…",
-        lambda: files.ask_for_file("Open a lesson", "Lessons (*.toml)", choose),
+        lambda: files.ask_for_file("Open a lesson", f"Lessons (*{LESSON_ENDING})", choose),
     )
     return menu
 
