@@ -7,7 +7,7 @@ import pytest
 from numpy.testing import assert_array_equal
 from PySide6.QtCore import QMimeData, QUrl
 from PySide6.QtGui import QColor, QImage
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QLabel, QMenu
 
 from layerscope.lessons.attachments import read_attachments
 from layerscope.lessons.expressions import PLACEHOLDER
@@ -188,3 +188,22 @@ def test_a_lesson_file_opens_like_any_other_file(ui, tmp_path, monkeypatch):
     assert ui.window.lesson_player.lesson.contents.title == "Next"
     monkeypatch.setattr(window_command, "open_window", lambda *_, lesson: lesson.contents.title)
     assert window_command.main([str(path)]) == "Next"
+
+
+def test_the_last_step_says_what_is_still_open(ui):
+    ui.type("Your answer", "-3.25")
+    ui.click("Next step")
+    ui.click("Next step")
+    texts = " ".join(each.text() for each in ui.window.findChildren(QLabel) if each.isVisible())
+    assert "1 of 3 right. Still open: steps 2, 3." in texts
+
+
+def test_the_menu_gives_no_answer_away_and_the_answer_field_keeps_the_focus(launch):
+    ui = launch()
+    (menu,) = (each for each in ui.window.findChildren(QMenu) if each.title() == "&Lessons")
+    next(each for each in menu.actions() if each.text() == "3.  2-3-1, all sigmoid").trigger()
+    ui.settle()
+    for place in range(1, 6):
+        ui.click("Next step")
+        if ui.window.lesson_player.step.ask:
+            assert ui.window.focusWidget() is ui.control("Your answer"), place

@@ -12,6 +12,11 @@ from layerscope_app.document.finished_lessons import best_so_far
 from layerscope_app.document.lesson_player import LessonPlayer
 from layerscope_app.files.commands import FileCommands
 
+_TITLES = {
+    "dying-relus": "Dying ReLUs",
+    "thirteen-parameters": "2-3-1, all sigmoid",  # its name answers its first question
+}
+
 
 def lessons_menu(document: Document, lesson_player: LessonPlayer, files: FileCommands) -> QMenu:
     def load(name: str | Path) -> None:
@@ -50,7 +55,7 @@ def lessons_menu(document: Document, lesson_player: LessonPlayer, files: FileCom
 
 
 def _title(name: str) -> str:
-    return name.capitalize().replace("relus", "ReLUs").replace("-", " ")
+    return _TITLES.get(name) or name.capitalize().replace("-", " ")
 
 
 def _standing(name: str) -> str:

@@ -4,7 +4,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QCoreApplication, QEvent, QObject, Qt, QTimer
-from PySide6.QtWidgets import QFrame, QLayout, QPushButton, QScrollArea, QWidget
+from PySide6.QtWidgets import QFrame, QLabel, QLayout, QPushButton, QScrollArea, QWidget
 
 from layerscope_app.controls.widgets import Slot, button, column, holding, label, row, scrolling
 from layerscope_app.document.document import Document
@@ -24,6 +24,7 @@ class LessonPane(Slot):
         self._figure: object = None
         self._notice: QWidget | None = None
         self._question: QuestionBox | None = None
+        self._result: QLabel | None = None
         self._head: QWidget | None = None
         self._body: QScrollArea | None = None
         self._live: list[tuple[RichText, str]] = []
@@ -34,6 +35,7 @@ class LessonPane(Slot):
         self._scroll_soon.timeout.connect(self._scroll_to_reply)
         lesson_player.changed.connect(self._refresh)
         lesson_player.answering.changed.connect(self._show_notice)
+        lesson_player.answering.changed.connect(self._show_result)
         document.frame.connect(self._follow_network)
         document.probe.moved.connect(self._follow_network)
         self._refresh()
@@ -61,7 +63,7 @@ class LessonPane(Slot):
         if self._figure != (lesson_player.figure, id(lesson_player.lesson)):
             self._figure = lesson_player.figure, id(lesson_player.lesson)
             self._results.show_figure(self._make_figure())
-        self._live, self._notice, self._question = [], None, None
+        self._live, self._notice, self._question, self._result = [], None, None, None
         if lesson_player.lesson is None:
             return
         step = lesson_player.step
@@ -89,6 +91,10 @@ class LessonPane(Slot):
         if step.notice:
             self._notice = self._section("Notice", self._rich(step.notice))
             layout.addWidget(self._notice)
+        lesson = lesson_player.lesson
+        if lesson.questions and lesson_player.place == len(lesson.contents.step) - 1:
+            self._result = label(wrap=True)
+            layout.addWidget(self._section("Your result", self._result))
         layout.addStretch()
         self._body = scrolling(text := holding(layout))
         self._body.setMinimumHeight(1)
@@ -100,6 +106,7 @@ class LessonPane(Slot):
         frame.setLayout(column(self._head, self._body, spacing=0))
         frame.setMinimumWidth(look.px(280))
         self._show_notice()
+        self._show_result()
         self.fill(frame)
         frame.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
         if self._question and lesson_player.answering.is_open:
@@ -160,6 +167,16 @@ class LessonPane(Slot):
         answering = self._lesson_player.answering
         if self._notice:
             self._notice.setHidden(answering.is_open or answering.practising)
+
+    def _show_result(self) -> None:
+        lesson, solved = self._lesson_player.lesson, self._lesson_player.answering.solved
+        if not (self._result and lesson):
+            return
+        text = f"{len(solved)} of {len(lesson.questions)} right."
+        if left := [str(place + 1) for place in lesson.questions if place not in solved]:
+            steps = "step" if len(left) == 1 else "steps"
+            text += f" Still open: {steps} {', '.join(left)}."
+        self._result.setText(f"{text} To hand in your answers, choose File ▸ Save.")
 
     def _scroll_to_reply(self) -> None:
         """As far down as leaves the field in sight."""
