@@ -240,3 +240,12 @@ def test_marking_works_each_answer_out_again(lesson, tmp_path, capsys, monkeypat
     assert "another version" in wrong["remark"]
     assert "own split" in wrong["remark"]
     assert [row["status"] for row in rest] == ["other lesson", "no lesson", *["unreadable"] * 3]
+
+    Path("class/one").mkdir(parents=True)
+    assert main(["mark", "own.toml", "class"]) != 0
+    assert "holds no .layerscope file" in capsys.readouterr().err
+    Path("good.layerscope").rename("class/one/good.layerscope")
+    Path("class/notes.txt").touch()
+    assert main(["mark", "own.toml", "class"]) == 0
+    (row,) = csv.DictReader(io.StringIO(capsys.readouterr().out))
+    assert (Path(row["file"]), row["right"]) == (Path("class/one/good.layerscope"), "3")
