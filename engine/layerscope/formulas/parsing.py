@@ -19,6 +19,7 @@ _ORDERS = (1, 2, 3, 4)
 _SPELLINGS = {"−": "-", "×": "*", "·": "*", "**": "^", "==": "=", "ln": "log"} | {
     spelling: sign for sign, rest in ((">", "≥"), ("<", "≤")) for spelling in (f"{sign}=", rest)
 }
+_CLOSING = {"(": ")", "[": "]"}
 _NAME = r"[^\W\d]\w*"
 _TOKEN = re.compile(
     r"(?P<number>(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:[eE][-+−]?[0-9]+)?)"
@@ -154,7 +155,7 @@ class _Parser:
             self._fail("write a derivative as d(x,t), and a second one as d(x,t,2)")
         if self._next == "(" and self._inputs is not None:
             self._fail("* is missing; for a value such as x(0) = 1, write x = 1 at t=0")
-        if self._next in ("=", "<", ">", ")", ","):
+        if self._next in ("=", "<", ">", ")", "]", ","):
             self._fail(f"“{self._tokens[-1][0]}” has no place here")
         if self._tokens:
             self._fail("an operator such as + or * is missing")
@@ -175,15 +176,15 @@ class _Parser:
             self._tokens.pop()
             inner = self._expression(_SIGN, depth)
             return self._apply("minus", inner) if word == "-" else inner
-        if word == "(":
+        if word in _CLOSING:
             self._tokens.pop()
             inner = self._expression(0, depth)
-            self._expect(")", "a closing bracket is missing")
+            self._expect(_CLOSING[word], "a closing bracket is missing")
             return inner
         token = self._tokens[-1] if self._tokens else None
         if token is None or token.lastgroup is None:
             self._fail("a number, a column or a bracket is missing")
-        if len(self._tokens) > 1 and self._tokens[-2][0] == "(":
+        if self._is_called:
             if word in FUNCTIONS:
                 self._tokens.pop()
                 return self._apply(word, self._operand(depth))
@@ -199,6 +200,7 @@ class _Parser:
         return self._add(node)
 
     def _derivative(self, depth: int) -> int:
+        closing = _CLOSING[self._tokens[-2][0]]
         del self._tokens[-2:]
         outer, self._order = self._order, 0
         operand = self._expression(0, depth)
@@ -214,7 +216,7 @@ class _Parser:
             order = int(self._tokens.pop()[0])
         if self._order + order > max(_ORDERS):
             self._fail("derivatives go up to the fourth order")
-        self._expect(")", "a closing bracket is missing")
+        self._expect(closing, "a closing bracket is missing")
         self._order = max(outer, self._order + order)
         self._highest = max(self._highest, self._order)
         return self._add(Derivative(operand, column, order))
@@ -232,8 +234,7 @@ class _Parser:
                 f"“{name}” is not {expected}. Use {listed(map(quoted, self._columns), 8)}, "
                 f"and the functions {', '.join(functions)}"
             )
-            called = len(self._tokens) > 1 and self._tokens[-2][0] == "("
-            if may_be_constant and not called:
+            if may_be_constant and not self._is_called:
                 self._fail(f"{problem}. If it is to be measured, make it an unknown constant", name)
             self._fail(problem)
         return list(self._columns.values())[found]
@@ -249,6 +250,11 @@ class _Parser:
         if self._next != word:
             self._fail(problem)
         self._tokens.pop()
+
+    @property
+    def _is_called(self) -> bool:
+        """Whether a bracket follows the next word."""
+        return len(self._tokens) > 1 and self._tokens[-2][0] in _CLOSING
 
     @property
     def _next(self) -> str:

@@ -19,6 +19,8 @@ from layerscope.training.history import CHI_SQUARED, CORRELATION, ERROR
 
 _UNDETERMINED = 1e8
 """A variance beyond this many times that of a constant on its own is rounding error."""
+_MOST_DIGITS_WITH_ONE_POWER = 6
+"""With more, an error that shares the value's power of ten is mostly zeros."""
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,12 @@ class Constant:
             return f"{self.value:.6g} ± {self.error:.2g}"
         digits = math.floor(math.log10(abs(self.value))) - math.floor(math.log10(self.error)) + 2
         value = f"{self.value:#.{min(12, max(digits, 1))}g}".replace(".e", "e").rstrip(".")
-        return f"{value} ± {f'{self.error:#.2g}'.rstrip('.')}"
+        text = f"{value} ± {f'{self.error:#.2g}'.rstrip('.')}"
+        if "e" in text and 2 <= digits <= _MOST_DIGITS_WITH_ONE_POWER:
+            power = math.floor(math.log10(abs(self.value)))
+            value, error = (f"{x / 10**power:.{digits - 1}f}" for x in (self.value, self.error))
+            return f"({value} ± {error})e{power}"
+        return text
 
 
 @dataclass(frozen=True, eq=False)
