@@ -230,3 +230,15 @@ def test_each_example_is_ready_to_solve(example):
     setup = example.setup()
     assert setup.trainable
     assert setup.equations
+
+
+def test_no_tab_of_the_curves_is_cut_off_on_a_small_screen(launch):
+    ui = launch("oscillator", physics=["d(x,t,2) + g*d(x,t) + k*x = 0"], constant=["g", "k"])
+    ui.window.resize(1280, 720)
+    tabs = ui.window.results.curves.tabs
+    ui.click("More: Curve")
+    next(each for each in tabs.menu.actions() if each.text() == "Correlations").trigger()
+    tabs.menu.close()
+    ui.settle()
+    assert tabs.bar.tabText(tabs.bar.currentIndex()) == "Correlations"
+    assert tabs.bar.tabRect(tabs.bar.count() - 1).right() <= tabs.bar.width()

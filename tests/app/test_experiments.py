@@ -150,7 +150,7 @@ def test_a_term_is_typed_mended_and_worked_out_in_the_backward_pass(launch):
     while not expected.trainer.stopped:
         expected.trainer.advance(1)
     assert_array_equal(ui.network.parameters, expected.state.parameters)
-    ui.window.results.curves.tabs.setCurrentIndex(2)
+    ui.window.results.curves.tabs.chosen.emit("physics")
     assert list(ui.window.results.curves.curves) == [SPRING]
 
     drag_to(ui, 30)

@@ -102,7 +102,7 @@ window = Window(ls.open_project("sine"))
 window.show()
 window.lesson_player.open(load_lesson("lesson.toml"))
 for place, (tabs, title) in enumerate(
-    [(window.results.tabs.bar, "Weights"), (window.results.curves.tabs, "Gap")]
+    [(window.results.tabs.bar, "Weights"), (window.results.curves.tabs.bar, "Gap")]
 ):
     window.lesson_player.go_to(place)
     while not window.document.connection.settled:

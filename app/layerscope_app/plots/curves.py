@@ -13,7 +13,8 @@ from layerscope.arrays import Array
 from layerscope.settings import Spec
 from layerscope.training.history import Mark
 from layerscope_app.controls.fields import ChoiceBox, TickBox
-from layerscope_app.controls.widgets import Slot, as_tip, button, column, row, tab_bar
+from layerscope_app.controls.tabs import Tabs
+from layerscope_app.controls.widgets import Slot, as_tip, button, column, row
 from layerscope_app.document.document import Document
 from layerscope_app.document.edits.rewinding import rewind
 from layerscope_app.plot_table import plots_at
@@ -49,8 +50,9 @@ class Curves(PlotFigure):
         self.bands = {part: self.plot.put(Band(look.colours.of_part(part))) for part in PARTS}
         """By their lines' labels."""
         self.marks = self.plot.put(MarksItem(), 3)
-        self.tabs = tab_bar("Curve", _TIP, [entry.title for entry in self._entries.values()])
-        self.tabs.currentChanged.connect(self._redraw)
+        self.tabs = Tabs("Curve", _TIP)
+        self.tabs.chosen.connect(self._show_plot)
+        self._offer_tabs()
         self._logarithmic = True
         self._log = TickBox(document, _LOG, lambda: self._logarithmic, self._set_log)
         self._log.setText("log")
@@ -59,7 +61,7 @@ class Curves(PlotFigure):
         self._offered: object = None
         self._heights: tuple[float, float] | None = None
         self._setting_limits = False
-        self.header = row(self.tabs, None, self._keep, spacing=4)
+        self.header = row(self.tabs, self._keep, spacing=4)
         self._chooser = Slot()
         self._chooser.hide()
         self._choices: list[str] = []
@@ -80,19 +82,14 @@ class Curves(PlotFigure):
 
     def _show_plot(self, name: str) -> None:
         if name in self._entries:
-            self._offer_tabs()
-            self.tabs.setCurrentIndex(list(self._entries).index(name))
+            self._offer_tabs(name)
+            self._redraw()
 
-    def _offer_tabs(self) -> None:
+    def _offer_tabs(self, wanted: str = "") -> None:
         setup = self._document.snapshot.setup
-        if setup is self._offered:  # setting a title lays the whole window out again
-            return
-        self._offered = setup
-        for index, entry in enumerate(self._entries.values()):
-            self.tabs.setTabVisible(index, entry.offered(setup))
-        # Titles come last, since setting one is what lays the tabs out again.
-        for index, entry in enumerate(self._entries.values()):
-            self.tabs.setTabText(index, entry.title_for(setup))
+        titles = {n: e.title_for(setup) for n, e in self._entries.items() if e.offered(setup)}
+        current = next(name for name in (wanted, self.tabs.current, *titles) if name in titles)
+        self.tabs.offer(titles, current)
 
     def _point(self, epoch: float) -> None:
         rewind(self._document, epoch)
@@ -131,7 +128,7 @@ class Curves(PlotFigure):
 
     def _made(self, span: tuple[float, float] | None = None) -> CurveSet:
         self._source.span = span
-        made: CurveSet = list(self._entries.values())[self.tabs.currentIndex()].make(self._source)
+        made: CurveSet = self._entries[self.tabs.current].make(self._source)
         return made
 
     def _refresh(self) -> None:
@@ -150,7 +147,7 @@ class Curves(PlotFigure):
         self._log.setHidden(shown.settling)
         self.plot.up.decades = self._logarithmic and not (shown.percent or shown.settling)
         self.plot.up.percent = shown.percent
-        self.plot.up.text = self.tabs.tabText(self.tabs.currentIndex())  # for exported figures
+        self.plot.up.text = self.tabs.titles[self.tabs.current]  # for exported figures
         last = self._set_limits(shown)
         left, right = self.plot.box.viewRange()[0]
         self._draw(self._made((left, right)) if left > 1 or right < last else shown)
