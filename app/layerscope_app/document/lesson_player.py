@@ -27,6 +27,8 @@ if TYPE_CHECKING:
 
 class LessonPlayer(QObject):
     changed = Signal()
+    shown = Signal()
+    """The window has been arranged for the step."""
     slid = Signal(list)
     """A step moves its figure's sliders."""
 
@@ -254,6 +256,7 @@ class LessonPlayer(QObject):
             document.viewing.show_plot(show.plot)
         if show.centre is not None:
             document.viewing.give_centre_to(show.centre)
+        self.shown.emit()
 
     def _select(self, show: "Show") -> None:
         document, graph = self._document, self._document.snapshot.setup.graph

@@ -34,6 +34,7 @@ class LessonPane(Slot):
         self._scroll_soon = QTimer(self, singleShot=True, interval=30)  # after the new layout
         self._scroll_soon.timeout.connect(self._scroll_to_reply)
         lesson_player.changed.connect(self._refresh)
+        lesson_player.shown.connect(self._focus_question)
         lesson_player.answering.changed.connect(self._show_notice)
         lesson_player.answering.changed.connect(self._show_result)
         document.frame.connect(self._follow_network)
@@ -109,10 +110,13 @@ class LessonPane(Slot):
         self._show_result()
         self.fill(frame)
         frame.setFocusPolicy(Qt.FocusPolicy.ClickFocus)
-        if self._question and lesson_player.answering.is_open:
+        (forward if forward.isEnabled() else frame).setFocus()
+        self._focus_question()
+
+    def _focus_question(self) -> None:
+        """Again once the step is shown, since a view that takes the centre takes the focus."""
+        if self._question and self._lesson_player.answering.is_open:
             self._question.setFocus()
-        else:
-            (forward if forward.isEnabled() else frame).setFocus()
 
     def _make_figure(self) -> QWidget | None:
         if self._lesson_player.lesson is None:
