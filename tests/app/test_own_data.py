@@ -14,6 +14,7 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QLabel
 
 import layerscope as ls
+from layerscope_app.document.edits import data_edits
 from layerscope_app.cli.main import main
 from layerscope_app.document.files.preferences import recent_files
 
@@ -288,3 +289,15 @@ def test_the_preview_names_the_encoding_and_takes_another(launch, tmp_path):
     app.choose("Encoding", "Greek")
     app.click("Use these columns")
     assert app.document.setup.dataset.usage.inputs == ("δύναμη",)
+
+
+def test_a_dismissed_remark_on_the_file_stays_dismissed(launch, tmp_path):
+    rows = "".join(f"{i * 7 % 31},{i * 7 % 31 / 4}\n" for i in range(31))
+    (path := tmp_path / "run.csv").write_text(f"Bench 4\n\nx,y\n{rows}")
+    ui = launch(path, target="y")
+    assert "Lines skipped" in ui.notices
+    ui.document.notices.clear("data")
+    data_edits.revise(ui.document, "Split", shares=(60, 20, 20))
+    ui.settle()
+    assert ui.document.setup.dataset.usage.shares == (60, 20, 20)
+    assert "Lines skipped" not in ui.notices

@@ -88,6 +88,7 @@ class SetChooser(ChoiceBox):
 class DataPanel(QWidget):
     def __init__(self, document: Document, file_buttons: Callable[[], list[QWidget]]) -> None:
         super().__init__()
+        self._noted: object = None
         self._document, self._file_buttons = document, file_buttons
         self._chooser = SetChooser(
             document,
@@ -157,11 +158,16 @@ class DataPanel(QWidget):
 
     def _describe(self) -> None:
         document, dataset = self._document, self._dataset
-        document.notices.clear("data", "split_by", "equal_rows")
+        document.notices.clear("split_by", "equal_rows")
         for choice in dataset.split_choices if dataset else ():
             change = {choice.setting: choice.value}
             overrule = choice.instead, partial(data_edits.revise, document, "Split", **change)
             document.notices.post(choice.setting, Notice(choice.text, mends=(overrule,)))
+        noted = (dataset.table, dataset.notices) if dataset else None
+        if noted == self._noted:  # it may have been dismissed
+            return
+        self._noted = noted
+        document.notices.clear("data")
         if dataset and dataset.notices:
             mend = "Treat as classes", lambda: data_edits.revise(document, "Task", task="classes")
             notice = Notice(" ".join(dataset.notices), mends=(mend,) if dataset.task_notice else ())
