@@ -242,3 +242,7 @@ def test_no_tab_of_the_curves_is_cut_off_on_a_small_screen(launch):
     ui.settle()
     assert tabs.bar.tabText(tabs.bar.currentIndex()) == "Correlations"
     assert tabs.bar.tabRect(tabs.bar.count() - 1).right() <= tabs.bar.width()
+
+
+def test_the_example_of_a_law_uses_the_table_s_names(launch):
+    assert launch("oscillator").control("New term").placeholderText() == "such as x = a*exp(-k*t)"

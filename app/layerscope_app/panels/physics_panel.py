@@ -130,7 +130,7 @@ class TermsForm(QWidget):
             items.append(row(line, cross, spacing=3))
         new = self._line("New term", _TERM, "", partial(self._retype, len(physics.terms)))
         x, y = setup.preparation.inputs[0].name, _functions(setup)[0]
-        first = f"such as d({y},{x}) = -{y}" if physics.standalone else "such as d(y,x) >= 0"
+        first = f"such as d({y},{x}) = -{y}" if physics.standalone else f"such as {y} = a*exp(-k*{x})"
         new.setPlaceholderText("another term or condition" if physics else first)
         return [*items, new]
 

@@ -58,7 +58,6 @@ class Curves(PlotFigure):
         self._log.setText("log")
         self._keep = button("Keep", _KEEP, keep, name="Keep the run")
         self._drawn: object = None
-        self._offered: object = None
         self._heights: tuple[float, float] | None = None
         self._setting_limits = False
         self.header = row(self.tabs, self._keep, spacing=4)
