@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QLineEdit
 from scipy.optimize import curve_fit
 
 from layerscope.analysis.node_sum import NodeRef, Parameter
@@ -246,3 +247,11 @@ def test_no_tab_of_the_curves_is_cut_off_on_a_small_screen(launch):
 
 def test_the_example_of_a_law_uses_the_table_s_names(launch):
     assert launch("oscillator").control("New term").placeholderText() == "such as x = a*exp(-k*t)"
+
+
+def test_after_an_edit_the_focus_is_in_no_field_that_space_would_overwrite(launch):
+    ui = launch("oscillator", physics="d(x,t,2) + 4*x = 0")
+    ui.control("Range").setFocus()
+    ui.type("Range", "t=0:8")
+    assert ui.document.setup.physics.ranges
+    assert not isinstance(ui.window.focusWidget(), QLineEdit)

@@ -14,8 +14,8 @@ from PySide6.QtGui import QDropEvent
 from PySide6.QtWidgets import QApplication, QLabel
 
 import layerscope as ls
-from layerscope_app.document.edits import data_edits
 from layerscope_app.cli.main import main
+from layerscope_app.document.edits import data_edits
 from layerscope_app.document.files.preferences import recent_files
 
 

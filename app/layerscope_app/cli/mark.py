@@ -24,7 +24,9 @@ _FOR_EACH_STEP = ("", " answer", " tries", " worked answer seen")
 def main(arguments: list[str]) -> int:
     parser = Parser("mark", "Check the answers in saved lessons, and write CSV.", _EXAMPLES)
     parser.add_argument("lesson", metavar="LESSON", help="A bundled lesson, or a .toml file.")
-    parser.add_argument("files", metavar="FILE", nargs="+", type=Path, help="Saved projects, or folders of them.")
+    parser.add_argument(
+        "files", metavar="FILE", nargs="+", type=Path, help="Saved projects, or folders of them."
+    )
     values = parser.values(arguments)
     lesson = load_lesson(values["lesson"])
     if not (questions := lesson.questions):
