@@ -5,8 +5,9 @@ import shutil
 
 import pytest
 from numpy.testing import assert_array_equal
+from PySide6.QtCore import QMimeData, QUrl
 from PySide6.QtGui import QColor, QImage
-from PySide6.QtWidgets import QMenu
+from PySide6.QtWidgets import QLabel, QMenu
 
 from layerscope.lessons.attachments import read_attachments
 from layerscope.lessons.expressions import PLACEHOLDER
@@ -14,6 +15,7 @@ from layerscope.lessons.files import lesson_files
 from layerscope.lessons.lesson import contents_of, load_lesson
 from layerscope.lessons.marking import mark_file
 from layerscope.project.lesson_progress import LessonSource
+from layerscope_app.cli import window as window_command
 from layerscope_app.document.finished_lessons import note_answers
 from layerscope_app.lessons.pane import LessonPane
 from layerscope_app.lessons.rich_text import RichText
@@ -190,3 +192,33 @@ def test_a_formula_nested_too_deeply_to_draw_in_time_stays_text(launch):
     launch()
     assert formula_image(r"f\left(\sum_{i} w_{i}" * 3 + r"\right)" * 3, True, 280, 1.0)
     assert formula_image(r"\sqrt{" * 30 + "x+1" + "}" * 30, True, 280, 1.0) is None
+
+
+def test_a_lesson_file_opens_like_any_other_file(ui, tmp_path, monkeypatch):
+    (path := tmp_path / "course" / "next.TOML").write_text(LESSON.replace("Own", "Next"), "utf-8")
+    dropped = QMimeData()
+    dropped.setUrls([QUrl.fromLocalFile(path)])
+    ui.window.files.take(dropped)
+    ui.settle()
+    assert ui.window.lesson_player.lesson.contents.title == "Next"
+    monkeypatch.setattr(window_command, "open_window", lambda *_, lesson: lesson.contents.title)
+    assert window_command.main([str(path)]) == "Next"
+
+
+def test_the_last_step_says_what_is_still_open(ui):
+    ui.type("Your answer", "-3.25")
+    ui.click("Next step")
+    ui.click("Next step")
+    texts = " ".join(each.text() for each in ui.window.findChildren(QLabel) if each.isVisible())
+    assert "1 of 3 right. Still open: steps 2, 3." in texts
+
+
+def test_the_menu_gives_no_answer_away_and_the_answer_field_keeps_the_focus(launch):
+    ui = launch()
+    (menu,) = (each for each in ui.window.findChildren(QMenu) if each.title() == "&Lessons")
+    next(each for each in menu.actions() if each.text() == "3.  2-3-1, all sigmoid").trigger()
+    ui.settle()
+    for place in range(1, 6):
+        ui.click("Next step")
+        if ui.window.lesson_player.step.ask:
+            assert ui.window.focusWidget() is ui.control("Your answer"), place

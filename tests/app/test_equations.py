@@ -248,6 +248,22 @@ def test_the_plots_know_of_other_columns_before_a_verdict_is_begun(launch):
     assert told[0] == "columns"
 
 
+def test_no_tab_of_the_curves_is_cut_off_on_a_small_screen(launch):
+    ui = launch("oscillator", physics=["d(x,t,2) + g*d(x,t) + k*x = 0"], constant=["g", "k"])
+    ui.window.resize(1280, 720)
+    tabs = ui.window.results.curves.tabs
+    ui.click("More: Curve")
+    next(each for each in tabs.menu.actions() if each.text() == "Correlations").trigger()
+    tabs.menu.close()
+    ui.settle()
+    assert tabs.bar.tabText(tabs.bar.currentIndex()) == "Correlations"
+    assert tabs.bar.tabRect(tabs.bar.count() - 1).right() <= tabs.bar.width()
+
+
+def test_the_example_of_a_law_uses_the_table_s_names(launch):
+    assert launch("oscillator").control("New term").placeholderText() == "such as x = a*exp(-k*t)"
+
+
 def test_after_an_edit_the_focus_is_in_no_field_that_space_would_overwrite(launch):
     ui = launch("oscillator", physics="d(x,t,2) + 4*x = 0")
     ui.control("Range").setFocus()

@@ -29,7 +29,7 @@ if sys.platform == "win32":
 elif sys.platform == "darwin":
     PROGRAM = WINDOW = FOLDER.with_suffix(".app") / "Contents/MacOS/layerscope"
     LICENCES = PROGRAM.parents[1] / "Resources" / LICENCES.name
-KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "TEMP", "TMP", "TMPDIR")
+KEPT_VARIABLES = ("DISPLAY", "XAUTHORITY", "SYSTEMROOT", "WINDIR", "TEMP", "TMP", "TMPDIR")
 
 
 @pytest.fixture

@@ -5,12 +5,17 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QMenu
 
-from layerscope.lessons.files import lesson_files
+from layerscope.lessons.files import LESSON_ENDING, lesson_files
 from layerscope_app.controls.widgets import menu_item
 from layerscope_app.document.document import Document
 from layerscope_app.document.finished_lessons import best_so_far
 from layerscope_app.document.lesson_player import LessonPlayer
 from layerscope_app.files.commands import FileCommands
+
+_TITLES = {
+    "dying-relus": "Dying ReLUs",
+    "thirteen-parameters": "2-3-1, all sigmoid",  # its name answers its first question
+}
 
 
 def lessons_menu(document: Document, lesson_player: LessonPlayer, files: FileCommands) -> QMenu:
@@ -28,6 +33,7 @@ def lessons_menu(document: Document, lesson_player: LessonPlayer, files: FileCom
         else:
             files.replacing(partial(load, name))
 
+    files.lesson_chosen.connect(choose)
     menu = QMenu("&Lessons")
     items = {name: menu_item(menu, name, partial(choose, name)) for name in lesson_files()}
     menu.addSeparator()
@@ -47,13 +53,13 @@ def lessons_menu(document: Document, lesson_player: LessonPlayer, files: FileCom
     menu_item(
         menu,
         "Open a lesson file…",
-        lambda: files.ask_for_file("Open a lesson", "Lessons (*.toml)", choose),
+        lambda: files.ask_for_file("Open a lesson", f"Lessons (*{LESSON_ENDING})", choose),
     )
     return menu
 
 
 def _title(name: str) -> str:
-    return name.capitalize().replace("relus", "ReLUs").replace("-", " ")
+    return _TITLES.get(name) or name.capitalize().replace("-", " ")
 
 
 def _standing(name: str) -> str:
