@@ -124,7 +124,6 @@ def in_the_window():
         "predict": (lambda: predict_to_file(document, Path("t.csv"), Path("w.csv")),),
         "export ONNX": (lambda: storage.export_model(Path("w.onnx"), "onnx"),),
         "export a figure": (lambda: figures.rendered(window.results.pages["fit"], "svg"),),
-        "importance": (document.importance.request,),
         "save": (lambda: storage.save(saved),),
         "reopen": (lambda: storage.open(saved),),
         "keep and rewind": (experiment_commands.keep, lambda: rewind(document, 8)),
