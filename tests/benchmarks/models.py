@@ -44,9 +44,10 @@ def measure(sizes, folder):
     x = np.random.default_rng(0).normal(size=(5000, sizes[0])).astype(np.float32)
     model, session = ls.load(path), onnxruntime.InferenceSession(str(path))
     calls = {
-        "onnxruntime": (session.run, None, {"input": x}),
         "outputs": (model.outputs, x),
         "predict": (model.predict, x),
+        # Last, since its threads keep spinning for a while and would slow what follows.
+        "onnxruntime": (session.run, None, {"input": x}),
     }
     seconds = {
         name: statistics.median(timed(*call) for _ in range(5)) for name, call in calls.items()
