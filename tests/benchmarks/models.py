@@ -10,6 +10,7 @@ import numpy as np
 import onnx
 import onnxruntime
 import pandas as pd
+from onnx import helper, numpy_helper
 
 import layerscope as ls
 from experiments import timed
@@ -25,6 +26,23 @@ pd.DataFrame(outputs).to_csv(sys.stdout, index=False)"""
 OURS = "import sys, layerscope; layerscope.load(sys.argv[1])"
 
 
+def as_others_write_it(network):
+    """Products and ReLUs in float32. Our own export prepares its columns in float64, so without
+    its card it would open as a float64 network, which onnxruntime's is not."""
+    nodes, arrays, read = [], [], "input"
+    for k, (w, b) in enumerate(zip(network.weights, network.biases, strict=True)):
+        arrays += [numpy_helper.from_array(w.copy(), f"w{k}"), numpy_helper.from_array(b, f"b{k}")]
+        nodes.append(helper.make_node("Gemm", [read, f"w{k}", f"b{k}"], [read := f"z{k}"]))
+        if k < len(network.layers) - 1:
+            nodes.append(helper.make_node("Relu", [read], [read := f"y{k}"]))
+    first, last = (
+        helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, ["rows", size])
+        for name, size in (("input", network.inputs), (read, network.graph.outputs))
+    )
+    graph = helper.make_graph(nodes, "network", [first], [last], arrays)
+    return helper.make_model(graph, opset_imports=[helper.make_opsetid("", 17)], ir_version=8)
+
+
 def measure(sizes, folder):
     layers = [*(ls.Layer(size, "relu") for size in sizes[1:-1]), ls.Layer(sizes[-1])]
     network, path = ls.Network(sizes[0], layers), folder / "m.onnx"
@@ -34,9 +52,7 @@ def measure(sizes, folder):
             f"  export as {name}: "
             f"{timed(ls.export, network, folder / f'm{kind.ending}', name):.2f} s"
         )
-    proto = onnx.load(path)
-    del proto.metadata_props[:]  # so that it is read as another program's graph
-    onnx.save(proto, path)
+    onnx.save(as_others_write_it(network), path)
     ours, peer = (
         timed(subprocess.check_call, [sys.executable, "-c", c, path]) for c in (OURS, PEER)
     )
