@@ -45,7 +45,7 @@ def as_others_write_it(network):
 
 def measure(sizes, folder):
     layers = [*(ls.Layer(size, "relu") for size in sizes[1:-1]), ls.Layer(sizes[-1])]
-    network, path = ls.Network(sizes[0], layers), folder / "m.onnx"
+    network, path = ls.Network(sizes[0], layers), folder / "theirs.onnx"
     print(f"\n{network.graph}, {network.parameter_count:,} parameters")
     for name, kind in FORMATS.items():
         print(
