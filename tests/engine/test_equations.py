@@ -23,7 +23,6 @@ EVERY = {
     for each in (*problems.TARGETS, *problems.UNITS, *problems.OTHERS, *problems.UNTUNED)
 }
 QUICK = {
-    "beam, millimetres": "good",
     "pair, milliseconds and unlike sizes": "good",
     "predator and prey": "good",
     "heat": "good",
@@ -34,9 +33,7 @@ QUICK = {
     "second order, one condition": "open",
     "eigenfunction, no normalisation": "open",
     "slightly contradictory conditions": "unsolved",
-    "bratu, no solution": "unsolved",
     "first-order law, second-order rows": "contradicted",
-    "wrong rate, no constants": "contradicted",
 }
 SPRING = {"physics": "d(x,t,2) + g*d(x,t) + k*x = 0", "constant": ["g", "k"], "target": "x"}
 
