@@ -37,3 +37,8 @@ def rows_of(values: ArrayLike, columns: int, dtype: DTypeLike, name: str) -> Arr
             f"{name} has shape {numbers.shape}, but the network needs rows of {columns} {noun}."
         )
     return numbers
+
+
+def evenly_spaced(count: int, most: int) -> Array:
+    """At most `most` indices below `count`, from the first to the last."""
+    return np.linspace(0, count - 1, min(count, most)).astype(np.intp)

@@ -18,8 +18,6 @@ from layerscope_app.words import (
     counted,
     coverage_in_full,
     printable,
-    score,
-    score_interval,
     significant,
 )
 
@@ -110,32 +108,16 @@ def _print_scores(report: dict[str, Any], parts: dict[str, PartScores]) -> None:
         print(printable(evidence_in_words(evidence, report["parameters"])))
     print()
     classes = report["classes"]
+    name, last = list(parts.items())[-1]
     print_table(
+        ("rows", *last.grid().heads),
         (
-            "rows",
-            "target",
-            "score",
-            "network",
-            "95% CI",
-            "linear",
-            "commonest" if classes else "mean",
-        ),
-        (
-            (
-                f"{name} ({part.rows:,})" if each is part.scores[0] else "",
-                each.target,
-                each.label,
-                score(each.name, each.value),
-                score_interval(each),
-                score(each.name, each.linear),
-                score(each.name, each.constant),
-            )
-            for name, part in parts.items()
-            for each in part.scores
+            ("" if place else f"{label} ({part.rows:,})", *cells)
+            for label, part in parts.items()
+            for place, cells in enumerate(part.grid().rows)
         ),
         left=3,
     )
-    name, last = list(parts.items())[-1]
     if classes:
         print("\nPrecision and recall are means over the classes, each counting alike.")
     for remark in last.remarks:

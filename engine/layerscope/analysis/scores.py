@@ -75,7 +75,7 @@ class PartScores(Displayed):
         """The first target's score of this name."""
         return next(score for score in self.scores if score.name == name)
 
-    def display(self) -> list[str | Grid]:
+    def grid(self) -> Grid:
         heads = ["target", "score", "network", "95% CI", "linear"]
         rows = [
             [
@@ -88,12 +88,14 @@ class PartScores(Displayed):
             ]
             for each in self.scores
         ]
+        return Grid([*heads, "commonest" if self.confusion else "mean"], rows, left=2)
+
+    def display(self) -> list[str | Grid]:
         covered = [
             f"The {each.level}% interval of {each.target} covers {each.covered:.1%}."
             for each in self.intervals
         ]
-        grid = Grid([*heads, "commonest" if self.confusion else "mean"], rows, left=2)
-        return [counted(self.rows, "row"), grid, *self.remarks, *covered]
+        return [counted(self.rows, "row"), self.grid(), *self.remarks, *covered]
 
 
 class Scores(Displayed, dict[str, PartScores]):

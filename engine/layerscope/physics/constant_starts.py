@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from layerscope.arrays import Array
+from layerscope.arrays import Array, evenly_spaced
 from layerscope.formulas.parsing import Law
 from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
@@ -149,7 +149,7 @@ def _samples(
 
 
 def _some(values: Array, most: int) -> Array:
-    return values[np.linspace(0, len(values) - 1, min(most, len(values))).astype(np.intp)]
+    return values[evenly_spaced(len(values), most)]
 
 
 def _fitted(terms: Terms, rows: Examples, yield_control: Callable[[], None] | None) -> Network:

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from layerscope.arrays import Array
+from layerscope.arrays import Array, evenly_spaced
 from layerscope.network.graph import Graph
 from layerscope.network.network import Network
 from layerscope.physics.residuals import Residuals, finite
@@ -70,7 +70,7 @@ class EquationObjective:
         """For each part of θ, a change that moves the terms by about 1."""
         self._row_points = np.empty((0, len(terms.preparation.inputs)))
         if rows is not None:
-            some = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROW_POINTS)).astype(np.intp)
+            some = evenly_spaced(len(rows), _MOST_ROW_POINTS)
             points = terms.points_of(rows.subset(some))
             self._row_points = points[terms.domain.holds(points)]
         self._candidates, self._parts = [], []

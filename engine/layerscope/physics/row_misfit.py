@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from layerscope.arrays import Array
+from layerscope.arrays import Array, evenly_spaced
 from layerscope.network.network import Network
 from layerscope.physics.estimates import Estimate
 from layerscope.training.examples import Examples
@@ -29,7 +29,7 @@ def systematic_misfit(network: Network, rows: Examples, fitted: float) -> Array:
     """
     from scipy.special import fdtrc
 
-    rows = rows.subset(np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).astype(np.intp))
+    rows = rows.subset(evenly_spaced(len(rows), _MOST_ROWS))
     roots = np.ones_like(rows.t) if rows.weights is None else np.sqrt(rows.weights)
     residuals = (rows.t - network.predict(rows.x)) * roots
     free = len(rows) - fitted / rows.t.shape[1]
@@ -63,9 +63,7 @@ def _smooth_functions(x: Array) -> Array:
             2 * ranks / max(1, ranks.max()) - 1, min(100, ranks.max())
         )
     else:
-        kernel = np.exp(
-            -cdist(x, x[np.linspace(0, len(x) - 1, min(len(x), 200)).astype(np.intp)]) / 2
-        )
+        kernel = np.exp(-cdist(x, x[evenly_spaced(len(x), 200)]) / 2)
         columns = np.linalg.svd(kernel, full_matrices=False)[0]
     found: Array = np.linalg.qr(columns)[0]
     return found

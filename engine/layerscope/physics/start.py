@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from layerscope.arrays import Array
+from layerscope.arrays import Array, evenly_spaced
 from layerscope.network.graph import Graph
 from layerscope.network.layer import Layer
 from layerscope.physics.terms import Terms
@@ -81,7 +81,7 @@ def wavenumbers_of_rows(rows: Examples | None) -> Array:
     """For each input node: where the targets' periodogram peaks, if it clearly does."""
     if rows is None or len(rows) < 8:
         return np.zeros(1)
-    some = rows.subset(np.linspace(0, len(rows) - 1, min(len(rows), _MOST_ROWS)).astype(np.intp))
+    some = rows.subset(evenly_spaced(len(rows), _MOST_ROWS))
     t = some.t - some.t.mean(0)
     found = np.zeros(some.x.shape[1])
     for place, x in enumerate(some.x.T if len(found) <= 4 else ()):
